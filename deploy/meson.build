@@ -52,7 +52,7 @@ plugin_headers = [
   'common/table/batch.h',
   'common/table/condition.h',
   'common/table/formula.h',
-  'common/table/query.h',
+  'common/table/request.h',
   'common/text/pattern.h',
   'common/value/date.h',
   'common/value/decimal.h',

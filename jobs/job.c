@@ -4,7 +4,7 @@
 
 size_t mr_want(struct mr_setup *setup, const char *value, enum mr_value_type type)
 {
-    struct mr_query *query = &setup->inputs[0].query;
+    struct mr_request *query = &setup->inputs[0].query;
     query->is_table = true;
     *MR_PUSH(setup->arena, query->wanted) = (struct mr_wanted){value, type};
     return query->wanted.count - 1;
@@ -12,7 +12,7 @@ size_t mr_want(struct mr_setup *setup, const char *value, enum mr_value_type typ
 
 int mr_want_only(struct mr_setup *setup, mr_texts where)
 {
-    struct mr_query *query = &setup->inputs[0].query;
+    struct mr_request *query = &setup->inputs[0].query;
     query->is_table = true;
     MR_EACH(text, where)
         if (mr_condition_parse(setup->arena, *text, MR_PUSH(setup->arena, query->where),
@@ -38,7 +38,7 @@ void mr_declare_column(struct mr_setup *setup, const char *name)
 
 void mr_declare_value(struct mr_setup *setup, size_t input, size_t place)
 {
-    const struct mr_binding *model = &setup->inputs[input].model;
+    const struct mr_bound_request *model = &setup->inputs[input].model;
     const struct mr_formula *formula = &model->values.items[place].formula;
     if (formula->is_column)
         declare(setup, formula->name, mr_layout_mark(model->layout, formula->column));

@@ -18,7 +18,7 @@
 #include "common/config/setting.h"
 #include "common/storage/source.h"
 #include "common/table/batch.h"
-#include "common/table/query.h"
+#include "common/table/request.h"
 #include "common/value/key.h"
 #include "common/value/number_text.h"
 
@@ -35,8 +35,9 @@ enum mr_partitioning {
 /* One source of rows. Most jobs have one, and leave `paths` empty for it to be `--input`. */
 struct mr_input {
     mr_texts paths;
-    struct mr_query query;
-    struct mr_binding model; /* for `describe` and later: what the wanted values turned out to be */
+    struct mr_request query;
+    struct mr_bound_request
+        model; /* for `describe` and later: what the wanted values turned out to be */
 };
 
 /* How the input is dealt out to maps. With all zero, that is the engine's choice. */

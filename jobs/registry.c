@@ -100,8 +100,8 @@ int mr_instance_describe(struct mr_instance *instance, const struct mr_layout *m
     struct mr_setup *setup = &instance->setup;
     for (size_t i = 0; i < setup->input_count; i++) {
         struct mr_input *input = &setup->inputs[i];
-        if (mr_query_bind(setup->arena, &input->query, &models[i], &models[i], &input->model,
-                          setup->error) != 0)
+        if (mr_request_bind(setup->arena, &input->query, &models[i], &models[i], &input->model,
+                            setup->error) != 0)
             return -1;
     }
     return instance->job->describe != NULL ? instance->job->describe(instance->state, setup) : 0;

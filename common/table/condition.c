@@ -103,7 +103,7 @@ static bool is_year_or_month(const char *text)
 
 /* A date in quotes, in any spelling, is rewritten as day() and month() print theirs. A year, or a
  * year and month, already sorts among them. Returns why it cannot be compared, or NULL. */
-static const char *respell_date(struct mr_scope *scope, enum mr_date_unit unit,
+static const char *respell_date(struct mr_formula_scope *scope, enum mr_date_unit unit,
                                 struct mr_condition_side *side)
 {
     if (unit == MR_NOT_A_DATE || !side->is_quoted || side->text[0] == '\0' ||
@@ -128,7 +128,8 @@ static const char *respell_date(struct mr_scope *scope, enum mr_date_unit unit,
 
 /* As text, 2023/5/9 would follow '2023-06-01'. So against a quoted date, a column's dates are put
  * in one spelling first. Eight digits in quotes are more likely an id than a date. */
-static const char *agree_on_spelling(struct mr_scope *scope, const struct mr_condition *condition,
+static const char *agree_on_spelling(struct mr_formula_scope *scope,
+                                     const struct mr_condition *condition,
                                      struct mr_condition_side *column,
                                      struct mr_condition_side *quoted)
 {
@@ -155,7 +156,7 @@ static bool reads_column(const struct mr_condition_side *side)
     return false;
 }
 
-int mr_condition_bind(struct mr_scope *scope, struct mr_condition *condition,
+int mr_condition_bind(struct mr_formula_scope *scope, struct mr_condition *condition,
                       struct mr_error *error)
 {
     struct mr_condition_side *sides = condition->sides;

@@ -20,7 +20,7 @@ struct mr_condition {
 
 int mr_condition_parse(struct mr_arena *arena, const char *text, struct mr_condition *condition,
                        struct mr_error *error);
-int mr_condition_bind(struct mr_scope *scope, struct mr_condition *condition,
+int mr_condition_bind(struct mr_formula_scope *scope, struct mr_condition *condition,
                       struct mr_error *error);
 /* `scratch` holds a computed value while it is compared as text. */
 enum mr_outcome mr_condition_test(const struct mr_condition *condition,

@@ -11,13 +11,13 @@
 enum mr_column_use { MR_USED_BY_NAME = 1, MR_USED_BY_POSITION = 2, MR_USED_AS_NUMBER = 4 };
 
 /* What formulas are compiled against. */
-struct mr_scope {
+struct mr_formula_scope {
     struct mr_arena *arena;
     const struct mr_layout *layout;
     unsigned char *uses; /* for each column, the mr_column_use bits that formulas have set */
 };
 
-enum mr_operator {
+enum mr_formula_action {
     MR_PUSH_CONSTANT,
     MR_PUSH_COLUMN,
     MR_PUSH_DATE,
@@ -29,7 +29,7 @@ enum mr_operator {
 };
 
 struct mr_operation {
-    enum mr_operator action;
+    enum mr_formula_action action;
     size_t column;
     enum mr_date_unit unit;
     struct mr_decimal constant;
@@ -50,7 +50,7 @@ int mr_layout_find_column(const struct mr_layout *layout, struct mr_slice name, 
 /* Splits `VALUE as NAME`. Without a name, returns NULL and leaves the text. */
 const char *mr_formula_take_name(struct mr_arena *arena, struct mr_slice *text);
 /* As an operand of a comparison, a lone number is a number and not a column. */
-int mr_formula_compile(struct mr_scope *scope, const char *text, bool is_operand,
+int mr_formula_compile(struct mr_formula_scope *scope, const char *text, bool is_operand,
                        struct mr_formula *formula, struct mr_error *error);
 
 enum mr_outcome { MR_BAD = -1, MR_PRESENT, MR_MISSING };

@@ -6,7 +6,7 @@
 #include "common/text/utf8.h"
 
 struct parser {
-    struct mr_scope *scope;
+    struct mr_formula_scope *scope;
     struct mr_formula *formula;
     struct mr_slice rest;
     int depth;
@@ -33,7 +33,8 @@ int mr_layout_find_column(const struct mr_layout *layout, struct mr_slice name, 
     return (int)found;
 }
 
-static int refuse_name(const struct mr_scope *scope, struct mr_slice name, struct mr_error *error)
+static int refuse_name(const struct mr_formula_scope *scope, struct mr_slice name,
+                       struct mr_error *error)
 {
     if (scope->layout->names.count == 0)
         return mr_fail(error, MR_ERROR_USAGE,
@@ -43,7 +44,7 @@ static int refuse_name(const struct mr_scope *scope, struct mr_slice name, struc
                    MR_SHOW(name), mr_texts_join(scope->arena, scope->layout->names, ", "));
 }
 
-static int column_named(struct mr_scope *scope, struct mr_slice name, size_t *column,
+static int column_named(struct mr_formula_scope *scope, struct mr_slice name, size_t *column,
                         struct mr_error *error)
 {
     int found = mr_layout_find_column(scope->layout, name, column, error);
@@ -63,7 +64,7 @@ static bool is_all_digits(struct mr_slice text)
 
 /* Digits are a column's number even where a cell spells them, or any row that held a 1 would pass
  * for the header of a job on column 1. */
-static bool is_column_name(const struct mr_scope *scope, struct mr_slice text)
+static bool is_column_name(const struct mr_formula_scope *scope, struct mr_slice text)
 {
     size_t column;
     struct mr_error ignored;
@@ -71,7 +72,7 @@ static bool is_column_name(const struct mr_scope *scope, struct mr_slice text)
            mr_layout_find_column(scope->layout, text, &column, &ignored) != 0;
 }
 
-static int column_numbered(struct mr_scope *scope, struct mr_slice digits, size_t *column,
+static int column_numbered(struct mr_formula_scope *scope, struct mr_slice digits, size_t *column,
                            struct mr_error *error)
 {
     *column = strtoull(digits.data, NULL, 10) - 1;
@@ -237,7 +238,8 @@ static int parse_sum(struct parser *parser)
     return 0;
 }
 
-static int classify(struct mr_scope *scope, struct mr_formula *formula, struct mr_error *error)
+static int classify(struct mr_formula_scope *scope, struct mr_formula *formula,
+                    struct mr_error *error)
 {
     if (formula->operations.count == 1) {
         const struct mr_operation *only = &formula->operations.items[0];
@@ -259,7 +261,7 @@ static int parse_whole(struct parser *parser, bool is_operand)
 {
     struct mr_operation lone = {MR_PUSH_COLUMN};
     struct mr_slice text = parser->rest;
-    struct mr_scope *scope = parser->scope;
+    struct mr_formula_scope *scope = parser->scope;
     struct mr_decimal number;
     bool is_constant = is_operand && mr_number_parse(text, '.', &number) != MR_NUMBER_MALFORMED;
     bool is_name = is_column_name(scope, text);
@@ -294,7 +296,7 @@ const char *mr_formula_take_name(struct mr_arena *arena, struct mr_slice *text)
     return NULL;
 }
 
-int mr_formula_compile(struct mr_scope *scope, const char *text, bool is_operand,
+int mr_formula_compile(struct mr_formula_scope *scope, const char *text, bool is_operand,
                        struct mr_formula *formula, struct mr_error *error)
 {
     struct parser parser = {scope, formula, mr_slice_trim(mr_slice_of(text)), 0, error};

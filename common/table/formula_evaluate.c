@@ -111,7 +111,7 @@ MR_INLINE enum mr_outcome read_operand(const struct mr_operation *operation,
 }
 
 /* Leaves the result in `a`. Without a division anywhere, every bottom is 1. */
-MR_INLINE bool apply(enum mr_operator action, bool has_bottoms, struct fraction *a,
+MR_INLINE bool apply(enum mr_formula_action action, bool has_bottoms, struct fraction *a,
                      struct fraction b)
 {
     if (action == MR_DIVIDE)
@@ -137,7 +137,7 @@ static enum mr_outcome refuse_result(const struct mr_formula *formula, const cha
 }
 
 /* Returns why it cannot be done, or NULL. */
-MR_INLINE const char *operate(const struct mr_formula *formula, enum mr_operator action,
+MR_INLINE const char *operate(const struct mr_formula *formula, enum mr_formula_action action,
                               struct fraction *a, struct fraction b)
 {
     if (action == MR_DIVIDE && b.top.units == 0)

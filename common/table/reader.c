@@ -7,11 +7,11 @@ enum { BATCH_ROWS = 128, BATCH_VALUES = 4096, COMPUTED_SIZE_MAX = 128, LAST_ROWS
 enum verdict { STOP = -1, KEEP, DROP, REJECT };
 
 int mr_reader_open(struct mr_arena *arena, const struct mr_stored_file *file, struct mr_range range,
-                   const struct mr_query *query, const struct mr_binding *binding,
+                   const struct mr_request *query, const struct mr_bound_request *bound,
                    struct mr_reader *reader, struct mr_error *error)
 {
-    const struct mr_layout *layout = binding->layout;
-    size_t width = binding->values.count;
+    const struct mr_layout *layout = bound->layout;
+    size_t width = bound->values.count;
     size_t rows = MR_MIN(BATCH_ROWS, 1 + BATCH_VALUES / (1 + width));
     *reader = (struct mr_reader){
         .batch = {.width = width,
@@ -19,7 +19,7 @@ int mr_reader_open(struct mr_arena *arena, const struct mr_stored_file *file, st
                   .lines = MR_NEW_ARRAY(arena, struct mr_slice, rows),
                   .line_numbers = MR_NEW_ARRAY(arena, uint64_t, rows)},
         .query = query,
-        .binding = binding,
+        .bound = bound,
         .capacity = rows,
         .skip_lines = range.begin == 0 ? layout->skip_lines : 0,
         .header =
@@ -30,7 +30,7 @@ int mr_reader_open(struct mr_arena *arena, const struct mr_stored_file *file, st
     mr_buffer_reserve(reader->computed, rows * width * COMPUTED_SIZE_MAX); /* so it never moves */
     if (mr_splitter_open(arena, layout, &reader->splitter, error) != 0)
         return -1;
-    return mr_window_open(arena, file, range, layout, &reader->window, error);
+    return mr_line_buffer_open(arena, file, range, layout, &reader->line_buffer, error);
 }
 
 void mr_explain_bad_text(struct mr_slice text, const char *encoding, struct mr_error *error)
@@ -55,10 +55,10 @@ static enum verdict verdict_on(const struct mr_error *error)
 
 static enum verdict filter(struct mr_reader *reader, struct mr_error *error)
 {
-    MR_EACH(condition, reader->binding->where) {
+    MR_EACH(condition, reader->bound->where) {
         bool holds;
         enum mr_outcome outcome =
-            mr_condition_test(condition, reader->binding->layout, reader->splitter.cells,
+            mr_condition_test(condition, reader->bound->layout, reader->splitter.cells,
                               reader->scratch, &holds, error);
         if (outcome == MR_BAD)
             return verdict_on(error);
@@ -74,7 +74,7 @@ static enum mr_outcome compute(struct mr_reader *reader, const struct mr_bound_v
 {
     struct mr_buffer *computed = reader->computed;
     size_t start = computed->size;
-    enum mr_outcome outcome = mr_formula_evaluate(&bound->formula, reader->binding->layout,
+    enum mr_outcome outcome = mr_formula_evaluate(&bound->formula, reader->bound->layout,
                                                   reader->splitter.cells, &value->number, error);
     if (outcome == MR_PRESENT && bound->type == MR_AS_TEXT)
         mr_formula_print(&bound->formula, value->number, reader->query->places, computed);
@@ -84,19 +84,19 @@ static enum mr_outcome compute(struct mr_reader *reader, const struct mr_bound_v
 
 MR_INLINE enum verdict read_values(struct mr_reader *reader, struct mr_error *error)
 {
-    const struct mr_binding *binding = reader->binding;
+    const struct mr_bound_request *bound = reader->bound;
     const struct mr_slice *cells = reader->splitter.cells;
     struct mr_value *value = reader->batch.values + reader->batch.count * reader->batch.width;
     uint64_t missing = 0;
     for (size_t i = 0, width = reader->batch.width; i < width; i++, value++) {
-        const struct mr_bound_value *bound = &binding->values.items[i];
+        const struct mr_bound_value *bound = &bound->values.items[i];
         size_t column = bound->formula.column;
         enum mr_outcome outcome = MR_PRESENT;
         value->text = cells[column];
         if (!bound->formula.is_column)
             outcome = compute(reader, bound, value, error);
         else if (bound->type == MR_AS_NUMBER)
-            outcome = mr_cell_number(binding->layout, column, cells[column], &value->number, error);
+            outcome = mr_cell_number(bound->layout, column, cells[column], &value->number, error);
         if (MR_UNLIKELY(outcome == MR_BAD))
             return verdict_on(error);
         value->is_missing = outcome == MR_MISSING;
@@ -108,7 +108,7 @@ MR_INLINE enum verdict read_values(struct mr_reader *reader, struct mr_error *er
 
 static enum verdict refuse_width(const struct mr_reader *reader, struct mr_error *error)
 {
-    const struct mr_layout *layout = reader->binding->layout;
+    const struct mr_layout *layout = reader->bound->layout;
     size_t count = reader->splitter.count;
     mr_error_set(error, MR_ERROR_INPUT, "the row has %zu column%s, not %zu: %s%s", count,
                  count == 1 ? "" : "s", (size_t)layout->width, MR_SHOW(reader->splitter.row),
@@ -130,10 +130,10 @@ static bool is_word_for_total(struct mr_slice cell, const struct mr_layout *layo
 /* Totals in any other form are too like data to refuse, but at a file's end deserve a warning. */
 static void look_for_totals(struct mr_reader *reader)
 {
-    const struct mr_source *source = &reader->window.source;
+    const struct mr_source *source = &reader->line_buffer.source;
     bool has_word = false;
     for (size_t i = 0; source->offset == source->file->size && i < reader->splitter.count; i++)
-        has_word |= is_word_for_total(reader->splitter.cells[i], reader->binding->layout);
+        has_word |= is_word_for_total(reader->splitter.cells[i], reader->bound->layout);
     reader->possible_totals += has_word;
 }
 
@@ -176,7 +176,7 @@ static enum verdict check_for_header(const struct mr_reader *reader, struct mr_e
         mr_error_set(error, MR_ERROR_INPUT, "the row repeats the header; were files joined?");
         return REJECT;
     }
-    if (!has_every_name(&reader->splitter, reader->binding->layout->names))
+    if (!has_every_name(&reader->splitter, reader->bound->layout->names))
         return KEEP;
     mr_error_set(
         error, MR_ERROR_INPUT,
@@ -187,7 +187,7 @@ static enum verdict check_for_header(const struct mr_reader *reader, struct mr_e
 MR_INLINE enum verdict judge_row(struct mr_reader *reader, struct mr_error *error)
 {
     const struct mr_splitter *splitter = &reader->splitter;
-    const struct mr_layout *layout = reader->binding->layout;
+    const struct mr_layout *layout = reader->bound->layout;
     size_t used = mr_cells_used(splitter->cells, splitter->count);
     if (MR_UNLIKELY(used == 0 && (!layout->is_exact || splitter->count == 0)))
         return DROP;
@@ -197,7 +197,7 @@ MR_INLINE enum verdict judge_row(struct mr_reader *reader, struct mr_error *erro
     enum verdict verdict = KEEP;
     if (MR_UNLIKELY(reader->header.size > 0 && splitter->row.size == reader->header.size))
         verdict = check_for_header(reader, error);
-    if (verdict == KEEP && reader->binding->where.count > 0)
+    if (verdict == KEEP && reader->bound->where.count > 0)
         verdict = filter(reader, error);
     if (verdict != KEEP)
         return verdict;
@@ -222,7 +222,7 @@ MR_INLINE enum verdict read_record(struct mr_reader *reader, struct mr_error *er
     if (MR_UNLIKELY(status == MR_ROW_OPEN))
         return DROP;
     if (MR_UNLIKELY(!reader->is_valid_text && !mr_utf8_is_valid(splitter->row))) {
-        mr_explain_bad_text(splitter->row, reader->binding->layout->encoding, error);
+        mr_explain_bad_text(splitter->row, reader->bound->layout->encoding, error);
         status = MR_ROW_FAULTY;
     }
     if (MR_LIKELY(status == MR_ROW_READ && reader->query->is_table))
@@ -258,7 +258,7 @@ static int fill_batch(struct mr_reader *reader, struct mr_error *error)
 
 static int reject_open_quote(struct mr_reader *reader)
 {
-    mr_splitter_start(&reader->splitter, reader->window.text);
+    mr_splitter_start(&reader->splitter, reader->line_buffer.text);
     mr_splitter_take_line(&reader->splitter);
     reader->records++;
     const char *cause =
@@ -268,19 +268,20 @@ static int reject_open_quote(struct mr_reader *reader)
 
 static int load_text(struct mr_reader *reader, struct mr_error *error)
 {
-    struct mr_window *window = &reader->window;
+    struct mr_line_buffer *line_buffer = &reader->line_buffer;
     size_t kept = mr_splitter_left(&reader->splitter);
     bool is_unfinished = kept > 0 || reader->splitter.lines < reader->skip_lines;
-    int more = is_unfinished && !reader->stays_in_range ? mr_window_overrun(window, kept, error)
-                                                        : mr_window_advance(window, kept, error);
+    int more = is_unfinished && !reader->stays_in_range
+                   ? mr_line_buffer_overrun(line_buffer, kept, error)
+                   : mr_line_buffer_advance(line_buffer, kept, error);
     reader->is_quote_open = false;
-    reader->failed_line = window->is_overlong ? reader->splitter.lines + 1 : 0;
+    reader->failed_line = line_buffer->is_overlong ? reader->splitter.lines + 1 : 0;
     if (more == 0 && kept > 0 && !reader->stays_in_range)
         return reject_open_quote(reader);
     if (more == 1) {
-        bool must_be_utf8 = reader->query->is_table || reader->binding->layout->encoding != NULL;
-        reader->is_valid_text = !must_be_utf8 || mr_utf8_is_valid(window->text);
-        mr_splitter_start(&reader->splitter, window->text);
+        bool must_be_utf8 = reader->query->is_table || reader->bound->layout->encoding != NULL;
+        reader->is_valid_text = !must_be_utf8 || mr_utf8_is_valid(line_buffer->text);
+        mr_splitter_start(&reader->splitter, line_buffer->text);
     }
     return more;
 }

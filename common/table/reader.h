@@ -1,10 +1,10 @@
 /* Reads a range of one file as batches of lines, or of the values that a query wants. */
 #pragma once
 
+#include "common/format/text/line_buffer.h"
+#include "common/format/text/splitter.h"
 #include "common/table/batch.h"
-#include "common/table/query.h"
-#include "common/table/splitter.h"
-#include "common/table/window.h"
+#include "common/table/request.h"
 
 struct mr_reader {
     /* Set these after opening. `reject` hears of each bad record, and returns -1 to stop. */
@@ -15,11 +15,11 @@ struct mr_reader {
     struct mr_batch batch;
     uint64_t records, missing_values, possible_totals;
     uint64_t failed_line; /* of the error that stopped the reader, or 0 */
-    struct mr_window window;
+    struct mr_line_buffer line_buffer;
     struct mr_splitter splitter;
 
-    const struct mr_query *query;
-    const struct mr_binding *binding;
+    const struct mr_request *query;
+    const struct mr_bound_request *bound;
     size_t capacity;
     uint64_t skip_lines;
     struct mr_slice header;
@@ -29,7 +29,7 @@ struct mr_reader {
 
 /* The reader borrows all that it is given, and lives as long as `arena`. */
 int mr_reader_open(struct mr_arena *arena, const struct mr_stored_file *file, struct mr_range range,
-                   const struct mr_query *query, const struct mr_binding *binding,
+                   const struct mr_request *query, const struct mr_bound_request *bound,
                    struct mr_reader *reader, struct mr_error *error);
 /* 1 with a batch, which may be empty, or 0 at the end. If `reject` stops it, `error` is not set. */
 int mr_reader_next(struct mr_reader *reader, struct mr_error *error);

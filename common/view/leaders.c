@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/table/splitter.h"
-#include "common/table/window.h"
+#include "common/format/text/line_buffer.h"
+#include "common/format/text/splitter.h"
 #include "common/value/number_text.h"
 
 /* PLACES is the number of bars in files/charts.js. Computed columns come last in a row. */
@@ -105,19 +105,20 @@ static int search_part(struct search *search, const struct mr_stored_file *part,
                        struct mr_error *error)
 {
     struct mr_arena arena = {0};
-    struct mr_window window;
+    struct mr_line_buffer line_buffer;
     struct mr_range whole = {0, part->size};
     size_t kept = 0;
-    int more = mr_window_open(&arena, part, whole, search->layout, &window, error) == 0 ? 1 : -1;
-    while (more > 0 && (more = mr_window_advance(&window, kept, error)) > 0 &&
+    int more =
+        mr_line_buffer_open(&arena, part, whole, search->layout, &line_buffer, error) == 0 ? 1 : -1;
+    while (more > 0 && (more = mr_line_buffer_advance(&line_buffer, kept, error)) > 0 &&
            search->bytes_left > 0 && search->ranking_count > 0) {
-        search->bytes_left -= MR_MIN(search->bytes_left, window.text.size - kept);
-        mr_splitter_start(&search->splitter, window.text);
+        search->bytes_left -= MR_MIN(search->bytes_left, line_buffer.text.size - kept);
+        mr_splitter_start(&search->splitter, line_buffer.text);
         rank_rows(search);
         kept = mr_splitter_left(&search->splitter);
     }
     mr_arena_free(&arena);
-    return window.is_overlong || (more == 0 && kept > 0) ? 1 : more;
+    return line_buffer.is_overlong || (more == 0 && kept > 0) ? 1 : more;
 }
 
 static int compare_row_numbers(const void *first, const void *second)

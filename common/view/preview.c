@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "common/base/file.h"
+#include "common/format/text/splitter.h"
 #include "common/storage/manifest.h"
 #include "common/storage/source.h"
-#include "common/table/splitter.h"
 #include "common/text/utf8.h"
 #include "common/view/json_text.h"
 #include "common/view/leaders.h"

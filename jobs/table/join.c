@@ -32,7 +32,7 @@ static const struct mr_setting parameters[] = {
 
 static void want_side(struct mr_setup *setup, enum side side, mr_texts paths, mr_texts key)
 {
-    struct mr_query *query = &setup->inputs[side].query;
+    struct mr_request *query = &setup->inputs[side].query;
     setup->inputs[side].paths = paths;
     query->is_table = query->wants_columns = query->omits_wanted = true;
     MR_EACH(value, key)

@@ -5,8 +5,8 @@
 
 enum { WIDTH = 5 };
 
-static void require_negation(struct mr_scope *scope, const char *text, const struct mr_slice *cells,
-                             struct mr_decimal value)
+static void require_negation(struct mr_formula_scope *scope, const char *text,
+                             const struct mr_slice *cells, struct mr_decimal value)
 {
     struct mr_formula negated;
     struct mr_decimal result;
@@ -19,7 +19,7 @@ static void require_negation(struct mr_scope *scope, const char *text, const str
     REQUIRE(mr_decimal_compare(result, (struct mr_decimal){-value.units, value.scale}) == 0);
 }
 
-static void try_value(struct mr_scope *scope, const char *text, bool is_operand,
+static void try_value(struct mr_formula_scope *scope, const char *text, bool is_operand,
                       const struct mr_slice *cells)
 {
     struct mr_buffer *printed = mr_buffer_new(scope->arena);
@@ -44,7 +44,8 @@ static void try_value(struct mr_scope *scope, const char *text, bool is_operand,
         require_negation(scope, text, cells, value);
 }
 
-static void try_condition(struct mr_scope *scope, const char *text, const struct mr_slice *cells)
+static void try_condition(struct mr_formula_scope *scope, const char *text,
+                          const struct mr_slice *cells)
 {
     struct mr_condition condition;
     struct mr_error error = {0};
@@ -62,7 +63,7 @@ void fuzz(struct mr_arena *arena, struct mr_slice input)
     static const char *names[WIDTH] = {"a", "b", "date", "Unit Price", "价格"};
     static const struct mr_layout layout = {.width = WIDTH, {names, WIDTH}, ",", .marks = "...,?"};
     unsigned char uses[WIDTH] = {0};
-    struct mr_scope scope = {arena, &layout, uses};
+    struct mr_formula_scope scope = {arena, &layout, uses};
     struct mr_slice cells[WIDTH];
     const char *text = mr_arena_copy(arena, take_line(&input));
     for (size_t column = 0; column < WIDTH; column++)

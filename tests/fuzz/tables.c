@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/config/yaml.h"
-#include "common/table/detect.h"
+#include "common/format/text/detect.h"
 #include "common/table/reader.h"
 #include "jobs/registry.h"
 #include "tests/fuzz/fuzz.h"
@@ -12,9 +12,9 @@ static struct mr_slice content;
 
 struct table {
     struct mr_stored_file file;
-    const struct mr_query *query;
+    const struct mr_request *query;
     struct mr_layout layout;
-    struct mr_binding binding;
+    struct mr_bound_request bound;
 };
 
 struct transcript {
@@ -49,7 +49,7 @@ static void note_rows(struct transcript *transcript, const struct table *table,
             const struct mr_value *value = mr_batch_row(batch, row) + column;
             mr_buffer_append_byte(transcript->rows, value->is_missing ? '?' : '|');
             mr_buffer_append(transcript->rows, value->text);
-            if (table->binding.values.items[column].type == MR_AS_NUMBER && !value->is_missing)
+            if (table->bound.values.items[column].type == MR_AS_NUMBER && !value->is_missing)
                 mr_number_print(transcript->rows, value->number, 0);
         }
     }
@@ -63,12 +63,12 @@ static void read_split(const struct table *table, struct mr_range range,
     struct mr_arena arena = {0};
     struct mr_reader reader;
     struct mr_error error = {0};
-    REQUIRE(mr_reader_open(&arena, &table->file, range, table->query, &table->binding, &reader,
+    REQUIRE(mr_reader_open(&arena, &table->file, range, table->query, &table->bound, &reader,
                            &error) == 0);
-    if (reader.window.source.begin != transcript->position)
+    if (reader.line_buffer.source.begin != transcript->position)
         REQUIRE(mr_reader_open(&arena, &table->file,
                                (struct mr_range){transcript->position, range.end, true},
-                               table->query, &table->binding, &reader, &error) == 0);
+                               table->query, &table->bound, &reader, &error) == 0);
     reader.reject = note_bad_record;
     reader.owner = transcript;
     for (int more = 1; more == 1;) {
@@ -78,7 +78,7 @@ static void read_split(const struct table *table, struct mr_range range,
     }
     if (transcript->has_stopped)
         note_bad_record(transcript, reader.failed_line, error.message);
-    transcript->position = reader.window.source.end;
+    transcript->position = reader.line_buffer.source.end;
     transcript->lines += reader.splitter.lines;
     transcript->records += reader.records;
     mr_arena_free(&arena);
@@ -116,7 +116,7 @@ static bool settle_layout(struct mr_arena *arena, struct mr_slice spec, struct t
         REQUIRE(mr_layout_describe(arena, &table->layout)[0] != '\0');
     }
     return !is_refused(
-        mr_query_bind(arena, table->query, &table->layout, &table->layout, &table->binding, error),
+        mr_request_bind(arena, table->query, &table->layout, &table->layout, &table->bound, error),
         error);
 }
 

@@ -20,17 +20,17 @@ static int map_batches(struct mr_execution *execution, struct mr_reader *reader)
             task->services->take_records(task);
             return more < 0 || task->has_failed ? -1 : 0;
         }
-        if (offset != reader->window.source.offset)
+        if (offset != reader->line_buffer.source.offset)
             mr_execution_progress(execution);
-        offset = reader->window.source.offset;
+        offset = reader->line_buffer.source.offset;
     }
 }
 
 static void report_reading(struct mr_execution *execution, const struct mr_reader *reader)
 {
     struct mr_report *report = execution->report;
-    report->begin = reader->window.source.begin;
-    report->end = reader->window.source.end;
+    report->begin = reader->line_buffer.source.begin;
+    report->end = reader->line_buffer.source.end;
     report->lines = reader->splitter.lines;
     if (reader->failed_line > 0)
         report->cause = (struct mr_remark){execution->path, reader->failed_line};
@@ -48,13 +48,13 @@ int mr_map_range(struct mr_execution *execution, const struct mr_input_file *fil
     const struct mr_input *input = &execution->instance.setup.inputs[file->input];
     struct mr_error *error = execution->task.error;
     struct mr_arena arena = {0};
-    struct mr_binding binding;
+    struct mr_bound_request bound;
     struct mr_reader reader;
     execution->path = file->stored.path;
-    int result = mr_query_bind(&arena, &input->query, layout, input->model.layout, &binding, error);
+    int result = mr_request_bind(&arena, &input->query, layout, input->model.layout, &bound, error);
     if (result == 0)
         result =
-            mr_reader_open(&arena, &file->stored, range, &input->query, &binding, &reader, error);
+            mr_reader_open(&arena, &file->stored, range, &input->query, &bound, &reader, error);
     if (result == 0) {
         reader.reject = reject;
         reader.owner = &execution->task;

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "common/table/window.h"
+#include "common/format/text/line_buffer.h"
 #include "common/text/scanner.h"
 #include "worker/engine/plan.h"
 
@@ -81,20 +81,21 @@ static int cut_by_lines(struct mr_execution *execution, struct mr_arena *arena, 
     const struct mr_plan *plan = &execution->report->plan;
     const struct mr_stored_file *stored = &plan->files.items[file].stored;
     struct mr_error *error = execution->task.error;
-    struct mr_window window;
+    struct mr_line_buffer line_buffer;
     uint64_t begin = 0, offset = 0, lines = 0;
     if (!mr_file_can_be_cut(plan, &plan->files.items[file]))
         return mr_fail(error, MR_ERROR_USAGE, "%s cannot be cut into lines for the maps; expand it",
                        stored->path);
-    if (mr_window_open(arena, stored, (struct mr_range){0, stored->size}, &bytes, &window, error) !=
-        0)
+    if (mr_line_buffer_open(arena, stored, (struct mr_range){0, stored->size}, &bytes, &line_buffer,
+                            error) != 0)
         return -1;
     int more;
-    for (; (more = mr_window_advance(&window, 0, error)) == 1; offset += window.text.size) {
-        const char *at = window.text.data, *end = at + window.text.size;
+    for (; (more = mr_line_buffer_advance(&line_buffer, 0, error)) == 1;
+         offset += line_buffer.text.size) {
+        const char *at = line_buffer.text.data, *end = at + line_buffer.text.size;
         for (struct mr_scanner scanner = mr_scanner_at(at, '\n'); at < end;) {
             at = mr_after_line_end(mr_scanner_from(&scanner, at), end);
-            uint64_t passed = offset + (uint64_t)(at - window.text.data);
+            uint64_t passed = offset + (uint64_t)(at - line_buffer.text.data);
             if (++lines % execution->instance.setup.splitting.lines_per_map == 0 &&
                 add_lines(execution, file, &begin, MR_MIN(passed, stored->size)) != 0)
                 return -1;

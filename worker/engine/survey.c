@@ -1,8 +1,8 @@
 /* Gives each file of an input its layout: from the manifest beside it, or from its first rows. */
 #include <inttypes.h>
 
+#include "common/format/text/detect.h"
 #include "common/storage/manifest.h"
-#include "common/table/detect.h"
 #include "worker/engine/plan.h"
 
 enum { RECENT_LAYOUTS = 64, LAYOUTS_DESCRIBED = 5 };
@@ -160,9 +160,9 @@ static int check_against_model(struct survey *survey, const char *path,
                                const struct mr_layout *layout, const struct mr_layout *model)
 {
     struct mr_arena arena = {0};
-    struct mr_binding binding;
+    struct mr_bound_request bound;
     int result =
-        mr_query_bind(&arena, survey->expected.query, layout, model, &binding, survey->error);
+        mr_request_bind(&arena, survey->expected.query, layout, model, &bound, survey->error);
     mr_arena_free(&arena);
     return result != 0 ? mr_fail_within(survey->error, "%s", path) : 0;
 }

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/table/detect.h"
+#include "common/format/text/detect.h"
 #include "common/table/reader.h"
 #include "master/mrctl/pipe/pipe.h"
 

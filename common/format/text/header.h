@@ -2,13 +2,13 @@
 #pragma once
 
 #include "common/config/format.h"
-#include "common/table/query.h"
-#include "common/table/sample.h"
+#include "common/format/text/sample.h"
+#include "common/table/request.h"
 
 /* What is known before a file is opened. */
 struct mr_expectation {
     const struct mr_format *format;
-    const struct mr_query *query;
+    const struct mr_request *query;
     const char *known_header; /* of another file of the same input, or NULL */
 };
 

@@ -1,4 +1,4 @@
-#include "common/table/header.h"
+#include "common/format/text/header.h"
 
 #include <inttypes.h>
 
@@ -50,16 +50,16 @@ static bool holds_used_names(const struct mr_expectation *expected, const struct
 {
     struct mr_arena arena = {0};
     struct mr_layout layout = {.names = given_names(expected)};
-    struct mr_binding binding;
+    struct mr_bound_request bound;
     struct mr_error ignored;
     if (layout.names.count == 0)
         layout.names = mr_header_names(&arena, row, row->cells.count);
     layout.width = layout.names.count;
     bool holds =
-        mr_query_bind(&arena, expected->query, &layout, &layout, &binding, &ignored) == 0 &&
-        mr_binding_uses(&binding, MR_USED_BY_NAME);
+        mr_request_bind(&arena, expected->query, &layout, &layout, &bound, &ignored) == 0 &&
+        mr_bound_request_uses(&bound, MR_USED_BY_NAME);
     for (size_t i = 0; holds && i < layout.width; i++)
-        holds = !(binding.uses[i] & MR_USED_BY_NAME) ||
+        holds = !(bound.uses[i] & MR_USED_BY_NAME) ||
                 (i < row->cells.count && is_name(row->cells.items[i], layout.names.items[i]));
     mr_arena_free(&arena);
     return holds;

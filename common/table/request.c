@@ -1,8 +1,8 @@
-#include "common/table/query.h"
+#include "common/table/request.h"
 
 #include "common/text/utf8.h"
 
-static int bind_wanted(struct mr_scope *scope, const struct mr_wanted *wanted,
+static int bind_wanted(struct mr_formula_scope *scope, const struct mr_wanted *wanted,
                        struct mr_bound_value *value, struct mr_error *error)
 {
     *value = (struct mr_bound_value){{wanted->text}, wanted->type};
@@ -39,41 +39,42 @@ static bool find_counterpart(const struct mr_layout *layout, const struct mr_lay
            1;
 }
 
-static bool is_wanted(const struct mr_query *query, const struct mr_binding *binding, size_t column)
+static bool is_wanted(const struct mr_request *query, const struct mr_bound_request *bound,
+                      size_t column)
 {
     for (size_t i = 0; i < query->wanted.count; i++)
-        if (binding->values.items[i].formula.is_column &&
-            binding->values.items[i].formula.column == column)
+        if (bound->values.items[i].formula.is_column &&
+            bound->values.items[i].formula.column == column)
             return true;
     return false;
 }
 
-static int bind_columns(struct mr_arena *arena, const struct mr_query *query,
-                        const struct mr_layout *model, struct mr_binding *binding,
+static int bind_columns(struct mr_arena *arena, const struct mr_request *query,
+                        const struct mr_layout *model, struct mr_bound_request *bound,
                         struct mr_error *error)
 {
     for (size_t at = 0; at < model->width; at++) {
         struct mr_formula formula = {model->names.count > 0 ? model->names.items[at] : "", true};
-        if (binding->layout->width != model->width ||
-            !find_counterpart(binding->layout, model, at, &formula.column))
+        if (bound->layout->width != model->width ||
+            !find_counterpart(bound->layout, model, at, &formula.column))
             return mr_fail(error, MR_ERROR_USAGE,
                            "its columns are not those of the first file, and the job keeps them "
                            "all; `select` or --columns says which to take");
-        if (!query->omits_wanted || !is_wanted(query, binding, formula.column))
-            *MR_PUSH(arena, binding->values) = (struct mr_bound_value){formula, MR_AS_TEXT};
+        if (!query->omits_wanted || !is_wanted(query, bound, formula.column))
+            *MR_PUSH(arena, bound->values) = (struct mr_bound_value){formula, MR_AS_TEXT};
     }
     return 0;
 }
 
-static int check_positions(const struct mr_binding *binding, const struct mr_layout *model,
+static int check_positions(const struct mr_bound_request *bound, const struct mr_layout *model,
                            struct mr_error *error)
 {
-    for (size_t at = 0, other; at < MR_MIN(binding->layout->width, model->width); at++)
-        if ((binding->uses[at] & MR_USED_BY_POSITION) &&
-            find_counterpart(binding->layout, model, at, &other) && other != at)
+    for (size_t at = 0, other; at < MR_MIN(bound->layout->width, model->width); at++)
+        if ((bound->uses[at] & MR_USED_BY_POSITION) &&
+            find_counterpart(bound->layout, model, at, &other) && other != at)
             return mr_fail(error, MR_ERROR_USAGE,
                            "column %zu is %s here but %s in the first file; use its name", at + 1,
-                           binding->layout->names.items[at], model->names.items[at]);
+                           bound->layout->names.items[at], model->names.items[at]);
     return 0;
 }
 
@@ -92,34 +93,34 @@ static int check_alike(const struct mr_layout *layout, const struct mr_layout *m
                    "as they are written; topn lines columns up by name");
 }
 
-int mr_query_bind(struct mr_arena *arena, const struct mr_query *query,
-                  const struct mr_layout *layout, const struct mr_layout *model,
-                  struct mr_binding *binding, struct mr_error *error)
+int mr_request_bind(struct mr_arena *arena, const struct mr_request *query,
+                    const struct mr_layout *layout, const struct mr_layout *model,
+                    struct mr_bound_request *bound, struct mr_error *error)
 {
-    struct mr_scope scope = {arena, layout, mr_arena_allocate(arena, layout->width, 1)};
-    *binding = (struct mr_binding){layout, .uses = scope.uses};
+    struct mr_formula_scope scope = {arena, layout, mr_arena_allocate(arena, layout->width, 1)};
+    *bound = (struct mr_bound_request){layout, .uses = scope.uses};
     MR_EACH(wanted, query->wanted)
-        if (bind_wanted(&scope, wanted, MR_PUSH(arena, binding->values), error) != 0)
+        if (bind_wanted(&scope, wanted, MR_PUSH(arena, bound->values), error) != 0)
             return -1;
     if (layout->width == 0)
         return 0;
     MR_EACH(condition, query->where) {
-        struct mr_condition *bound = MR_PUSH(arena, binding->where);
+        struct mr_condition *bound = MR_PUSH(arena, bound->where);
         *bound = *condition;
         if (mr_condition_bind(&scope, bound, error) != 0)
             return -1;
     }
-    if (query->wants_columns && bind_columns(arena, query, model, binding, error) != 0)
+    if (query->wants_columns && bind_columns(arena, query, model, bound, error) != 0)
         return -1;
     if (query->keeps_lines && check_alike(layout, model, error) != 0)
         return -1;
-    return check_positions(binding, model, error);
+    return check_positions(bound, model, error);
 }
 
-bool mr_binding_uses(const struct mr_binding *binding, enum mr_column_use use)
+bool mr_bound_request_uses(const struct mr_bound_request *bound, enum mr_column_use use)
 {
-    for (size_t column = 0; column < binding->layout->width; column++)
-        if (binding->uses[column] & use)
+    for (size_t column = 0; column < bound->layout->width; column++)
+        if (bound->uses[column] & use)
             return true;
     return false;
 }

@@ -1,7 +1,7 @@
 /* A file's first rows, cut with one separator, and what can be seen in them. */
 #pragma once
 
-#include "common/table/window.h"
+#include "common/format/text/line_buffer.h"
 
 struct mr_sample_row {
     mr_slices cells;

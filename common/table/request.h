@@ -11,7 +11,7 @@ struct mr_wanted {
 };
 
 /* A query that wants nothing and is not for a table reads plain lines. */
-struct mr_query {
+struct mr_request {
     bool is_table;
     MR_LIST(struct mr_wanted) wanted;
     MR_LIST(struct mr_condition) where;
@@ -27,7 +27,7 @@ struct mr_bound_value {
     enum mr_value_type type;
 };
 
-struct mr_binding {
+struct mr_bound_request {
     const struct mr_layout *layout;
     MR_LIST(struct mr_bound_value) values; /* in the order in which the job gets them */
     MR_LIST(struct mr_condition) where;
@@ -36,8 +36,8 @@ struct mr_binding {
 
 /* `model` is the layout of the input as a whole, which orders `wants_columns`. With a layout of
  * no width, as an empty input has, the values get only names. */
-int mr_query_bind(struct mr_arena *arena, const struct mr_query *query,
-                  const struct mr_layout *layout, const struct mr_layout *model,
-                  struct mr_binding *binding, struct mr_error *error);
+int mr_request_bind(struct mr_arena *arena, const struct mr_request *query,
+                    const struct mr_layout *layout, const struct mr_layout *model,
+                    struct mr_bound_request *bound, struct mr_error *error);
 /* Whether any column has this mr_column_use. */
-bool mr_binding_uses(const struct mr_binding *binding, enum mr_column_use use);
+bool mr_bound_request_uses(const struct mr_bound_request *bound, enum mr_column_use use);

@@ -1,4 +1,4 @@
-#include "common/table/splitter.h"
+#include "common/format/text/splitter.h"
 
 int mr_splitter_open(struct mr_arena *arena, const struct mr_layout *layout,
                      struct mr_splitter *splitter, struct mr_error *error)

@@ -1,6 +1,6 @@
-#include "common/table/sample.h"
+#include "common/format/text/sample.h"
 
-#include "common/table/splitter.h"
+#include "common/format/text/splitter.h"
 #include "common/value/number_text.h"
 
 enum { SAMPLE_ROWS = 200, SAMPLE_CELLS = 100000, ENOUGH_LINES = 8, SAMPLE_BYTES = 64 * 1024 };
@@ -39,18 +39,19 @@ static struct mr_slice after_lines(struct mr_slice text, uint64_t count)
 int mr_sample_load(struct mr_arena *arena, const struct mr_stored_file *file,
                    const struct mr_layout *layout, struct mr_slice *text, struct mr_error *error)
 {
-    struct mr_window window;
-    if (mr_window_open(arena, file, (struct mr_range){0, file->size}, layout, &window, error) != 0)
+    struct mr_line_buffer line_buffer;
+    if (mr_line_buffer_open(arena, file, (struct mr_range){0, file->size}, layout, &line_buffer,
+                            error) != 0)
         return -1;
     for (bool is_enough = false; !is_enough;) {
-        int more = mr_window_advance(&window, window.text.size, error);
-        if (more < 0 && window.is_overlong)
+        int more = mr_line_buffer_advance(&line_buffer, line_buffer.text.size, error);
+        if (more < 0 && line_buffer.is_overlong)
             return mr_fail(error, MR_ERROR_INPUT,
                            "%s: the first rows are longer than the limit of %zu MiB for a record",
                            file->path, MR_RECORD_SIZE_MAX / MR_MIB);
         if (more < 0)
             return -1;
-        *text = after_lines(window.text, layout->skip_lines);
+        *text = after_lines(line_buffer.text, layout->skip_lines);
         size_t lines = count_filled_lines(*text);
         bool wants_more = lines < ENOUGH_LINES || may_end_in_quotes(*text);
         bool is_large = text->size >= (wants_more ? 4 * MR_MIB : SAMPLE_BYTES);

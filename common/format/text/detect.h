@@ -1,7 +1,7 @@
 /* Settles a table's layout from its first rows: separator, header and decimal mark. */
 #pragma once
 
-#include "common/table/header.h"
+#include "common/format/text/header.h"
 
 /* What the file itself did not show, and the input's other files may. */
 struct mr_doubts {

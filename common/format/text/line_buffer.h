@@ -5,7 +5,7 @@
 #include "common/storage/source.h"
 #include "common/text/decoder.h"
 
-struct mr_window {
+struct mr_line_buffer {
     struct mr_slice text; /* padded; ends with a line end even if the file does not */
     struct mr_source source;
     bool is_overlong; /* why advancing failed: a record is past the limit */
@@ -15,12 +15,12 @@ struct mr_window {
     bool may_start_with_bom, is_drained;
 };
 
-/* Takes the encoding and exactness from `layout`. The window lives as long as `arena`. */
-int mr_window_open(struct mr_arena *arena, const struct mr_stored_file *file, struct mr_range range,
-                   const struct mr_layout *layout, struct mr_window *window,
-                   struct mr_error *error);
+/* Takes the encoding and exactness from `layout`. The buffer lives as long as `arena`. */
+int mr_line_buffer_open(struct mr_arena *arena, const struct mr_stored_file *file,
+                        struct mr_range range, const struct mr_layout *layout,
+                        struct mr_line_buffer *line_buffer, struct mr_error *error);
 /* Keeps the text's last `kept` bytes and adds lines to them. Returns 1, or 0 if the range has no
  * more lines. */
-int mr_window_advance(struct mr_window *window, size_t kept, struct mr_error *error);
+int mr_line_buffer_advance(struct mr_line_buffer *line_buffer, size_t kept, struct mr_error *error);
 /* The same, but goes past the range's end if it must: 0 means the end of the file. */
-int mr_window_overrun(struct mr_window *window, size_t kept, struct mr_error *error);
+int mr_line_buffer_overrun(struct mr_line_buffer *line_buffer, size_t kept, struct mr_error *error);
