@@ -84,19 +84,19 @@ static enum mr_outcome compute(struct mr_reader *reader, const struct mr_bound_v
 
 MR_INLINE enum verdict read_values(struct mr_reader *reader, struct mr_error *error)
 {
-    const struct mr_bound_request *bound = reader->bound;
+    const struct mr_bound_request *request = reader->bound;
     const struct mr_slice *cells = reader->splitter.cells;
     struct mr_value *value = reader->batch.values + reader->batch.count * reader->batch.width;
     uint64_t missing = 0;
     for (size_t i = 0, width = reader->batch.width; i < width; i++, value++) {
-        const struct mr_bound_value *bound = &bound->values.items[i];
+        const struct mr_bound_value *bound = &request->values.items[i];
         size_t column = bound->formula.column;
         enum mr_outcome outcome = MR_PRESENT;
         value->text = cells[column];
         if (!bound->formula.is_column)
             outcome = compute(reader, bound, value, error);
         else if (bound->type == MR_AS_NUMBER)
-            outcome = mr_cell_number(bound->layout, column, cells[column], &value->number, error);
+            outcome = mr_cell_number(request->layout, column, cells[column], &value->number, error);
         if (MR_UNLIKELY(outcome == MR_BAD))
             return verdict_on(error);
         value->is_missing = outcome == MR_MISSING;

@@ -105,9 +105,9 @@ int mr_request_bind(struct mr_arena *arena, const struct mr_request *query,
     if (layout->width == 0)
         return 0;
     MR_EACH(condition, query->where) {
-        struct mr_condition *bound = MR_PUSH(arena, bound->where);
-        *bound = *condition;
-        if (mr_condition_bind(&scope, bound, error) != 0)
+        struct mr_condition *placed = MR_PUSH(arena, bound->where);
+        *placed = *condition;
+        if (mr_condition_bind(&scope, placed, error) != 0)
             return -1;
     }
     if (query->wants_columns && bind_columns(arena, query, model, bound, error) != 0)
