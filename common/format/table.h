@@ -1,0 +1,103 @@
+/* A table: files of one format, with their columns matched by name.
+ *
+ * A plan opens it, prunes it by the query's filters and cuts it into splits. A task gets the packed
+ * table and one split, and scans that (scan.h).
+ *
+ * The types of text and JSON are guessed from a sample, and a scan checks each cell that it reads.
+ * If one does not fit, or if a query cannot be bound to the guess, survey every split and open the
+ * table again with the surveys. Its types then depend on the data alone. */
+#pragma once
+
+#include "common/config/format.h"
+#include "common/expression/expression.h"
+#include "common/storage/layout.h"
+#include "common/storage/source.h"
+
+struct mr_file_format;
+
+/* What a table is opened from. */
+struct mr_table_source {
+    mr_stored_files files;
+    struct mr_format format;
+    mr_columns types;   /* that the user sets: a cell that does not fit one is a bad record */
+    mr_texts mentioned; /* any names that may be columns'; they help to tell a header from data */
+    mr_slices surveys;  /* none, or one for each split, in their order */
+    void (*progress)(void *owner); /* called for each file that is opened; may be NULL */
+    void *owner;
+};
+
+enum mr_column_origin {
+    MR_FROM_FILE,
+    MR_FROM_FOLDER,   /* one named `year=2023` */
+    MR_FROM_FILENAME, /* `filename`, which `*` leaves out */
+};
+
+/* What is known of a column besides its name and type. */
+struct mr_column_facts {
+    enum mr_column_origin origin;
+    bool is_declared; /* its type is one of the source's `types` */
+    /* Of text that is so only for some odd cells: the type of the others, and the first odd one,
+     * as in `a.csv:17: "C536379"`. Else MR_TYPE_NULL and NULL. If a query cannot be bound to the
+     * text, declare the usual type, and the odd cells become bad records. */
+    enum mr_type_kind usual_kind;
+    const char *odd_cell;
+    bool has_few_odd_cells; /* so a query that orders the column should warn */
+};
+
+struct mr_table_file {
+    struct mr_stored_file stored;
+    const struct mr_layout *layout; /* of text, once it is known */
+};
+
+typedef MR_LIST(struct mr_table_file) mr_table_files;
+
+struct mr_table {
+    const struct mr_file_format *format;
+    struct mr_format options;
+    mr_columns columns;            /* those of the files, then of the folders, then `filename` */
+    struct mr_column_facts *facts; /* one for each column */
+    bool is_certain;               /* a survey would change nothing */
+
+    /* The rest is only for the plan, and is not packed. */
+    const struct mr_table_source *source;
+    mr_table_files files;
+    uint64_t bytes, rows; /* estimates that depend on the files alone; bytes are as expanded */
+    mr_texts notes;       /* for the user; a warning starts with "warning: " */
+};
+
+/* The table borrows `source`. If folders name columns, only one file is opened. */
+int mr_table_open(struct mr_arena *arena, const struct mr_table_source *source,
+                  struct mr_table **table, struct mr_error *error);
+
+/* The table without the files whose folders or names fail a filter. `columns` are a scan's, and
+ * `fields` tells which of the table's each is. Filters that name other columns are passed over. */
+int mr_table_prune(struct mr_arena *arena, const struct mr_table *table, mr_typed_columns columns,
+                   mr_numbers fields, mr_expressions filters, const struct mr_table **pruned,
+                   struct mr_error *error);
+
+/* A range of one file, or several whole files, all on one host. */
+struct mr_table_split {
+    mr_table_files files;
+    struct mr_range range; /* of a lone file */
+    uint64_t bytes;        /* as expanded */
+};
+
+typedef MR_LIST(struct mr_table_split) mr_table_splits;
+
+/* In the order of the input; none if no file has rows. With a `split_size` of 0, it chooses one
+ * that fills the slots. It adds a note if a file that cannot be cut will leave slots idle. */
+int mr_table_split(struct mr_arena *arena, const struct mr_table *table, uint64_t split_size,
+                   uint64_t slots, mr_table_splits *splits, mr_texts *notes,
+                   struct mr_error *error);
+/* About `count` small splits, spread evenly. They depend on the files alone. Scan them with
+ * `is_sampling`, and take as many rows of each as are wanted. */
+int mr_table_sample(struct mr_arena *arena, const struct mr_table *table, size_t count,
+                    mr_table_splits *splits, struct mr_error *error);
+
+/* Unpacking moves `packed` past what it took, and copies what it keeps. */
+void mr_table_pack(const struct mr_table *table, struct mr_buffer *into);
+int mr_table_unpack(struct mr_arena *arena, struct mr_slice *packed, const struct mr_table **table,
+                    struct mr_error *error);
+void mr_table_split_pack(const struct mr_table_split *split, struct mr_buffer *into);
+int mr_table_split_unpack(struct mr_arena *arena, struct mr_slice *packed,
+                          struct mr_table_split *split, struct mr_error *error);
