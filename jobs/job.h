@@ -48,6 +48,9 @@ struct mr_splitting {
     uint64_t maps, least_size; /* wishes, which --split-size overrules */
 };
 
+struct mr_format;
+struct mr_spec;
+
 struct mr_setup {
     struct mr_arena *arena; /* lasts as long as the task */
     struct mr_error *error;
@@ -66,6 +69,12 @@ struct mr_setup {
     bool omits_empty_parts;
     uint64_t default_reducers; /* 0 to choose by the input's size */
     struct mr_splitting splitting;
+
+    /* For a job that plans its own stages, and so has no `inputs`. */
+    const struct mr_spec *spec;     /* to read */
+    const struct mr_format *format; /* to read */
+    mr_texts paths;                 /* all that it may list, so that `@name` waits for that step */
+    mr_texts step_names;            /* names that stand for earlier steps, if there are such */
 };
 
 /* Makes the first input a table and asks for a value of each row: a column or an expression.
@@ -255,6 +264,9 @@ MR_INLINE int mr_row_end(struct mr_task *task)
 
 /* ---- The job ---- */
 
+struct mr_planner;
+struct mr_stage_run;
+
 /* Only `name`, `setup` and `map` are needed. Functions return 0, or -1 with the error filled. */
 struct mr_job {
     const char *name, *summary, *example; /* for `mrctl help` */
@@ -281,6 +293,10 @@ struct mr_job {
     int (*start)(void *state, struct mr_task *task);
     /* Follows a map's last batch, also if it had none. It may still emit. */
     int (*finish_map)(void *state, struct mr_task *task);
+
+    /* In place of all that follows `setup`, for a job that plans its own stages: jobs/stage.h. */
+    int (*plan)(void *state, struct mr_planner *planner);
+    int (*run)(void *state, struct mr_stage_run *run);
 };
 
 /* A row of a job's parameters: MR_PARAMETER(struct my_state, n, MR_SETTING_NUMBER). */

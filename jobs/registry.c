@@ -31,7 +31,8 @@ mr_texts mr_job_names(struct mr_arena *arena)
 
 static int check_format(const struct mr_instance *instance, struct mr_error *error)
 {
-    if (instance->setup.inputs[0].query.is_table || instance->spec.format == NULL)
+    if (instance->job->plan != NULL || instance->setup.inputs[0].query.is_table ||
+        instance->spec.format == NULL)
         return 0;
     MR_EACH(key, instance->spec.format->children)
         if (strcmp(key->key, "encoding") != 0 && strcmp(key->key, "skip_lines") != 0)
@@ -66,7 +67,7 @@ static void follow_setup(struct mr_instance *instance)
 int mr_instance_open(struct mr_arena *arena, const struct mr_node *step,
                      struct mr_instance *instance, struct mr_error *error)
 {
-    *instance = (struct mr_instance){.setup = {arena, error, .input_count = 1}};
+    *instance = (struct mr_instance){.setup = {arena, error}};
     if (mr_spec_read(arena, step, &instance->spec, error) != 0 ||
         mr_format_read(arena, instance->spec.format, &instance->format, error) != 0)
         return -1;
@@ -76,6 +77,9 @@ int mr_instance_open(struct mr_arena *arena, const struct mr_node *step,
                             MR_SHOW(mr_slice_of(instance->spec.job)),
                             mr_texts_join(arena, mr_job_names(arena), ", "));
     struct mr_setup *setup = &instance->setup;
+    setup->spec = &instance->spec;
+    setup->format = &instance->format;
+    setup->input_count = job->plan == NULL;
     setup->output = (struct mr_layout){.is_exact = true, .separator = "\t", .quotes = true};
     for (size_t i = 0; i < MR_COUNT(setup->inputs); i++)
         setup->inputs[i].query.places = MR_PLACES_UNSET;

@@ -7,8 +7,6 @@ proto_sources = files(
   'listener.c',
   'map_outputs.c',
   'messages.c',
-  'schema_pack.c',
-  'schema_unpack.c',
   'secret.c',
   'spool.c',
   'spool_service.c',
@@ -18,7 +16,7 @@ proto_sources = files(
   'token.c',
 )
 
-proto_needs = [common, dependency('libuv'), dependency('msgpack-c', 'msgpack'), dependency('openssl')]
+proto_needs = [common, dependency('libuv'), dependency('openssl')]
 proto = declare_dependency(
   link_with: static_library('proto', proto_sources, include_directories: root, dependencies: proto_needs),
   include_directories: root,

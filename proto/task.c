@@ -2,7 +2,6 @@
 
 const char *const mr_task_kind_names[] = {"plan", "map", "reduce", "commit", "sweep", NULL};
 static const char *const node_kinds[] = {"text", "list", "map", NULL};
-static const char *const date_orders[] = {"unset", "dmy", "mdy", NULL};
 static const char *const outcomes[] = {"succeeded",    "failed", "bad_input", "bad_usage",
                                        "fetch_failed", "killed", NULL};
 
@@ -20,53 +19,6 @@ MR_SCHEMA(mr_node_schema,
 MR_SCHEMA(mr_counter_schema,
     {MR_FIELD(name, TEXT)},
     {MR_FIELD(value, NUMBER)});
-#undef MR_DESCRIBED
-
-#define MR_DESCRIBED struct mr_stored_file
-MR_SCHEMA(mr_stored_file_schema,
-    {MR_FIELD(path, TEXT)},
-    {MR_FIELD(size, NUMBER)},
-    {MR_FIELD(stamp, NUMBER)});
-#undef MR_DESCRIBED
-
-#define MR_DESCRIBED struct mr_destination
-MR_SCHEMA(mr_destination_schema,
-    {MR_FIELD(output, TEXT)},
-    {MR_FIELD(job, TEXT)},
-    {MR_FIELD(step, NUMBER)},
-    {MR_FIELD(is_final, BOOL)},
-    {MR_FIELD(overwrite, BOOL)});
-#undef MR_DESCRIBED
-
-#define MR_DESCRIBED struct mr_part
-MR_SCHEMA(mr_part_schema,
-    {MR_FIELD(name, TEXT)},
-    {MR_FIELD(attempt, NUMBER)},
-    {MR_FIELD(size, NUMBER)},
-    {MR_FIELD(upload, TEXT)});
-#undef MR_DESCRIBED
-
-#define MR_DESCRIBED struct mr_range
-static MR_SCHEMA(range_schema,
-    {MR_FIELD(begin, NUMBER)},
-    {MR_FIELD(end, NUMBER)},
-    {MR_FIELD(begins_at_record, BOOL)});
-#undef MR_DESCRIBED
-
-#define MR_DESCRIBED struct mr_layout
-static MR_SCHEMA(layout_schema,
-    {MR_FIELD(encoding, OPTIONAL_TEXT)},
-    {MR_FIELD(skip_lines, NUMBER)},
-    {MR_FIELD(is_exact, BOOL)},
-    {MR_FIELD(width, NUMBER)},
-    {MR_FIELD(names, TEXT), .is_list = true},
-    {MR_FIELD(separator, OPTIONAL_TEXT)},
-    {MR_FIELD(pattern, OPTIONAL_TEXT)},
-    {MR_FIELD(quotes, BOOL)},
-    {MR_FIELD(header, OPTIONAL_TEXT)},
-    {MR_FIELD(marks, TEXT)},
-    {MR_FIELD(keeps_totals, BOOL)},
-    {MR_FIELD(date_order, ENUM), .names = date_orders});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_attempt
@@ -89,13 +41,13 @@ static MR_SCHEMA(input_file_schema,
 static MR_SCHEMA(split_schema,
     {MR_FIELD(first_file, NUMBER)},
     {MR_FIELD(file_count, NUMBER)},
-    {MR_FIELD(range, STRUCT), .schema = &range_schema});
+    {MR_FIELD(range, STRUCT), .schema = &mr_range_schema});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_shape
 static MR_SCHEMA(shape_schema,
     {MR_FIELD(reducers, NUMBER)},
-    {MR_FIELD(models, STRUCT), .is_list = true, .schema = &layout_schema},
+    {MR_FIELD(models, STRUCT), .is_list = true, .schema = &mr_layout_schema},
     {MR_FIELD(boundaries, BYTES), .is_list = true},
     {MR_FIELD(is_nondeterministic, BOOL)});
 #undef MR_DESCRIBED
@@ -104,7 +56,7 @@ static MR_SCHEMA(shape_schema,
 MR_SCHEMA(mr_plan_schema,
     {MR_FIELD(shape, STRUCT), .schema = &shape_schema},
     {MR_FIELD(files, STRUCT), .is_list = true, .schema = &input_file_schema},
-    {MR_FIELD(layouts, STRUCT), .is_list = true, .schema = &layout_schema},
+    {MR_FIELD(layouts, STRUCT), .is_list = true, .schema = &mr_layout_schema},
     {MR_FIELD(splits, STRUCT), .is_list = true, .schema = &split_schema},
     {MR_FIELD(notes, TEXT), .is_list = true});
 #undef MR_DESCRIBED
@@ -139,8 +91,8 @@ MR_SCHEMA(mr_assignment_schema,
     {MR_FIELD(previous_result, OPTIONAL_TEXT)},
     {MR_FIELD(cluster_slots, NUMBER)},
     {MR_FIELD(files, STRUCT), .is_list = true, .schema = &input_file_schema},
-    {MR_FIELD(layouts, STRUCT), .is_list = true, .schema = &layout_schema},
-    {MR_FIELD(range, STRUCT), .schema = &range_schema},
+    {MR_FIELD(layouts, STRUCT), .is_list = true, .schema = &mr_layout_schema},
+    {MR_FIELD(range, STRUCT), .schema = &mr_range_schema},
     {MR_FIELD(holders, STRUCT), .is_list = true, .schema = &holder_schema},
     {MR_FIELD(hosts, STRUCT), .is_list = true, .schema = &holder_schema},
     {MR_FIELD(parts, STRUCT), .is_list = true, .schema = &mr_part_schema},

@@ -3,9 +3,7 @@
 
 #include "common/base/counters.h"
 #include "common/config/node.h"
-#include "common/storage/layout.h"
-#include "common/storage/source.h"
-#include "proto/schema.h"
+#include "common/storage/schemas.h"
 
 #define MR_SPLITS_MAX 200000
 #define MR_BAD_RECORDS_SHOWN 10
@@ -135,5 +133,4 @@ struct mr_report {
 };
 
 extern const struct mr_schema mr_attempt_schema, mr_assignment_schema, mr_report_schema,
-    mr_plan_schema, mr_node_schema, mr_counter_schema, mr_part_schema, mr_destination_schema,
-    mr_stored_file_schema, mr_map_output_schema;
+    mr_plan_schema, mr_node_schema, mr_counter_schema, mr_map_output_schema;

@@ -1,4 +1,4 @@
-#include "proto/schema.h"
+#include "common/base/schema.h"
 
 #include <msgpack.h>
 

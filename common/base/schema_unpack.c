@@ -1,6 +1,6 @@
 /* Reads straight into the structs. msgpack-c's reader would first build a tree, which for a large
  * plan takes four times the message's size, and it allocates whatever count it is told. */
-#include "proto/schema.h"
+#include "common/base/schema.h"
 
 enum { FIXED_ARRAY_OF_TWO = 0x92, FIXED_TEXT = 0xa0, ELEMENTS_MAX = 6000000, DEPTH_MAX = 32 };
 

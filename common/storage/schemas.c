@@ -1,0 +1,52 @@
+#include "common/storage/schemas.h"
+
+static const char *const date_orders[] = {"unset", "dmy", "mdy", NULL};
+
+/* clang-format off */
+#define MR_DESCRIBED struct mr_stored_file
+MR_SCHEMA(mr_stored_file_schema,
+    {MR_FIELD(path, TEXT)},
+    {MR_FIELD(size, NUMBER)},
+    {MR_FIELD(stamp, NUMBER)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_destination
+MR_SCHEMA(mr_destination_schema,
+    {MR_FIELD(output, TEXT)},
+    {MR_FIELD(job, TEXT)},
+    {MR_FIELD(step, NUMBER)},
+    {MR_FIELD(is_final, BOOL)},
+    {MR_FIELD(overwrite, BOOL)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_part
+MR_SCHEMA(mr_part_schema,
+    {MR_FIELD(name, TEXT)},
+    {MR_FIELD(attempt, NUMBER)},
+    {MR_FIELD(size, NUMBER)},
+    {MR_FIELD(upload, TEXT)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_range
+MR_SCHEMA(mr_range_schema,
+    {MR_FIELD(begin, NUMBER)},
+    {MR_FIELD(end, NUMBER)},
+    {MR_FIELD(begins_at_record, BOOL)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_layout
+MR_SCHEMA(mr_layout_schema,
+    {MR_FIELD(encoding, OPTIONAL_TEXT)},
+    {MR_FIELD(skip_lines, NUMBER)},
+    {MR_FIELD(is_exact, BOOL)},
+    {MR_FIELD(width, NUMBER)},
+    {MR_FIELD(names, TEXT), .is_list = true},
+    {MR_FIELD(separator, OPTIONAL_TEXT)},
+    {MR_FIELD(pattern, OPTIONAL_TEXT)},
+    {MR_FIELD(quotes, BOOL)},
+    {MR_FIELD(header, OPTIONAL_TEXT)},
+    {MR_FIELD(marks, TEXT)},
+    {MR_FIELD(keeps_totals, BOOL)},
+    {MR_FIELD(date_order, ENUM), .names = date_orders});
+#undef MR_DESCRIBED
+/* clang-format on */
