@@ -19,6 +19,7 @@ void mr_error_set(struct mr_error *error, enum mr_error_kind kind, const char *f
     va_list arguments;
     va_start(arguments, format);
     error->kind = kind;
+    error->span = (struct mr_span){0};
     error->message[0] = '\0';
     append(error, format, arguments);
     va_end(arguments);
@@ -30,6 +31,7 @@ void mr_error_set_errno(struct mr_error *error, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     error->kind = MR_ERROR_SYSTEM;
+    error->span = (struct mr_span){0};
     error->message[0] = '\0';
     append(error, format, arguments);
     va_end(arguments);

@@ -13,8 +13,14 @@ enum mr_error_kind {
     MR_ERROR_REFUSED, /* a peer has another key or protocol version */
 };
 
+/* The bytes of a query that something came from. Empty if it came from none. */
+struct mr_span {
+    uint32_t begin, end;
+};
+
 struct mr_error {
     enum mr_error_kind kind;
+    struct mr_span span; /* setting a message empties it */
     char message[2048];
 };
 
@@ -28,6 +34,8 @@ void mr_error_append(struct mr_error *error, const char *format, ...) MR_PRINTF(
 
 /* The same as expressions worth -1, for `return mr_fail(...)`. */
 #define mr_fail(...) (mr_error_set(__VA_ARGS__), -1)
+#define mr_fail_at(error, place, ...)                                                              \
+    (mr_error_set(error, __VA_ARGS__), (error)->span = (place), -1)
 #define mr_fail_errno(...) (mr_error_set_errno(__VA_ARGS__), -1)
 #define mr_fail_within(...) (mr_error_prefix(__VA_ARGS__), -1)
 

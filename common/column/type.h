@@ -35,3 +35,19 @@ struct mr_column {
 typedef MR_LIST(struct mr_column) mr_columns;
 
 #define MR_TYPE(name) ((struct mr_type){.kind = MR_TYPE_##name})
+#define MR_QUOTIENT_TYPE ((struct mr_type){.kind = MR_TYPE_NUMBER, .is_quotient = true})
+
+typedef MR_LIST(struct mr_type) mr_types;
+
+static inline bool mr_type_is_nested(struct mr_type type)
+{
+    return type.kind >= MR_TYPE_LIST;
+}
+
+struct mr_type mr_list_type(struct mr_arena *arena, struct mr_type item);
+bool mr_type_equal(struct mr_type a, struct mr_type b);
+/* As users see it: "number", "text[]", "struct(city text)". */
+const char *mr_type_name(struct mr_arena *arena, struct mr_type type);
+/* The narrowest type that holds the values of both, as for CASE or UNION. False if none does. */
+bool mr_type_common(struct mr_arena *arena, struct mr_type a, struct mr_type b,
+                    struct mr_type *common);

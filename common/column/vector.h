@@ -93,3 +93,39 @@ MR_INLINE struct mr_decimal mr_number_at(const struct mr_vector *vector, size_t 
                ? (struct mr_decimal){vector->integers[row], vector->scale}
                : vector->decimals[row];
 }
+
+/* Rows `first` to `first + count - 1` of the selection. `room` holds them if need be. */
+struct mr_selection mr_selection_part(struct mr_selection selection, size_t first, size_t count,
+                                      uint16_t room[MR_CHUNK_ROWS]);
+
+/* For exact numbers it is MR_FORM_INTEGERS, though their vectors may also hold decimals. */
+enum mr_vector_form mr_form_of(struct mr_type type);
+/* The bytes of one value. */
+size_t mr_form_size(enum mr_vector_form form);
+/* The same values from row `first` on, without a dictionary. */
+struct mr_vector mr_vector_from(const struct mr_vector *vector, size_t first);
+
+/* A text still points into the vector's memory. */
+struct mr_scalar mr_scalar_at(struct mr_type type, const struct mr_vector *vector, size_t row);
+struct mr_scalar mr_null_scalar(struct mr_type type);
+/* With a padded copy of its text. */
+struct mr_scalar mr_scalar_copy(struct mr_arena *arena, struct mr_scalar value);
+/* Of two values of one type, in the order of `<`. NULL comes last and equals NULL. NaN is the
+ * greatest double. */
+int mr_scalar_compare(const struct mr_scalar *a, const struct mr_scalar *b);
+
+#define MR_MICROSECONDS_A_DAY INT64_C(86400000000)
+
+/* In microseconds, with months of 30 days. Intervals compare by it. */
+MR_INLINE mr_int128 mr_interval_length(struct mr_interval interval)
+{
+    return ((mr_int128)interval.months * 30 + interval.days) * MR_MICROSECONDS_A_DAY +
+           interval.microseconds;
+}
+
+MR_INLINE int mr_double_compare(double a, double b)
+{
+    if (MR_UNLIKELY(__builtin_isunordered(a, b)))
+        return !!__builtin_isnan(a) - !!__builtin_isnan(b);
+    return (a > b) - (a < b);
+}

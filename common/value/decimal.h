@@ -49,6 +49,16 @@ MR_INLINE bool mr_decimal_multiply(struct mr_decimal a, struct mr_decimal b,
     return true; /* 2^126 is less than 10^38 */
 }
 
+/* For numbers that a division went into: these drop the last places rather than fail. */
+bool mr_decimal_add_rounded(struct mr_decimal a, struct mr_decimal b, struct mr_decimal *sum);
+bool mr_decimal_multiply_rounded(struct mr_decimal a, struct mr_decimal b,
+                                 struct mr_decimal *product);
+/* The nearest double. */
+double mr_decimal_to_double(struct mr_decimal number);
+/* The shortest decimal that reads back as `real`, to at most 38 places. False if it is too large.
+ */
+bool mr_decimal_of_double(double real, struct mr_decimal *number);
+
 /* A running total, wide enough that no order of additions overflows it. Zeroed, it is 0. */
 struct mr_sum {
     uint64_t limbs[4]; /* two's complement, lowest first, in units of 10^-18 */
