@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "worker/engine/run.h"
+#include "worker/engine/engine.h"
 #include "worker/removal.h"
 
 struct mr_holding {

@@ -4,18 +4,13 @@ worker_sources = files(
   'engine/collector.c',
   'engine/combiner.c',
   'engine/commit.c',
-  'engine/cutoffs.c',
   'engine/engine.c',
   'engine/execution.c',
   'engine/inbox.c',
   'engine/map.c',
-  'engine/merge.c',
   'engine/partitioner.c',
   'engine/plan.c',
-  'engine/radix.c',
   'engine/reduce.c',
-  'engine/run.c',
-  'engine/sort_buffer.c',
   'engine/splits.c',
   'engine/survey.c',
   'executor.c',
@@ -29,7 +24,7 @@ worker_sources = files(
 )
 worker_main = files('main.c')
 
-worker_needs = [proto, jobs, dependency('libxxhash')]
+worker_needs = [proto, jobs]
 worker = declare_dependency(
   link_with: static_library('worker', worker_sources, include_directories: root, dependencies: worker_needs),
   include_directories: root,

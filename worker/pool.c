@@ -5,7 +5,7 @@
 
 #include "common/base/log.h"
 #include "worker/child.h"
-#include "worker/engine/run.h"
+#include "worker/engine/engine.h"
 #include "worker/executor.h"
 #include "worker/removal.h"
 

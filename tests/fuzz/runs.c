@@ -2,8 +2,8 @@
  * ends a run. A partition must read back exactly or be refused, and only damage may refuse it. */
 #include <fcntl.h>
 
+#include "common/sort/run.h"
 #include "tests/fuzz/fuzz.h"
-#include "worker/engine/run.h"
 
 enum { PARTITIONS = 3, RUNS_MAX = 30, LONG_RECORD_REPEATS = 400 };
 enum damage { FLIP, CUT, DROP, COPY, APPEND, DAMAGES };

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
+#include "common/sort/merge.h"
 #include "tests/unit/unit.h"
-#include "worker/engine/merge.h"
 
 enum { PARTITIONS = 3, GROUP_SIZE = 2 };
 
@@ -117,14 +117,17 @@ static void read_partition(struct rig *rig, uint64_t partition, pairs *into)
     mr_runs runs = {0};
     struct mr_merge *merge;
     const char *folder = rig->engine.work_folder, *path = mr_runs_path(arena, folder, "job", 0);
-    rig->execution.task.scratch_folder = mr_arena_format(arena, "%s/%d", folder, (int)partition);
+    struct mr_spill_context context = {folder, &rig->error};
     assert_int_equal(mr_runs_find(arena, path, partition, NULL, &runs, &rig->error), 0);
-    assert_int_equal(mr_merge_open(arena, &rig->execution, runs, &merge), 0);
+    assert_int_equal(mr_merge_open(arena, context, rig->engine.workspace_size / 3, runs, &merge),
+                     0);
+    mr_counters_add(arena, &rig->counters, "MERGES_TO_DISK", merge->merges_to_disk);
     for (; !merge->has_ended; mr_merge_advance(merge)) {
         struct mr_slice key = mr_record_key(merge->record);
         *MR_PUSH(arena, *into) =
             (struct pair){{mr_arena_copy(arena, key), key.size}, mr_load64(key.data + key.size)};
     }
+    assert_false(merge->has_failed);
 }
 
 static int by_partition_key_and_arrival(const void *left, const void *right)

@@ -1,4 +1,4 @@
-#include "worker/engine/radix.h"
+#include "common/sort/radix.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "worker/engine/run.h"
+#include "common/sort/run.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+_Static_assert(MR_REDUCERS_MAX <= UINT16_MAX, "a partition's number takes two bytes");
+
 enum { LOOKUPS_AT_ONCE = 1024, SLOT_LEAD = 32, RECORD_LEAD = 16, COMBINER_TRIAL = 1 << 20 };
 
 int mr_collector_open(struct mr_collector *collector, struct mr_execution *execution)
@@ -57,16 +59,11 @@ MR_INLINE uint32_t partition_of(const struct mr_collector *collector,
 static int spill_alone(struct mr_collector *collector, const struct mr_emitted *emitted)
 {
     struct mr_task *task = &collector->execution->task;
-    struct mr_buffer *block = &collector->writer->buffer;
     for (uint32_t partition = 0, own = partition_of(collector, emitted);
          partition < collector->buffer.partitions; partition++) {
         struct mr_run run;
-        if (partition == own) {
-            size_t size =
-                MR_RECORD_HEAD_MAX + emitted->record.key_size + emitted->record.value_size;
-            const char *end = mr_record_write(mr_buffer_reserve(block, size), emitted->record);
-            block->size = (size_t)(end - block->data);
-        }
+        if (partition == own)
+            mr_run_writer_add_record(collector->writer, emitted->record);
         if (mr_run_writer_end_run(collector->writer, &run, task->error) != 0)
             return -1;
         *MR_PUSH(task->arena, collector->run_ends) = run.offset + run.size;

@@ -2,8 +2,8 @@
  * spills whenever the workspace is full. */
 #pragma once
 
+#include "common/sort/cutoffs.h"
 #include "worker/engine/combiner.h"
-#include "worker/engine/cutoffs.h"
 #include "worker/engine/execution.h"
 #include "worker/engine/partitioner.h"
 

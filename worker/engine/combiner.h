@@ -1,7 +1,7 @@
 /* Finds the record with a given key in a sort buffer: open addressing over hashes and offsets. */
 #pragma once
 
-#include "worker/engine/sort_buffer.h"
+#include "common/sort/sort_buffer.h"
 
 struct mr_slot {
     uint32_t hash, offset; /* an offset of 0 is a free slot */

@@ -1,5 +1,6 @@
 #include "worker/engine/engine.h"
 
+#include <inttypes.h>
 #include <sys/mman.h>
 
 #include "worker/engine/execution.h"
@@ -7,6 +8,12 @@
 #define HUGE_PAGE (2 * MR_MIB)
 /* The first pages are small, so that a tiny job does not wait for a huge one to be zeroed. */
 #define SMALL_PAGES_BYTES (256 * MR_KIB)
+
+const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const char *job,
+                         uint64_t serial)
+{
+    return mr_arena_format(arena, "%s/%s-%" PRIu64 ".runs", work_folder, job, serial);
+}
 
 int mr_engine_reserve(struct mr_engine *engine, size_t size, struct mr_error *error)
 {

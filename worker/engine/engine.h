@@ -21,6 +21,9 @@ struct mr_engine {
     void *owner;
 };
 
+/* Where the map attempt with this serial leaves its runs. */
+const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const char *job,
+                         uint64_t serial);
 /* Reserves the workspace. Its pages are taken only when they are used. */
 int mr_engine_reserve(struct mr_engine *engine, size_t size, struct mr_error *error);
 /* The report, which says how it went, lives in `arena`. */

@@ -2,7 +2,8 @@
  * other use for, or in a scratch file if they outgrow it. */
 #pragma once
 
-#include "worker/engine/run.h"
+#include "common/sort/run.h"
+#include "proto/task.h"
 
 struct mr_execution;
 

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
-#include "worker/engine/merge.h"
+#include "common/sort/merge.h"
+#include "worker/engine/execution.h"
 
 static int find_local_runs(struct mr_execution *execution, const struct mr_holder *holder,
                            mr_runs *runs)
@@ -30,8 +31,9 @@ static int gather_from(struct mr_execution *execution, const struct mr_holder *h
 static int compare_runs(const void *left, const void *right)
 {
     const struct mr_run *a = left, *b = right;
-    if (a->origin->map != b->origin->map)
-        return a->origin->map < b->origin->map ? -1 : 1;
+    const struct mr_map_output *from_a = a->origin, *from_b = b->origin;
+    if (from_a->map != from_b->map)
+        return from_a->map < from_b->map ? -1 : 1;
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
@@ -98,7 +100,7 @@ static int reduce_groups(struct mr_execution *execution, struct mr_merge *merge)
     struct mr_buffer *key = mr_buffer_new(task->arena);
     uint64_t limit = instance->setup.limit_per_group, groups = 0;
     struct grouping grouping = {{.next = next_in_group}, merge, limit > 0 ? limit : UINT64_MAX};
-    for (; !merge->has_ended; groups++) {
+    for (; !merge->has_ended && !task->has_failed; groups++) {
         key->size = 0;
         mr_append_padded(key, mr_record_group(merge->record));
         grouping.group.key = mr_buffer_slice(key);
@@ -111,20 +113,38 @@ static int reduce_groups(struct mr_execution *execution, struct mr_merge *merge)
     }
     mr_count(task, "REDUCE_INPUT_GROUPS", groups);
     mr_count(task, "REDUCE_INPUT_RECORDS", grouping.records);
-    return task->has_failed ? -1 : 0;
+    return task->has_failed || merge->has_failed ? -1 : 0;
 }
 
-int mr_run_reduce(struct mr_execution *execution)
+static int reduce_merged(struct mr_execution *execution, struct mr_merge *merge)
 {
     const struct mr_instance *instance = &execution->instance;
-    mr_runs runs = {0};
-    struct mr_merge *merge;
-    if (gather(execution, &runs) != 0 ||
-        mr_merge_open(execution->task.arena, execution, runs, &merge) != 0 ||
-        mr_execution_open_part(execution) != 0 || mr_execution_start(execution) != 0 ||
+    if (merge->merges_to_disk > 0)
+        mr_count(&execution->task, "MERGES_TO_DISK", merge->merges_to_disk);
+    if (mr_execution_open_part(execution) != 0 || mr_execution_start(execution) != 0 ||
         reduce_groups(execution, merge) != 0 ||
         (instance->job->finish != NULL &&
          instance->job->finish(instance->state, &execution->task) != 0))
         return -1;
     return mr_execution_finish_part(execution);
+}
+
+int mr_run_reduce(struct mr_execution *execution)
+{
+    const struct mr_engine *engine = execution->engine;
+    struct mr_task *task = &execution->task;
+    struct mr_spill_context context = {task->scratch_folder, task->error,
+                                       .progress = engine->progress, .owner = engine->owner};
+    mr_runs runs = {0};
+    struct mr_merge *merge;
+    if (gather(execution, &runs) != 0)
+        return -1;
+    /* The inbox has the workspace, so the merge's blocks go in what that leaves of the memory. */
+    int result = mr_merge_open(task->arena, context, engine->workspace_size / 3, runs, &merge);
+    if (result == 0)
+        result = reduce_merged(execution, merge);
+    if (merge->culprit != NULL)
+        *MR_PUSH(task->arena, execution->report->unfetched) =
+            *(const struct mr_map_output *)merge->culprit;
+    return result;
 }

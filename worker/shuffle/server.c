@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "worker/engine/run.h"
+#include "worker/engine/engine.h"
 
 #define CHUNK_BYTES (256 * MR_KIB)
 enum { OUTPUTS_IN_A_CHUNK_MAX = 256, IDLE_MS = 600000 };

@@ -4,7 +4,7 @@
  * fit, there are three words, and the first has its top bit set. */
 #pragma once
 
-#include "common/storage/storage.h"
+#include "common/base/slice.h"
 
 #define MR_RECORD_HEAD_MAX 12
 #define MR_LONG_RECORD 0x80000000U
@@ -39,18 +39,23 @@ MR_INLINE struct mr_slice mr_record_bytes(struct mr_record record)
     return mr_slice_between(record.start, record.key + record.key_size + record.value_size);
 }
 
-/* Copies a record's key and value from padded bytes, and returns the end of the copy. */
-MR_INLINE char *mr_record_write(char *to, struct mr_record from)
+/* Writes a record's sizes, and returns where its key goes. */
+MR_INLINE char *mr_record_write_head(char *to, struct mr_record from)
 {
     if (MR_LIKELY((from.key_size | from.value_size >> 1) < 1024)) {
         mr_store32(to, htole32(from.key_size | from.group_size << 10 | from.value_size << 20));
-        to += 4;
-    } else {
-        mr_store32(to, htole32(from.key_size + MR_LONG_RECORD));
-        mr_store32(to + 4, htole32(from.group_size));
-        mr_store32(to + 8, htole32(from.value_size));
-        to += MR_RECORD_HEAD_MAX;
+        return to + 4;
     }
+    mr_store32(to, htole32(from.key_size + MR_LONG_RECORD));
+    mr_store32(to + 4, htole32(from.group_size));
+    mr_store32(to + 8, htole32(from.value_size));
+    return to + MR_RECORD_HEAD_MAX;
+}
+
+/* Copies a record's key and value from padded bytes, and returns the end of the copy. */
+MR_INLINE char *mr_record_write(char *to, struct mr_record from)
+{
+    to = mr_record_write_head(to, from);
     mr_padded_copy(to, (struct mr_slice){from.key, (size_t)from.key_size + from.value_size});
     return to + from.key_size + from.value_size;
 }

@@ -2,13 +2,11 @@
  * partition. Room for sorting is kept free at the end of its memory. */
 #pragma once
 
-#include "common/config/spec.h"
-#include "worker/engine/radix.h"
-#include "worker/engine/run.h"
+#include "common/sort/radix.h"
+#include "common/sort/run.h"
 
 /* Each record is stored after its partition. */
 #define MR_PARTITION_BYTES sizeof(uint16_t)
-_Static_assert(MR_REDUCERS_MAX <= UINT16_MAX, "a partition's number takes two bytes");
 
 struct mr_sort_buffer {
     char *memory;
@@ -64,6 +62,8 @@ MR_INLINE bool mr_limiter_admits(struct mr_limiter *limiter, const char *record)
 
 /* An entry for each record, by key. They are good until the next record is added. */
 const struct mr_entry *mr_sort_buffer_sorted(const struct mr_sort_buffer *buffer);
+/* Empties a buffer of one partition into the writer's current run. */
+void mr_sort_buffer_drain(struct mr_sort_buffer *buffer, struct mr_run_writer *writer);
 /* Empties the buffer, and appends where each partition's run ends to `ends`. */
 int mr_sort_buffer_spill(struct mr_sort_buffer *buffer, struct mr_run_writer *writer,
                          struct mr_arena *arena, mr_numbers *ends, struct mr_error *error);

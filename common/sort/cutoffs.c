@@ -1,4 +1,4 @@
-#include "worker/engine/cutoffs.h"
+#include "common/sort/cutoffs.h"
 
 enum { FIRST_REVIEW = 1 << 14, GROWTH = 4 };
 

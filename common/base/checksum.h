@@ -12,3 +12,6 @@ static inline uint64_t mr_checksum(struct mr_slice bytes, uint64_t place)
 {
     return XXH3_64bits_withSeed(bytes.data, bytes.size, place);
 }
+
+/* The same of two pieces, as if they were one. */
+uint64_t mr_checksum_joined(struct mr_slice first, struct mr_slice second, uint64_t place);

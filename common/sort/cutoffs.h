@@ -5,7 +5,7 @@
  * while it is small, and again as it grows, for as long as that pays. */
 #pragma once
 
-#include "worker/engine/sort_buffer.h"
+#include "common/sort/sort_buffer.h"
 
 #define MR_CUTOFF_SLOTS (1 << 16)
 

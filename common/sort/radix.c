@@ -1,4 +1,4 @@
-#include "worker/engine/radix.h"
+#include "common/sort/radix.h"
 
 enum { FEW = 24, WORTH_PACKING = 2048, DIGIT_BITS_MAX = 12, LOOK_AHEAD = 12, FIRST_REACH = 256 };
 

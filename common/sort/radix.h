@@ -4,7 +4,7 @@
  * each stretch of equal prefixes, best just before its records are used. */
 #pragma once
 
-#include "worker/engine/record.h"
+#include "common/sort/record.h"
 
 #define MR_PREFIX_BYTES 7
 

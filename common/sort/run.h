@@ -5,25 +5,21 @@
 #pragma once
 
 #include "common/base/file.h"
-#include "proto/task.h"
-#include "worker/engine/record.h"
+#include "common/sort/record.h"
 
 #define MR_RUN_BLOCK_BYTES (64 * MR_KIB)
 
 struct mr_run {
     const char *path;
     uint64_t offset, size;
-    const struct mr_map_output *origin; /* NULL if it was merged here */
-    uint64_t place;                     /* its offset in the file that it was first written to */
+    const void *origin; /* who is to blame if it is damaged; NULL if it was written here */
+    uint64_t place;     /* its offset in the file that it was first written to */
     /* If set, padded bytes that stand for the file, and `path` is only a name. */
     const char *memory;
+    const struct mr_file *file; /* if set, it is read in place of opening `path` */
 };
 
 typedef MR_LIST(struct mr_run) mr_runs;
-
-/* Where the map attempt with this serial leaves its runs. */
-const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const char *job,
-                         uint64_t serial);
 
 /* A failed write is remembered, and reported when the run ends. */
 struct mr_run_writer {
@@ -31,17 +27,29 @@ struct mr_run_writer {
     struct mr_buffer buffer;
     size_t block_start; /* in the buffer */
     uint64_t written, run_start;
-    bool has_failed;
+    bool is_scratch, has_failed;
     struct mr_error error;
 };
 
 /* The file is closed with `arena`. */
 int mr_run_writer_open(struct mr_arena *arena, const char *path, struct mr_run_writer **writer,
                        struct mr_error *error);
+/* The same for a file without a name, whose runs can be read for as long as `arena` lasts. */
+int mr_run_writer_open_scratch(struct mr_arena *arena, const char *folder,
+                               struct mr_run_writer **writer, struct mr_error *error);
 void mr_run_writer_next_block(struct mr_run_writer *writer);
+/* Writes `head` and `bytes` as a block of their own, and makes no copy of `bytes`. */
+void mr_run_writer_add_block(struct mr_run_writer *writer, struct mr_slice head,
+                             struct mr_slice bytes);
+/* For a record that is not yet laid out: it has no `start`. */
+void mr_run_writer_add_record(struct mr_run_writer *writer, struct mr_record record);
 
 MR_INLINE void mr_run_writer_add(struct mr_run_writer *writer, struct mr_slice record)
 {
+    if (MR_UNLIKELY(record.size >= MR_RUN_BLOCK_BYTES)) {
+        mr_run_writer_add_block(writer, MR_EMPTY, record);
+        return;
+    }
     mr_padded_copy(mr_buffer_reserve(&writer->buffer, record.size), record);
     writer->buffer.size += record.size;
     if (MR_UNLIKELY(writer->buffer.size - writer->block_start >= MR_RUN_BLOCK_BYTES))
@@ -56,8 +64,8 @@ int mr_run_writer_finish(struct mr_run_writer *writer, mr_numbers ends, uint64_t
                          struct mr_error *error);
 
 /* Appends the runs that a map's file has for one partition, in the order of their spills. */
-int mr_runs_find(struct mr_arena *arena, const char *path, uint64_t partition,
-                 const struct mr_map_output *origin, mr_runs *runs, struct mr_error *error);
+int mr_runs_find(struct mr_arena *arena, const char *path, uint64_t partition, const void *origin,
+                 mr_runs *runs, struct mr_error *error);
 
 /* The size of its largest block, which a reader copies whole. 0 if it needs no copy, or that cannot
  * be told. */

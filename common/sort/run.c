@@ -1,11 +1,12 @@
 /* The index has an entry for each partition, and within it each spill, and then a footer. Each is
  * two numbers and a checksum, so no damage can hide a run. */
-#include "worker/engine/run.h"
+#include "common/sort/run.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "worker/engine/checksum.h"
+#include "common/base/checksum.h"
+#include "common/base/spill.h"
 
 enum { BLOCK_HEAD = 12 };
 /* In the footer's place, so that in a file cut short no other entry can pass for it. */
@@ -16,12 +17,6 @@ struct index_entry {
     uint64_t first, second; /* a run's offset and size; in the footer, partitions and spills */
     uint64_t checksum;
 };
-
-const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const char *job,
-                         uint64_t serial)
-{
-    return mr_arena_format(arena, "%s/%s-%" PRIu64 ".runs", work_folder, job, serial);
-}
 
 static void start_block(struct mr_run_writer *writer)
 {
@@ -37,31 +32,54 @@ static void release_writer(void *object)
     mr_buffer_free(&writer->buffer);
 }
 
+static struct mr_run_writer *new_writer(struct mr_arena *arena)
+{
+    struct mr_run_writer *writer = MR_NEW(arena, struct mr_run_writer);
+    mr_arena_defer(arena, release_writer, writer);
+    start_block(writer);
+    return writer;
+}
+
 int mr_run_writer_open(struct mr_arena *arena, const char *path, struct mr_run_writer **writer,
                        struct mr_error *error)
 {
-    *writer = MR_NEW(arena, struct mr_run_writer);
-    mr_arena_defer(arena, release_writer, *writer);
-    start_block(*writer);
+    *writer = new_writer(arena);
     return mr_file_open(&(*writer)->file, path, O_WRONLY | O_CREAT | O_EXCL, error);
+}
+
+int mr_run_writer_open_scratch(struct mr_arena *arena, const char *folder,
+                               struct mr_run_writer **writer, struct mr_error *error)
+{
+    *writer = new_writer(arena);
+    (*writer)->is_scratch = true;
+    return mr_scratch_file_open(arena, folder, &(*writer)->file, error);
+}
+
+static void write_bytes(struct mr_run_writer *writer, struct mr_slice bytes)
+{
+    writer->has_failed =
+        writer->has_failed || mr_file_write(&writer->file, bytes, &writer->error) != 0;
+    writer->written += bytes.size;
 }
 
 static void write_buffer(struct mr_run_writer *writer)
 {
-    writer->has_failed =
-        writer->has_failed ||
-        mr_file_write(&writer->file, mr_buffer_slice(&writer->buffer), &writer->error) != 0;
-    writer->written += writer->buffer.size;
+    write_bytes(writer, mr_buffer_slice(&writer->buffer));
     writer->buffer.size = 0;
+}
+
+static void fill_head(struct mr_run_writer *writer, size_t size, uint64_t checksum)
+{
+    char *head = writer->buffer.data + writer->block_start;
+    mr_store32(head, htole32((uint32_t)size));
+    mr_store64(head + 4, htole64(checksum));
 }
 
 static void end_block(struct mr_run_writer *writer)
 {
-    char *head = writer->buffer.data + writer->block_start;
-    struct mr_slice payload = {head + BLOCK_HEAD,
-                               writer->buffer.size - writer->block_start - BLOCK_HEAD};
-    mr_store32(head, htole32((uint32_t)payload.size));
-    mr_store64(head + 4, htole64(mr_checksum(payload, writer->written + writer->block_start)));
+    struct mr_slice payload =
+        mr_slice_from(mr_buffer_slice(&writer->buffer), writer->block_start + BLOCK_HEAD);
+    fill_head(writer, payload.size, mr_checksum(payload, writer->written + writer->block_start));
     if (payload.size == 0)
         writer->buffer.size = writer->block_start;
 }
@@ -72,6 +90,28 @@ void mr_run_writer_next_block(struct mr_run_writer *writer)
     if (writer->buffer.size >= WRITE_BYTES)
         write_buffer(writer);
     start_block(writer);
+}
+
+void mr_run_writer_add_block(struct mr_run_writer *writer, struct mr_slice head,
+                             struct mr_slice bytes)
+{
+    if (head.size + bytes.size == 0)
+        return;
+    mr_run_writer_next_block(writer);
+    fill_head(writer, head.size + bytes.size,
+              mr_checksum_joined(head, bytes, writer->written + writer->block_start));
+    mr_buffer_append(&writer->buffer, head);
+    write_buffer(writer);
+    write_bytes(writer, bytes);
+    start_block(writer);
+}
+
+void mr_run_writer_add_record(struct mr_run_writer *writer, struct mr_record record)
+{
+    char head[MR_RECORD_HEAD_MAX];
+    mr_run_writer_add_block(
+        writer, mr_slice_between(head, mr_record_write_head(head, record)),
+        (struct mr_slice){record.key, (size_t)record.key_size + record.value_size});
 }
 
 static int check_writer(const struct mr_run_writer *writer, struct mr_error *error)
@@ -86,7 +126,8 @@ int mr_run_writer_end_run(struct mr_run_writer *writer, struct mr_run *run, stru
     mr_run_writer_next_block(writer);
     uint64_t end = writer->written + writer->block_start;
     *run = (struct mr_run){writer->file.path, writer->run_start, end - writer->run_start,
-                           .place = writer->run_start};
+                           .place = writer->run_start,
+                           .file = writer->is_scratch ? &writer->file : NULL};
     writer->run_start = end;
     return check_writer(writer, error);
 }
@@ -146,7 +187,7 @@ static int read_entry(const struct mr_file *file, uint64_t place, struct index_e
 }
 
 static int read_index(struct mr_arena *arena, const struct mr_file *file, uint64_t partition,
-                      const struct mr_map_output *origin, mr_runs *runs, struct mr_error *error)
+                      const void *origin, mr_runs *runs, struct mr_error *error)
 {
     struct index_entry footer, entry;
     uint64_t size;
@@ -169,8 +210,8 @@ static int read_index(struct mr_arena *arena, const struct mr_file *file, uint64
     return 0;
 }
 
-int mr_runs_find(struct mr_arena *arena, const char *path, uint64_t partition,
-                 const struct mr_map_output *origin, mr_runs *runs, struct mr_error *error)
+int mr_runs_find(struct mr_arena *arena, const char *path, uint64_t partition, const void *origin,
+                 mr_runs *runs, struct mr_error *error)
 {
     struct mr_file file;
     if (mr_file_open(&file, path, O_RDONLY, error) != 0)
@@ -180,22 +221,31 @@ int mr_runs_find(struct mr_arena *arena, const char *path, uint64_t partition,
     return result;
 }
 
+/* The run's own file, or else `opened`, which it opens the first time. NULL if that fails. */
+static const struct mr_file *file_of(const struct mr_run *run, struct mr_file *opened,
+                                     struct mr_error *error)
+{
+    if (run->file != NULL)
+        return run->file;
+    return opened->path != NULL || mr_file_open(opened, run->path, O_RDONLY, error) == 0 ? opened
+                                                                                         : NULL;
+}
+
 /* Damage is left for the reader, which knows whom to blame. */
 size_t mr_run_largest_block(struct mr_run run)
 {
-    struct mr_file file;
+    struct mr_file opened = {0};
     struct mr_error ignored;
+    const struct mr_file *file = run.memory == NULL ? file_of(&run, &opened, &ignored) : NULL;
     size_t largest = 0;
     uint32_t word;
-    if (run.memory != NULL || mr_file_open(&file, run.path, O_RDONLY, &ignored) != 0)
-        return 0;
-    for (uint64_t at = 0, size; at < run.size; at += BLOCK_HEAD + size) {
-        if (mr_file_read(&file, run.offset + at, &word, sizeof word, &ignored) != 0 || word == 0)
+    for (uint64_t at = 0, size; file != NULL && at < run.size; at += BLOCK_HEAD + size) {
+        if (mr_file_read(file, run.offset + at, &word, sizeof word, &ignored) != 0 || word == 0)
             break; /* no block is empty, and a zeroed file would take a read for every head */
         size = le32toh(word);
         largest = MR_MAX(largest, MR_MIN(size, run.size));
     }
-    mr_file_close(&file);
+    mr_file_close(&opened);
     return largest;
 }
 
@@ -208,10 +258,9 @@ static int fill(struct mr_run_reader *reader, size_t size, struct mr_error *erro
         return refuse_damage(reader->run.path, error);
     more =
         more > 0 ? MR_MIN(more + BLOCK_HEAD, reader->run.size) : 0; /* and the next block's head */
-    if ((reader->file.path == NULL &&
-         mr_file_open(&reader->file, reader->run.path, O_RDONLY, error) != 0) ||
-        mr_file_read(&reader->file, reader->run.offset, mr_buffer_reserve(buffer, more), more,
-                     error) != 0)
+    const struct mr_file *file = file_of(&reader->run, &reader->file, error);
+    if (file == NULL ||
+        mr_file_read(file, reader->run.offset, mr_buffer_reserve(buffer, more), more, error) != 0)
         return -1;
     buffer->size += more;
     reader->run.offset += more;

@@ -1,20 +1,26 @@
-#include "worker/engine/merge.h"
+#include "common/sort/merge.h"
+
+#include <sys/resource.h>
 
 enum { LOOK_AHEAD_BYTES = 256 };
+/* For the rest of a task: its sockets, its part, the pipes of a command. */
+enum { DESCRIPTORS_SPARED = 40 };
 
 static void load_block(struct mr_merge *merge, uint32_t run)
 {
-    struct mr_task *task = &merge->execution->task;
-    const struct mr_map_output *origin = merge->readers[run].run.origin;
-    int more = task->has_failed
+    struct mr_run_reader *reader = &merge->readers[run];
+    int more = merge->has_failed
                    ? 0
-                   : mr_run_reader_next(&merge->readers[run], &merge->unread[run], task->error);
-    if (more < 0 && origin != NULL)
-        *MR_PUSH(task->arena, merge->execution->report->unfetched) = *origin;
-    if (more != 1)
+                   : mr_run_reader_next(reader, &merge->unread[run], merge->context.error);
+    if (more < 0) {
+        merge->has_failed = true;
+        merge->culprit = reader->run.origin;
+    }
+    if (more != 1) {
         merge->unread[run] = MR_EMPTY;
-    task->has_failed |= more < 0;
-    mr_execution_progress(merge->execution);
+        mr_run_reader_close(reader);
+    }
+    mr_spill_note(&merge->context, 0);
 }
 
 MR_INLINE void load_prefix(struct mr_merge *merge, uint32_t run)
@@ -50,7 +56,7 @@ MR_INLINE bool wins(const struct mr_merge *merge, uint32_t a, uint32_t b)
 MR_INLINE void present(struct mr_merge *merge, uint32_t winner)
 {
     merge->winner = winner;
-    merge->has_ended = merge->unread[winner].size == 0 || merge->execution->task.has_failed;
+    merge->has_ended = merge->unread[winner].size == 0 || merge->has_failed;
     if (MR_LIKELY(!merge->has_ended))
         merge->record = mr_record_at(merge->unread[winner].data);
 }
@@ -82,56 +88,48 @@ static uint32_t play(struct mr_merge *merge, size_t node)
     return left_wins ? left : right;
 }
 
-static void release(void *object)
+static void close_readers(void *object)
 {
     struct mr_merge *merge = object;
     for (size_t run = 0; run < merge->count; run++)
         mr_run_reader_close(&merge->readers[run]);
 }
 
-static struct mr_merge *start(struct mr_arena *arena, struct mr_execution *execution,
-                              const struct mr_run *runs, size_t count)
+static void start(struct mr_merge *merge, const struct mr_run *runs, size_t count)
 {
-    struct mr_merge *merge = MR_NEW(arena, struct mr_merge);
-    mr_arena_defer(arena, release, merge);
-    merge->execution = execution;
+    close_readers(merge);
     merge->count = count;
     for (uint32_t run = 0; run < count; run++) {
-        merge->readers[run].run = runs[run];
+        merge->readers[run] = (struct mr_run_reader){runs[run]};
         load_prefix(merge, run);
     }
     present(merge, count > 0 ? play(merge, 1) : 0);
-    return merge;
 }
 
-static int merge_to_disk(struct mr_execution *execution, const struct mr_run *runs, size_t count,
+static int merge_to_disk(struct mr_merge *merge, const struct mr_run *runs, size_t count,
                          struct mr_run_writer *writer, struct mr_run *merged)
 {
-    struct mr_arena arena = {0};
-    for (struct mr_merge *merge = start(&arena, execution, runs, count); !merge->has_ended;
-         mr_merge_advance(merge))
+    for (start(merge, runs, count); !merge->has_ended; mr_merge_advance(merge))
         mr_run_writer_add(writer, mr_record_bytes(merge->record));
-    mr_arena_free(&arena);
-    mr_count(&execution->task, "MERGES_TO_DISK", 1);
-    if (execution->task.has_failed ||
-        mr_run_writer_end_run(writer, merged, execution->task.error) != 0)
+    if (merge->has_failed || mr_run_writer_end_run(writer, merged, merge->context.error) != 0)
         return -1;
-    return mr_run_writer_flush(writer, execution->task.error);
+    merge->merges_to_disk++;
+    mr_spill_note(&merge->context, merged->size);
+    return mr_run_writer_flush(writer, merge->context.error);
 }
 
 /* Only neighbours are merged, which keeps equal keys in order, and no more of them than must be. */
-static int narrow(struct mr_execution *execution, mr_runs *runs, size_t limit)
+static int narrow(struct mr_arena *arena, struct mr_merge *merge, mr_runs *runs, size_t limit)
 {
     struct mr_run_writer *writer;
-    const char *path;
-    if (mr_execution_scratch_path(execution, "merged", &path) != 0 ||
-        mr_run_writer_open(execution->task.arena, path, &writer, execution->task.error) != 0)
+    if (mr_run_writer_open_scratch(arena, merge->context.folder, &writer, merge->context.error) !=
+        0)
         return -1;
     for (size_t at = 0; runs->count > limit; at++) {
         size_t width = MR_MIN(limit, runs->count - limit + 1);
         at = at + width <= runs->count ? at : 0;
         struct mr_run *first = &runs->items[at];
-        if (merge_to_disk(execution, first, width, writer, first) != 0)
+        if (merge_to_disk(merge, first, width, writer, first) != 0)
             return -1;
         memmove(first + 1, first + width, (runs->count - at - width) * sizeof *first);
         runs->count -= width - 1;
@@ -139,25 +137,41 @@ static int narrow(struct mr_execution *execution, mr_runs *runs, size_t limit)
     return 0;
 }
 
-/* Long records make large blocks, of which fewer fit in what the workspace leaves of the memory. */
-static size_t widest_merge(const struct mr_engine *engine, mr_runs runs)
+/* Long records make large blocks. A run that is within its share of the memory needs no look. */
+static size_t largest_block(mr_runs runs, size_t memory)
 {
-    size_t budget = engine->workspace_size / 3, largest = MR_RUN_BLOCK_BYTES;
+    size_t largest = MR_RUN_BLOCK_BYTES;
     MR_EACH(run, runs) {
-        size_t block = run->size > budget / MR_MIN(runs.count, MR_MERGE_WIDTH_MAX)
-                           ? mr_run_largest_block(*run)
-                           : 0;
+        bool is_small = run->size <= memory / MR_MIN(runs.count, MR_MERGE_WIDTH_MAX);
+        size_t block = is_small ? 0 : mr_run_largest_block(*run);
         largest = MR_MAX(largest, block);
     }
-    return MR_MAX(MR_MIN(budget / largest, MR_MERGE_WIDTH_MAX), 2);
+    return largest;
 }
 
-int mr_merge_open(struct mr_arena *arena, struct mr_execution *execution, mr_runs runs,
-                  struct mr_merge **merge)
+static size_t width_for_descriptors(mr_runs runs)
 {
-    size_t limit = widest_merge(execution->engine, runs);
-    if (runs.count > limit && narrow(execution, &runs, limit) != 0)
+    struct rlimit limit;
+    size_t needed = 0;
+    MR_EACH(run, runs)
+        needed += run->memory == NULL && run->file == NULL;
+    if (needed <= 2 || getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
+        limit.rlim_cur >= needed + DESCRIPTORS_SPARED)
+        return MR_MERGE_WIDTH_MAX;
+    return limit.rlim_cur - MR_MIN(limit.rlim_cur, DESCRIPTORS_SPARED);
+}
+
+int mr_merge_open(struct mr_arena *arena, struct mr_spill_context context, size_t memory,
+                  mr_runs runs, struct mr_merge **merge)
+{
+    size_t block = largest_block(runs, memory), descriptors = width_for_descriptors(runs);
+    size_t width = MR_MAX(MR_MIN(MR_MIN(memory / block, descriptors), MR_MERGE_WIDTH_MAX), 2);
+    *merge = MR_NEW(arena, struct mr_merge);
+    (*merge)->context = context;
+    (*merge)->memory = MR_MIN(runs.count, width) * block;
+    mr_arena_defer(arena, close_readers, *merge);
+    if (runs.count > width && narrow(arena, *merge, &runs, width) != 0)
         return -1;
-    *merge = start(arena, execution, runs.items, runs.count);
-    return execution->task.has_failed ? -1 : 0;
+    start(*merge, runs.items, runs.count);
+    return (*merge)->has_failed ? -1 : 0;
 }

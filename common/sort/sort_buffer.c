@@ -1,4 +1,4 @@
-#include "worker/engine/sort_buffer.h"
+#include "common/sort/sort_buffer.h"
 
 enum { LOOK_AHEAD = 24 };
 
@@ -68,6 +68,14 @@ static void write_partition(const struct mr_sort_buffer *buffer, struct mr_entry
             mr_run_writer_add(writer,
                               (struct mr_slice){memory + entries[at].offset, entries[at].size});
     }
+}
+
+void mr_sort_buffer_drain(struct mr_sort_buffer *buffer, struct mr_run_writer *writer)
+{
+    struct mr_entry *entries = room_for_entries(buffer);
+    deal(buffer, entries);
+    write_partition(buffer, entries, entries + buffer->count, buffer->count, writer);
+    buffer->used = buffer->count = buffer->partition_counts[0] = 0;
 }
 
 int mr_sort_buffer_spill(struct mr_sort_buffer *buffer, struct mr_run_writer *writer,
