@@ -20,8 +20,8 @@ struct mr_span {
 
 struct mr_error {
     enum mr_error_kind kind;
-    struct mr_span span; /* setting a message empties it */
     char message[2048];
+    struct mr_span span; /* setting a message empties it */
 };
 
 void mr_error_set(struct mr_error *error, enum mr_error_kind kind, const char *format, ...)
