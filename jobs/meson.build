@@ -3,6 +3,7 @@ jobs_sources = files(
   'job.c',
   'lines/grep.c',
   'lines/wordcount.c',
+  'operators/relation.c',
   'registry.c',
   'stream/aggregator.c',
   'stream/archive.c',

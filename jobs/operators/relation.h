@@ -18,8 +18,10 @@ enum mr_relation_kind {
     MR_SORT,
     MR_LIMIT,
     MR_UNION_ALL,
-    MR_SHARED,   /* one use of a plan that is computed once, under column ids of its own */
-    MR_EXCHANGE, /* its input runs in another stage */
+    MR_SHARED, /* one use of a plan that is computed once, under column ids of its own */
+    /* These two appear only once a plan is being cut into stages. */
+    MR_EXCHANGE,     /* the rows that an earlier stage wrote; it has no input */
+    MR_BLOOM_FILTER, /* drops most rows whose keys an earlier stage has not seen */
 };
 
 struct mr_sort_key {
@@ -57,8 +59,11 @@ enum mr_join_kind {
 
 struct mr_join_key {
     mr_column_id left, right;
-    bool matches_null; /* IS NOT DISTINCT FROM */
+    bool matches_null;  /* IS NOT DISTINCT FROM */
+    bool is_membership; /* of IN or NOT IN: a NULL on either side makes the pair unknown */
 };
+
+typedef MR_LIST(struct mr_join_key) mr_join_keys;
 
 enum mr_frame_edge {
     MR_UNBOUNDED_PRECEDING,
@@ -82,16 +87,24 @@ struct mr_window_call {
     struct mr_window_frame frame;
 };
 
+typedef MR_LIST(struct mr_relation *) mr_relations;
+
 struct mr_relation {
     enum mr_relation_kind kind;
-    MR_LIST(struct mr_relation *) inputs;
+    mr_relations inputs;
     mr_typed_columns columns; /* what it gives, in this order */
     struct mr_span span;
+    double rows; /* the planner's estimate */
+    uint32_t
+        source; /* in a stage's program, the number by which a task is told what a leaf reads */
     union {
         struct {
             const struct mr_table *table;
-            mr_numbers fields; /* for each of `columns`, which of the table's it is */
+            mr_numbers fields;       /* for each of `columns`, which of the table's it is */
+            MR_LIST(mr_texts) paths; /* none, or for each column a path into a struct */
             mr_expressions filters;
+            mr_column_ids keys;    /* those of `columns` that are grouped or joined by */
+            bool wants_all_fields; /* the query has `*` */
         } scan;
         struct {
             mr_expressions cells; /* row by row */
@@ -106,14 +119,16 @@ struct mr_relation {
             mr_column_ids keys;
             MR_LIST(struct mr_aggregate_call) calls;
             enum mr_aggregate_phase phase;
+            mr_typed_columns operands; /* of a partial or final one: what the whole would take */
         } aggregate;
         struct {
             enum mr_join_kind kind;
-            MR_LIST(struct mr_join_key) keys;
+            mr_join_keys keys;
             mr_expressions conditions; /* the rest of ON */
             mr_column_id mark;
-            bool
-                is_dependent; /* the right input names columns of the left, until it is flattened */
+            bool is_dependent;     /* the right input names columns of the left, until flattened */
+            bool builds_left;      /* which input the hash table holds */
+            bool has_bloom_filter; /* the planner has placed one, or found it of no use */
         } join;
         struct {
             mr_column_ids partition;
@@ -126,7 +141,75 @@ struct mr_relation {
             uint64_t limit;    /* of the rows kept of each group; 0 for all */
         } sort;
         struct {
-            uint64_t offset, count;
+            uint64_t offset, count; /* MR_NO_LIMIT for all */
         } limit;
+        struct {
+            uint64_t stage;
+        } exchange;
+        struct {
+            uint64_t stage;
+            mr_column_ids keys;
+        } bloom;
     };
 };
+
+#define MR_NO_LIMIT UINT64_MAX
+
+/* ---- Making relations ----
+ *
+ * Lists are borrowed and may be shared among relations, so replace a list instead of changing it.
+ * A projection may pass a column on under its id. A union and a use of a shared plan give their
+ * inputs' columns by position, under new ids. */
+
+/* Of `kind`, with so many of the two inputs as are not NULL, and no columns. */
+struct mr_relation *mr_relation_new(struct mr_arena *arena, enum mr_relation_kind kind,
+                                    struct mr_relation *first, struct mr_relation *second);
+/* With the same inputs, in a list of its own. */
+struct mr_relation *mr_relation_copy(struct mr_arena *arena, const struct mr_relation *relation);
+/* Sets `columns` to all that it can give: those of its inputs, then its own. It leaves alone the
+ * kinds that name their columns themselves: leaves, projections, unions, uses and unnests. */
+void mr_relation_derive_columns(struct mr_arena *arena, struct mr_relation *relation);
+
+/* With no conditions, the input itself. */
+struct mr_relation *mr_relation_filter(struct mr_arena *arena, struct mr_relation *input,
+                                       mr_expressions conditions);
+struct mr_relation *mr_relation_project(struct mr_arena *arena, struct mr_relation *input,
+                                        mr_typed_columns columns, mr_expressions projection);
+/* Gives just `columns` of the input, in that order. It is the input itself if that does so. */
+struct mr_relation *mr_relation_select(struct mr_arena *arena, struct mr_relation *input,
+                                       mr_typed_columns columns);
+/* Returns a column of `*relation` for each value. Those that are no plain columns get ids above
+ * `*last_id`, from a projection that replaces `*relation` and passes on all that it gave. */
+mr_column_ids mr_relation_compute(struct mr_arena *arena, struct mr_relation **relation,
+                                  mr_expressions values, mr_column_id *last_id);
+struct mr_relation *mr_relation_join(struct mr_arena *arena, enum mr_join_kind kind,
+                                     struct mr_relation *left, struct mr_relation *right,
+                                     mr_expressions conditions);
+struct mr_relation *mr_relation_sort(struct mr_arena *arena, struct mr_relation *input,
+                                     mr_sort_keys keys);
+struct mr_relation *mr_relation_limit(struct mr_arena *arena, struct mr_relation *input,
+                                      uint64_t offset, uint64_t count);
+
+/* ---- Looking at them ---- */
+
+static inline struct mr_relation *mr_input_of(const struct mr_relation *relation)
+{
+    return relation->inputs.items[0];
+}
+
+#define MR_NO_PLACE SIZE_MAX
+
+/* Where `id` is among the columns, or MR_NO_PLACE. */
+size_t mr_column_place(mr_typed_columns columns, mr_column_id id);
+/* The columns with these ids, which must be there. */
+mr_typed_columns mr_columns_with_ids(struct mr_arena *arena, mr_typed_columns columns,
+                                     mr_column_ids ids);
+mr_column_ids mr_ids_of_columns(struct mr_arena *arena, mr_typed_columns columns);
+mr_types mr_types_of_columns(struct mr_arena *arena, mr_typed_columns columns);
+mr_expressions mr_expressions_of_columns(struct mr_arena *arena, mr_typed_columns columns);
+bool mr_ids_hold(mr_column_ids ids, mr_column_id id);
+
+/* Whether the join gives a row of that input, 0 or 1, that has no match. */
+bool mr_join_keeps_unmatched(enum mr_join_kind kind, size_t side);
+/* Whether it gives the columns of its right input. */
+bool mr_join_gives_right(enum mr_join_kind kind);
