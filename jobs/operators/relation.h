@@ -85,6 +85,7 @@ struct mr_window_call {
     const struct mr_window_function *function; /* NULL for an aggregate */
     struct mr_aggregate_call call;
     struct mr_window_frame frame;
+    bool ignores_nulls; /* of a function that picks another row's value */
 };
 
 typedef MR_LIST(struct mr_relation *) mr_relations;
@@ -132,7 +133,8 @@ struct mr_relation {
         } join;
         struct {
             mr_column_ids partition;
-            mr_sort_keys order;
+            mr_sort_keys order; /* rows that agree in these are peers */
+            mr_column_ids ties; /* put peers in order: ascending, with NULL last */
             MR_LIST(struct mr_window_call) calls;
         } window;
         struct {
