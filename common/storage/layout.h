@@ -9,6 +9,7 @@
 /* In place of '.' or ',': a number is read only if both marks cannot give it different values. */
 #define MR_MARK_UNSETTLED '?'
 
+/* A new field needs a row in layout.c. */
 struct mr_layout {
     const char *encoding; /* NULL for UTF-8 */
     uint64_t skip_lines;  /* titles and the header */
@@ -23,7 +24,29 @@ struct mr_layout {
     const char *marks;  /* the decimal mark: one for all columns, or one for each */
     enum mr_date_order date_order;
     bool keeps_totals; /* a row that looks like one of totals is data */
+    bool drops_totals; /* it is passed over; with neither, it is a bad record */
+
+    const char *escape;    /* one byte that stands before a quote inside quotes, or NULL */
+    const char *backticks; /* for each column, ` if one stands before its cells; or NULL */
+    const char *time_zone; /* to which times with an offset are moved, or NULL */
+    mr_texts nulls;        /* cells that are read as empty */
+    mr_numbers currencies; /* none, or each column's mr_currency as the first rows show it */
+    uint64_t skip_footer;  /* in rows */
+    bool keeps_padding;    /* white space round a cell is part of it */
+    bool pads_rows;        /* a short row's last cells are empty */
+    bool mixes_currencies; /* a column may hold several */
+    bool doubts_quotes;    /* a quote that spans what look like whole rows stops the job */
+    bool is_mark_known;    /* the user or the data said so; it is not merely the default */
+    bool has_subtotals;    /* the first rows hold a total, so its label is known for one anywhere */
 };
+
+/* Appends the layout as bytes, which are the same only for equal layouts. */
+void mr_layout_pack(const struct mr_layout *layout, struct mr_buffer *into);
+/* Takes a layout from the front of `packed`, copied into `arena`. False if there is none. */
+bool mr_layout_unpack(struct mr_arena *arena, struct mr_slice *packed, struct mr_layout *layout);
+bool mr_layout_equal(const struct mr_layout *a, const struct mr_layout *b);
+/* One that borrows nothing from the original. */
+struct mr_layout mr_layout_copy(struct mr_arena *arena, const struct mr_layout *layout);
 
 static inline char mr_layout_mark(const struct mr_layout *layout, size_t column)
 {
