@@ -27,7 +27,7 @@ typedef MR_LIST(struct mr_scan_column) mr_scan_columns;
 struct mr_scan_listener {
     /* Returns -1 to stop the scan, which then leaves its error alone. */
     int (*reject)(void *owner, const char *path, uint64_t line, const char *cause);
-    void (*warn)(void *owner, const char *text);
+    void (*warn)(void *owner, const char *path, uint64_t line, const char *text);
     void (*count)(void *owner, const char *counter, uint64_t amount);
     void (*progress)(void *owner);
     void *owner;

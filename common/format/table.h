@@ -1,7 +1,7 @@
 /* A table: files of one format, with their columns matched by name.
  *
- * A plan opens it, prunes it by the query's filters and cuts it into splits. A task gets the packed
- * table and one split, and scans that (scan.h).
+ * A plan opens it, prunes it by the query's filters and assigns its files to a stage. A task gets
+ * the packed table and one split, and scans that (scan.h).
  *
  * The types of text and JSON are guessed from a sample, and a scan checks each cell that it reads.
  * If one does not fit, or if a query cannot be bound to the guess, survey every split and open the
@@ -10,8 +10,8 @@
 
 #include "common/config/format.h"
 #include "common/expression/expression.h"
+#include "common/graph/stage.h"
 #include "common/storage/layout.h"
-#include "common/storage/source.h"
 
 struct mr_file_format;
 
@@ -75,29 +75,27 @@ int mr_table_prune(struct mr_arena *arena, const struct mr_table *table, mr_type
                    mr_numbers fields, mr_expressions filters, const struct mr_table **pruned,
                    struct mr_error *error);
 
-/* A range of one file, or several whole files, all on one host. */
+/* Gives a stage the files that may hold rows, and their layouts, ready to be cut into splits. It
+ * adds to `notes`, also if a file that cannot be cut will leave some of the slots idle. */
+int mr_table_assign(struct mr_arena *arena, const struct mr_table *table, uint64_t slots,
+                    struct mr_stage *stage, mr_texts *notes, struct mr_error *error);
+
+/* A range of one file, or several whole files. */
 struct mr_table_split {
     mr_table_files files;
     struct mr_range range; /* of a lone file */
-    uint64_t bytes;        /* as expanded */
 };
 
 typedef MR_LIST(struct mr_table_split) mr_table_splits;
 
-/* In the order of the input; none if no file has rows. With a `split_size` of 0, it chooses one
- * that fills the slots. It adds a note if a file that cannot be cut will leave slots idle. */
-int mr_table_split(struct mr_arena *arena, const struct mr_table *table, uint64_t split_size,
-                   uint64_t slots, mr_table_splits *splits, mr_texts *notes,
-                   struct mr_error *error);
+/* The split of a task, from what it was sent of such a stage. */
+int mr_table_split_of(struct mr_arena *arena, mr_stage_files files, mr_slices layouts,
+                      struct mr_range range, struct mr_table_split *split, struct mr_error *error);
 /* About `count` small splits, spread evenly. They depend on the files alone. Scan them with
  * `is_sampling`, and take as many rows of each as are wanted. */
 int mr_table_sample(struct mr_arena *arena, const struct mr_table *table, size_t count,
                     mr_table_splits *splits, struct mr_error *error);
 
-/* Unpacking moves `packed` past what it took, and copies what it keeps. */
-void mr_table_pack(const struct mr_table *table, struct mr_buffer *into);
-int mr_table_unpack(struct mr_arena *arena, struct mr_slice *packed, const struct mr_table **table,
-                    struct mr_error *error);
-void mr_table_split_pack(const struct mr_table_split *split, struct mr_buffer *into);
-int mr_table_split_unpack(struct mr_arena *arena, struct mr_slice *packed,
-                          struct mr_table_split *split, struct mr_error *error);
+void mr_pack_table(struct mr_buffer *into, const struct mr_table *table);
+/* Never NULL: bad bytes mark the unpacker. */
+const struct mr_table *mr_unpack_table(struct mr_unpacker *from);
