@@ -6,7 +6,7 @@
  * may name any of the columns that it could give, in any order. A chunk may have no rows. */
 #pragma once
 
-#include "common/base/budget.h"
+#include "common/base/spill.h"
 #include "jobs/operators/relation.h"
 
 /* What all operators of a task share. */
@@ -18,8 +18,13 @@ struct mr_operator_context {
     void (*progress)(void *owner); /* for long loops that neither read nor write */
     void *owner;
     uint64_t spilled_bytes;
-    struct mr_span failed_span; /* the part of the query that `error` is about, if any */
 };
+
+static inline struct mr_spill_context mr_operator_spills(struct mr_operator_context *context)
+{
+    return (struct mr_spill_context){context->scratch_folder, context->error,    context->budget,
+                                     &context->spilled_bytes, context->progress, context->owner};
+}
 
 struct mr_operator {
     /* Returns MR_HAS_ENOUGH if no later chunk can change the result. Only `finish` may follow. */

@@ -14,10 +14,11 @@ enum mr_frame_motion {
 /* It lives as long as the context's arena. */
 struct mr_frame_aggregate;
 
-/* `input` are the columns of the chunks below. It applies the call's DISTINCT, FILTER and order. */
+/* `input` are the columns of the chunks below. It applies the call's DISTINCT, FILTER and order.
+ * A call such as string_agg that has no order of its own follows the window's `order`. */
 struct mr_frame_aggregate *mr_frame_aggregate_new(struct mr_operator_context *context,
                                                   const struct mr_aggregate_call *call,
-                                                  mr_typed_columns input,
+                                                  mr_typed_columns input, mr_sort_keys order,
                                                   enum mr_frame_motion motion);
 /* The selected rows enter. */
 int mr_frame_aggregate_add(struct mr_frame_aggregate *frame, const struct mr_chunk *rows);

@@ -1,6 +1,7 @@
 /* The table of aggregate functions. Every result is independent of the order of the rows. */
 #pragma once
 
+#include "common/expression/build.h"
 #include "jobs/operators/relation.h"
 
 struct mr_aggregate_function {
@@ -27,9 +28,9 @@ struct mr_aggregate_signature {
 };
 
 /* `arguments` are as written; count(*) has none. An error does not say where the call stands. */
-int mr_aggregate_resolve(struct mr_arena *arena, const struct mr_aggregate_function *function,
-                         mr_expressions arguments, struct mr_aggregate_signature *signature,
-                         struct mr_error *error);
+int mr_aggregate_resolve(struct mr_expression_builder *builder,
+                         const struct mr_aggregate_function *function, mr_expressions arguments,
+                         struct mr_aggregate_signature *signature);
 
 /* Whether it gives 0 for no rows. All others give NULL. */
 bool mr_aggregate_is_count(const struct mr_aggregate_function *function);
