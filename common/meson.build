@@ -27,9 +27,12 @@ common_sources = files(
   'sort/run.c',
   'sort/sort_buffer.c',
   'sort/sorter.c',
+  'storage/archive.c',
+  'storage/binary.c',
   'storage/codec.c',
   'storage/disk_input.c',
   'storage/disk_output.c',
+  'storage/inputs.c',
   'storage/manifest.c',
   'storage/s3/account.c',
   'storage/s3/http.c',
@@ -99,6 +102,8 @@ common_needs = [
   dependency('expat'),
   dependency('jansson'),
   dependency('libcrypto'),
+  # Only its headers: storage/archive.c loads it on first use.
+  dependency('libarchive').partial_dependency(compile_args: true, includes: true),
   # Only its headers: storage/s3/http.c loads it on first use.
   dependency('libcurl').partial_dependency(compile_args: true, includes: true),
   meson.get_compiler('c').find_library('dl', required: false),

@@ -32,8 +32,6 @@ no_extra_jobs = files('no_extra_jobs.c')
 
 jobs_needs = [
   common,
-  # Only its headers: stream/archive.c loads it on first use.
-  dependency('libarchive').partial_dependency(compile_args: true, includes: true),
   meson.get_compiler('c').find_library('m'),
 ]
 jobs = declare_dependency(

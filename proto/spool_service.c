@@ -96,7 +96,7 @@ static int put(struct errand *errand)
 static bool has_plain_names(const struct mr_spool_request *request)
 {
     MR_EACH(part, request->parts)
-        if (strchr(part->name, '/') != NULL)
+        if (!mr_name_is_of_result(part->name))
             return false;
     return mr_uid_is_valid(request->destination.job) &&
            (request->operation != MR_SPOOL_APPEND || request->parts.count == 1);

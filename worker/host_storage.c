@@ -1,5 +1,6 @@
 #include "worker/host_storage.h"
 
+#include "common/base/checksum.h"
 #include "common/storage/disk.h"
 #include "proto/spool.h"
 
@@ -54,6 +55,7 @@ static int list(struct mr_arena *arena, const char *path, mr_stored_files *files
         const char *listed =
             files->items[i].path + (host->is_local ? strlen("/") : strlen(MR_SPOOL_SCHEME));
         files->items[i].path = mr_arena_format(arena, MR_HOST_SCHEME "%s/%s", host->name, listed);
+        files->items[i].identity = mr_checksum(mr_slice_of(host->name), files->items[i].identity);
     }
     return found;
 }

@@ -23,14 +23,15 @@ struct mr_codec {
 
 const char *mr_compression_suffix(enum mr_compression compression)
 {
-    static const char *const suffixes[] = {"", ".gz", ".zst", ".deflate"};
+    static const char *const suffixes[] = {"",     ".gz", ".zst", ".deflate",
+                                           ".bz2", ".xz", ".lz4", ".zip"};
     return suffixes[compression];
 }
 
 enum mr_compression mr_compression_of(const char *path)
 {
     const char *suffix = strrchr(path, '.');
-    for (enum mr_compression kind = MR_GZIP; suffix != NULL && kind <= MR_DEFLATE; kind++)
+    for (enum mr_compression kind = MR_GZIP; suffix != NULL && kind <= MR_ZIP; kind++)
         if (strcasecmp(suffix, mr_compression_suffix(kind)) == 0)
             return kind;
     return MR_PLAIN;

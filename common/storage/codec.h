@@ -1,11 +1,11 @@
-/* gzip, zstd and zlib streams, the last of which is Hadoop's default. A file's name says which it
- * is. */
+/* How a file is compressed, which its name says, and codecs for gzip, zstd and zlib streams, the
+ * last of which is Hadoop's default. The other kinds are only read: see archive.h. */
 #pragma once
 
 #include "common/base/buffer.h"
 #include "common/base/error.h"
 
-enum mr_compression { MR_PLAIN, MR_GZIP, MR_ZSTD, MR_DEFLATE };
+enum mr_compression { MR_PLAIN, MR_GZIP, MR_ZSTD, MR_DEFLATE, MR_BZIP2, MR_XZ, MR_LZ4, MR_ZIP };
 
 enum mr_compression mr_compression_of(const char *path);
 const char *mr_compression_suffix(enum mr_compression compression);

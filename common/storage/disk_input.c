@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
+#include "common/base/checksum.h"
 #include "common/base/file.h"
 
 /* The folders that lead to the one being listed. A link back to one of them would never end. */
@@ -16,6 +18,39 @@ struct trail {
 static uint64_t stamp_of(const struct stat *status)
 {
     return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+/* Each hard link is a file of its own: tools make them of files that are merely equal. */
+static uint64_t identity_of(const char *path, const struct stat *status)
+{
+    char *real = status->st_nlink > 1 ? realpath(path, NULL) : NULL;
+    uint64_t place[] = {status->st_dev, status->st_ino, stamp_of(status)};
+    uint64_t identity = mr_checksum_joined((struct mr_slice){(const char *)place, sizeof place},
+                                           real != NULL ? mr_slice_of(real) : MR_EMPTY, 0);
+    free(real);
+    return identity;
+}
+
+static int add_file(struct mr_arena *arena, const char *path, const struct stat *status,
+                    bool is_hidden, mr_stored_files *files, struct mr_error *error)
+{
+    if (files->count == MR_INPUT_FILES_MAX)
+        return mr_fail(error, MR_ERROR_USAGE, "the input has more files than the limit of %d",
+                       MR_INPUT_FILES_MAX);
+    *MR_PUSH(arena, *files) =
+        (struct mr_stored_file){path, (uint64_t)status->st_size, stamp_of(status),
+                                .identity = identity_of(path, status), .is_hidden = is_hidden};
+    return 0;
+}
+
+/* It is not going to be read, so it does not matter if it cannot be. */
+static int list_hidden(struct mr_arena *arena, const char *path, mr_stored_files *files,
+                       struct mr_error *error)
+{
+    struct stat status;
+    if (mr_path_name(path)[0] == '.' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    return add_file(arena, path, &status, true, files, error);
 }
 
 static int list_path(struct mr_arena *arena, const char *path, const struct trail *parent,
@@ -31,10 +66,12 @@ static int list_folder(struct mr_arena *arena, const char *folder, const struct 
     mr_texts names;
     if (mr_folder_names(arena, folder, &names, error) != 0)
         return -1;
-    MR_EACH(name, names)
-        if (!mr_name_is_hidden(*name) &&
-            list_path(arena, mr_path_join(arena, folder, *name), trail, files, error) != 0)
+    MR_EACH(name, names) {
+        const char *path = mr_path_join(arena, folder, *name);
+        if ((mr_name_is_hidden(*name) ? list_hidden(arena, path, files, error)
+                                      : list_path(arena, path, trail, files, error)) != 0)
             return -1;
+    }
     return 0;
 }
 
@@ -49,12 +86,7 @@ static int list_path(struct mr_arena *arena, const char *path, const struct trai
     if (!S_ISREG(trail.status.st_mode))
         return mr_fail(error, MR_ERROR_USAGE, "%s is a pipe or a device; save it to a file first",
                        path);
-    if (files->count == MR_INPUT_FILES_MAX)
-        return mr_fail(error, MR_ERROR_USAGE, "the input has more files than the limit of %d",
-                       MR_INPUT_FILES_MAX);
-    *MR_PUSH(arena, *files) =
-        (struct mr_stored_file){path, (uint64_t)trail.status.st_size, stamp_of(&trail.status)};
-    return 0;
+    return add_file(arena, path, &trail.status, false, files, error);
 }
 
 /* The size of the longest leading folder that exists as it is written. */
@@ -96,6 +128,8 @@ static int list_glob(struct mr_arena *arena, const char *path, mr_stored_files *
         const char *match = mr_arena_text(arena, matches.gl_pathv[i]);
         if (asks_for_hidden || !mr_name_is_hidden(mr_path_name(match)))
             found = list_path(arena, match, NULL, files, error) == 0 ? 1 : -1;
+        else if (list_hidden(arena, match, files, error) != 0)
+            found = -1;
     }
     globfree(&matches);
     return found;

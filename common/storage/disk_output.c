@@ -1,6 +1,6 @@
 /* A job writes only to its staging folder, `.minimr-JOB`, beside the output:
  *
- *   part-r-00000.ATTEMPT    what each attempt wrote
+ *   part-r-00000.ATTEMPT    what each attempt wrote; a part of a partition adds its folders' hash
  *   result-STEP-ATTEMPT/    the result being assembled. Each commit attempt first renames it to
  *                           its own number, so an earlier one that wakes up can do nothing.
  *   step-STEP/              the published result of a step that is not the last
@@ -16,6 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/checksum.h"
 #include "common/base/file.h"
 #include "common/storage/manifest.h"
 
@@ -60,14 +61,31 @@ static const char *result_folder(struct mr_arena *arena, const char *staging, ui
 static const char *private_path(struct mr_arena *arena, const char *staging,
                                 const struct mr_part *part)
 {
-    return mr_arena_format(arena, "%s/%s.%" PRIu64, staging, part->name, part->attempt);
+    const char *name = mr_path_name(part->name);
+    const char *path = mr_arena_format(arena, "%s/%s.%" PRIu64, staging, name, part->attempt);
+    return name == part->name ? path
+                              : mr_arena_format(arena, "%s.%" PRIx64, path,
+                                                mr_checksum(mr_slice_between(part->name, name), 0));
 }
 
-static bool is_result_file(struct mr_arena *arena, const char *folder, const char *name)
+/* Looks in `within`, which is "" or a partition's folders, for a name that no job wrote. */
+static int find_stranger(struct mr_arena *arena, const char *output, const char *within,
+                         const char **stranger, struct mr_error *error)
 {
-    struct stat status;
-    return mr_name_is_of_result(name) && lstat(mr_path_join(arena, folder, name), &status) == 0 &&
-           S_ISREG(status.st_mode);
+    mr_texts names;
+    if (mr_folder_names(arena, mr_path_join(arena, output, within), &names, error) != 0)
+        return -1;
+    for (size_t i = 0; i < names.count && *stranger == NULL; i++) {
+        const char *name = mr_arena_format(arena, "%s%s", within, names.items[i]);
+        struct stat status;
+        if (lstat(mr_path_join(arena, output, name), &status) != 0)
+            return mr_fail_errno(error, "cannot examine %s in %s", name, output);
+        if (!S_ISDIR(status.st_mode) || !mr_name_is_of_partition(mr_slice_of(names.items[i])))
+            *stranger = S_ISREG(status.st_mode) && mr_name_is_of_result(name) ? NULL : name;
+        else if (find_stranger(arena, output, mr_path_join(arena, name, ""), stranger, error) != 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int check_replaceable(struct mr_arena *arena, const struct mr_destination *destination,
@@ -90,11 +108,13 @@ static int check_replaceable(struct mr_arena *arena, const struct mr_destination
     int has_manifest = mr_manifest_load(arena, output, &manifest, error);
     if (has_manifest < 0)
         return mr_fail_within(error, "the output %s stays", output);
-    MR_EACH(name, names)
-        if (!has_manifest || !is_result_file(arena, output, *name))
-            return mr_fail(error, MR_ERROR_USAGE,
-                           "the output %s holds %s, which no minimr job wrote, so it stays", output,
-                           *name);
+    const char *stranger = !has_manifest && names.count > 0 ? names.items[0] : NULL;
+    if (find_stranger(arena, output, "", &stranger, error) != 0)
+        return -1;
+    if (stranger != NULL)
+        return mr_fail(error, MR_ERROR_USAGE,
+                       "the output %s holds %s, which no minimr job wrote, so it stays", output,
+                       stranger);
     return 0;
 }
 
@@ -207,6 +227,19 @@ static int claim(struct mr_arena *arena, const char *staging, uint64_t step, uin
                           result_folder(arena, staging, step, attempt), error);
 }
 
+/* Never makes `folder` itself, which a later attempt may have taken. */
+static int make_partition(struct mr_arena *arena, const char *folder, const char *name,
+                          mr_texts *partitions, struct mr_error *error)
+{
+    for (const char *slash = name; (slash = strchr(slash, '/')) != NULL; slash++) {
+        const char *path = mr_arena_format(arena, "%s/%.*s", folder, (int)(slash - name), name);
+        if (mkdir(path, 0777) != 0 && errno != EEXIST)
+            return mr_fail_errno(error, "cannot create %s", path);
+        *MR_PUSH(arena, *partitions) = path;
+    }
+    return 0;
+}
+
 static int move_part(struct mr_arena *arena, const char *staging, const char *folder,
                      const struct mr_part *part, struct mr_error *error)
 {
@@ -225,8 +258,13 @@ static int move_part(struct mr_arena *arena, const char *staging, const char *fo
 static int assemble(struct mr_arena *arena, const char *staging, const char *folder,
                     const struct mr_publication *publication, struct mr_error *error)
 {
+    mr_texts partitions = {0};
     MR_EACH(part, publication->parts)
-        if (move_part(arena, staging, folder, part, error) != 0)
+        if (make_partition(arena, folder, part->name, &partitions, error) != 0 ||
+            move_part(arena, staging, folder, part, error) != 0)
+            return -1;
+    MR_EACH(partition, partitions)
+        if (mr_path_sync(*partition, error) != 0)
             return -1;
     if (mr_file_save(mr_path_join(arena, folder, MR_MANIFEST_NAME), publication->manifest, error) !=
             0 ||

@@ -1,5 +1,6 @@
 #include "common/storage/manifest.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/file.h"
@@ -28,6 +29,20 @@ static json_t *table_to_json(const struct mr_layout *layout)
                      "date_order", date_orders[layout->date_order]);
 }
 
+static void add_parts(struct mr_arena *arena, json_t *json, mr_parts parts)
+{
+    json_t *names = json_array(), *sizes = json_array(), *checksums = json_array();
+    MR_EACH(part, parts) {
+        json_array_append_new(names, mr_json_text(part->name));
+        json_array_append_new(sizes, json_integer((json_int_t)part->size));
+        json_array_append_new(checksums,
+                              json_string(mr_arena_format(arena, "%016" PRIx64, part->checksum)));
+    }
+    json_object_set_new(json, "parts", names);
+    json_object_set_new(json, "part_sizes", sizes);
+    json_object_set_new(json, "part_checksums", checksums);
+}
+
 struct mr_slice mr_manifest_write(struct mr_arena *arena, const struct mr_manifest *manifest,
                                   const struct mr_node *steps, mr_counters counters)
 {
@@ -38,10 +53,11 @@ struct mr_slice mr_manifest_write(struct mr_arena *arena, const struct mr_manife
                        ? mr_spec_to_public_json(&steps->children.items[0])
                        : json_pack("{s:o}", "steps", mr_spec_to_public_json(steps));
     json_t *json =
-        json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:o}", "format_version", MR_MANIFEST_VERSION,
-                  "uid", manifest->job, "spec", spec, "columns",
-                  texts_to_json(manifest->layout.names), "table", table_to_json(&manifest->layout),
-                  "parts", texts_to_json(manifest->parts), "counters", totals);
+        json_pack("{s:i, s:s, s:o, s:o, s:o}", "format_version", MR_MANIFEST_VERSION, "uid",
+                  manifest->job, "spec", spec, "columns", texts_to_json(manifest->layout.names),
+                  "table", table_to_json(&manifest->layout));
+    add_parts(arena, json, manifest->parts);
+    json_object_set_new(json, "counters", totals);
     char *text = json_dumps(json, JSON_INDENT(2));
     struct mr_slice document = mr_slice_of(mr_arena_format(arena, "%s\n", text));
     free(text);
@@ -55,6 +71,35 @@ static bool read_texts(struct mr_arena *arena, const json_t *list, mr_texts *tex
         if ((*MR_PUSH(arena, *texts) = json_string_value(json_array_get(list, i))) == NULL)
             return false;
     return json_is_array(list);
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+    return strcmp((*(const struct mr_part *const *)a)->name,
+                  (*(const struct mr_part *const *)b)->name);
+}
+
+static bool read_parts(struct mr_arena *arena, const json_t *json, struct mr_manifest *manifest)
+{
+    const json_t *sizes = json_object_get(json, "part_sizes");
+    const json_t *checksums = json_object_get(json, "part_checksums");
+    mr_texts names = {0};
+    if (!read_texts(arena, json_object_get(json, "parts"), &names))
+        return false;
+    manifest->parts = (mr_parts){MR_NEW_ARRAY(arena, struct mr_part, names.count), names.count};
+    manifest->parts_by_name = MR_NEW_ARRAY(arena, const struct mr_part *, names.count);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *checksum = json_string_value(json_array_get(checksums, i));
+        if (!mr_name_is_of_result(names.items[i]))
+            return false;
+        manifest->parts.items[i] = (struct mr_part){
+            names.items[i], .size = (uint64_t)json_integer_value(json_array_get(sizes, i)),
+            .checksum = checksum != NULL ? strtoull(checksum, NULL, 16) : 0};
+        manifest->parts_by_name[i] = &manifest->parts.items[i];
+    }
+    qsort((void *)manifest->parts_by_name, names.count, sizeof *manifest->parts_by_name,
+          compare_parts);
+    return true;
 }
 
 static bool read_table(json_t *table, struct mr_layout *layout)
@@ -99,9 +144,9 @@ static int parse(struct mr_arena *arena, struct mr_slice text, struct mr_manifes
         return mr_fail(error, MR_ERROR_INPUT,
                        "it has format version %lld, but this minimr reads up to %d; upgrade it",
                        version, MR_MANIFEST_VERSION);
-    *manifest = (struct mr_manifest){json_string_value(json_object_get(json, "uid")), .text = text};
-    if (version < 1 || manifest->job == NULL ||
-        !read_texts(arena, json_object_get(json, "parts"), &manifest->parts) ||
+    *manifest = (struct mr_manifest){json_string_value(json_object_get(json, "uid")), .text = text,
+                                     .spec = json_object_get(json, "spec")};
+    if (version < 1 || manifest->job == NULL || !read_parts(arena, json, manifest) ||
         !read_texts(arena, json_object_get(json, "columns"), &manifest->layout.names) ||
         !read_table(json_object_get(json, "table"), &manifest->layout))
         return mr_fail(error, MR_ERROR_INPUT, "it is damaged, or minimr did not write it");
@@ -127,5 +172,55 @@ int mr_manifest_load(struct mr_arena *arena, const char *folder, struct mr_manif
         return -1;
     if (parse(arena, (struct mr_slice){text, size}, manifest, error) != 0)
         return mr_fail_within(error, "%s", path);
+    manifest->file = files.items[0];
     return 1;
+}
+
+static const struct mr_part *find_part(const struct mr_manifest *manifest, const char *name)
+{
+    const struct mr_part *wanted = &(struct mr_part){name};
+    const struct mr_part **found = (const struct mr_part **)bsearch(
+        (const void *)&wanted, (const void *)manifest->parts_by_name, manifest->parts.count,
+        sizeof wanted, compare_parts);
+    return found != NULL ? *found : NULL;
+}
+
+int mr_manifest_vouch(const struct mr_manifest *manifest, const char *name,
+                      struct mr_stored_file *file, struct mr_error *error)
+{
+    const struct mr_part *part = find_part(manifest, name);
+    if (part == NULL)
+        return mr_fail(error, MR_ERROR_INPUT,
+                       "%s is not one of the parts that the job wrote; " MR_IF_CHANGED, file->path);
+    if (part->checksum != 0 && part->size != file->size)
+        return mr_fail(error, MR_ERROR_INPUT,
+                       "%s has %" PRIu64 " bytes, but the job wrote %" PRIu64 "; " MR_IF_CHANGED,
+                       file->path, file->size, part->size);
+    file->checksum = part->checksum;
+    return 0;
+}
+
+/* The folder is listed once, since on a remote storage each listing is a request. */
+int mr_manifest_list_parts(struct mr_arena *arena, const struct mr_manifest *manifest,
+                           mr_stored_files *files, struct mr_error *error)
+{
+    const char *path = manifest->file.path;
+    const char *folder = mr_arena_copy(arena, mr_slice_between(path, mr_path_name(path)));
+    mr_stored_files listed = {0};
+    if (mr_storage_list(arena, folder, &listed, error) < 0)
+        return -1;
+    size_t count = manifest->parts.count;
+    *files = (mr_stored_files){mr_list_allocate(arena, count, sizeof *files->items), count};
+    MR_EACH(file, listed) {
+        const struct mr_part *part = find_part(manifest, file->path + strlen(folder));
+        if (part != NULL && mr_manifest_vouch(manifest, part->name, file, error) != 0)
+            return -1;
+        if (part != NULL)
+            files->items[part - manifest->parts.items] = *file;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (files->items[i].path == NULL)
+            return mr_fail(error, MR_ERROR_INPUT, "the part %s%s is missing; " MR_IF_CHANGED,
+                           folder, manifest->parts.items[i].name);
+    return 0;
 }

@@ -7,7 +7,10 @@ static const char *const date_orders[] = {"unset", "dmy", "mdy", NULL};
 MR_SCHEMA(mr_stored_file_schema,
     {MR_FIELD(path, TEXT)},
     {MR_FIELD(size, NUMBER)},
-    {MR_FIELD(stamp, NUMBER)});
+    {MR_FIELD(stamp, NUMBER)},
+    {MR_FIELD(checksum, NUMBER)},
+    {MR_FIELD(identity, NUMBER)},
+    {MR_FIELD(is_hidden, BOOL)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_destination
@@ -24,7 +27,8 @@ MR_SCHEMA(mr_part_schema,
     {MR_FIELD(name, TEXT)},
     {MR_FIELD(attempt, NUMBER)},
     {MR_FIELD(size, NUMBER)},
-    {MR_FIELD(upload, TEXT)});
+    {MR_FIELD(upload, TEXT)},
+    {MR_FIELD(checksum, NUMBER)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_range

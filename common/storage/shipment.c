@@ -132,7 +132,7 @@ int mr_shipment_fetch(struct mr_arena *arena, const char *path, const char *targ
     mr_stored_files files = {0};
     int result = mr_storage_find(path, &fetch.storage, error) != 0
                      ? -1
-                     : fetch.storage->list(arena, path, &files, error);
+                     : mr_storage_list(arena, path, &files, error);
     if (result <= 0)
         return result < 0 ? -1 : mr_fail(error, MR_ERROR_INPUT, "%s: no such file or folder", path);
     MR_EACH(file, files)

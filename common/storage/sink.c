@@ -1,12 +1,15 @@
 #include "common/storage/sink.h"
 
+#include "common/base/checksum.h"
+
 #define APPEND_SIZE_MAX (4 * MR_MIB)
 
 int mr_sink_open(struct mr_arena *arena, const struct mr_destination *destination,
                  struct mr_part part, const char *scratch_folder, struct mr_sink *sink,
                  struct mr_error *error)
 {
-    *sink = (struct mr_sink){.destination = destination, .part = part};
+    *sink =
+        (struct mr_sink){.destination = destination, .part = part, .digest = mr_digest_new(arena)};
     if (mr_storage_find(destination->output, &sink->storage, error) != 0)
         return -1;
     if (sink->storage->writer_new != NULL)
@@ -26,6 +29,9 @@ int mr_sink_write(struct mr_sink *sink, struct mr_slice bytes, bool is_last, str
             return -1;
         bytes = mr_buffer_slice(sink->compressed);
     }
+    mr_digest_add(sink->digest, bytes);
+    if (is_last)
+        sink->part.checksum = mr_digest_value(sink->digest);
     if (sink->writer != NULL)
         return sink->storage->write(sink->writer, &sink->part, bytes, is_last, error);
     do {

@@ -11,6 +11,7 @@ struct mr_sink {
     void *writer; /* if the storage has them */
     struct mr_codec *codec;
     struct mr_buffer *compressed;
+    struct mr_digest *digest;
 };
 
 /* The sink borrows `destination` and `scratch_folder`, and lives as long as `arena`. */

@@ -1,5 +1,8 @@
 #include "common/storage/source.h"
 
+#include "common/base/checksum.h"
+#include "common/storage/archive.h"
+#include "common/storage/binary.h"
 #include "common/text/scanner.h"
 
 enum { PROBE_BYTES = 4096, COMPRESSED_BYTES = 128 * 1024, READ_AHEAD_GROWTH = 4 };
@@ -28,6 +31,25 @@ static int find_line_start(const struct mr_source *source, uint64_t *offset, str
     return 0;
 }
 
+static int prepare_to_expand(struct mr_arena *arena, struct mr_source *source,
+                             struct mr_error *error)
+{
+    enum mr_compression compression = mr_compression_of(source->file->path);
+    if (compression == MR_PLAIN)
+        return 0;
+    if (compression <= MR_DEFLATE) {
+        source->compressed = mr_buffer_new(arena);
+        return mr_codec_open(arena, compression, false, &source->codec, error);
+    }
+    int found =
+        mr_archive_open_only_file(arena, source->file, compression, &source->archive, error);
+    if (found == 0) {
+        source->archive = NULL;
+        source->offset = source->end;
+    }
+    return MR_MIN(found, 0);
+}
+
 int mr_source_open(struct mr_arena *arena, const struct mr_stored_file *file, struct mr_range range,
                    struct mr_source *source, struct mr_error *error)
 {
@@ -40,11 +62,10 @@ int mr_source_open(struct mr_arena *arena, const struct mr_stored_file *file, st
     source->end = MR_MAX(range.begin, range.end);
     if (source->storage->read_ahead > 0)
         source->fetched = mr_buffer_new(arena);
-    enum mr_compression compression = mr_compression_of(file->path);
-    if (compression == MR_PLAIN)
-        return 0;
-    source->compressed = mr_buffer_new(arena);
-    return mr_codec_open(arena, compression, false, &source->codec, error);
+    source->has_been_identified = source->begin > 0;
+    if (source->begin == 0 && source->end > 0 && file->checksum != 0)
+        source->digest = mr_digest_new(arena);
+    return file->size > 0 ? prepare_to_expand(arena, source, error) : 0;
 }
 
 /* Fetches the more, the more has been read, so that a look at a file's first rows stays small. */
@@ -69,11 +90,9 @@ static int read_ahead(struct mr_source *source, size_t limit, struct mr_buffer *
     return 1;
 }
 
-static int read_stored(struct mr_source *source, size_t limit, struct mr_buffer *into,
-                       struct mr_error *error)
+static int read_directly(struct mr_source *source, size_t limit, struct mr_buffer *into,
+                         struct mr_error *error)
 {
-    if (source->fetched != NULL)
-        return read_ahead(source, limit, into, error);
     size_t size = MR_MIN(limit, source->end - source->offset);
     char *room = mr_buffer_reserve(into, size);
     if (size > 0 && source->storage->read(source->file, source->offset, room, size, error) != 0)
@@ -81,6 +100,39 @@ static int read_stored(struct mr_source *source, size_t limit, struct mr_buffer 
     source->offset += size;
     into->size += size;
     return size > 0;
+}
+
+/* Reads what lies past the range too, which other tasks cannot check. */
+static int check_checksum(struct mr_source *source, struct mr_error *error)
+{
+    const struct mr_stored_file *file = source->file;
+    struct mr_buffer rest = {0};
+    int result = 0;
+    for (uint64_t at = source->offset; at < file->size && result == 0; at += rest.size) {
+        rest.size = 0;
+        size_t size = MR_MIN(MR_MAX(MR_MIB, source->storage->read_ahead), file->size - at);
+        result = source->storage->read(file, at, mr_buffer_reserve(&rest, size), size, error);
+        rest.size = size;
+        mr_digest_add(source->digest, mr_buffer_slice(&rest));
+    }
+    mr_buffer_free(&rest);
+    if (result == 0 && mr_digest_value(source->digest) != file->checksum)
+        return mr_fail(error, MR_ERROR_INPUT,
+                       "%s is not as the job wrote it: its checksum differs; " MR_IF_CHANGED,
+                       file->path);
+    source->digest = NULL;
+    return result;
+}
+
+static int read_stored(struct mr_source *source, size_t limit, struct mr_buffer *into,
+                       struct mr_error *error)
+{
+    size_t before = into->size;
+    int more = (source->fetched != NULL ? read_ahead : read_directly)(source, limit, into, error);
+    if (more < 0 || source->digest == NULL)
+        return more;
+    mr_digest_add(source->digest, mr_slice_from(mr_buffer_slice(into), before));
+    return source->offset == source->end && check_checksum(source, error) != 0 ? -1 : more;
 }
 
 static int read_expanded(struct mr_source *source, size_t limit, struct mr_buffer *into,
@@ -109,8 +161,19 @@ static int read_expanded(struct mr_source *source, size_t limit, struct mr_buffe
 int mr_source_read(struct mr_source *source, size_t limit, struct mr_buffer *into,
                    struct mr_error *error)
 {
-    return source->codec != NULL ? read_expanded(source, limit, into, error)
-                                 : read_stored(source, limit, into, error);
+    size_t before = into->size;
+    int more = source->archive != NULL ? mr_archive_read(source->archive, limit, into, error)
+               : source->codec != NULL ? read_expanded(source, limit, into, error)
+                                       : read_stored(source, limit, into, error);
+    if (source->archive != NULL)
+        source->offset = mr_archive_offset(source->archive);
+    if (more <= 0 || source->has_been_identified)
+        return more;
+    source->has_been_identified = true;
+    return mr_refuse_binary(source->file->path, mr_slice_from(mr_buffer_slice(into), before),
+                            error) == 0
+               ? 1
+               : -1;
 }
 
 int mr_source_extend(struct mr_source *source, size_t size, struct mr_error *error)

@@ -1,4 +1,6 @@
-/* The bytes of a stored file, expanded if it is compressed, or of a range of its lines. */
+/* The bytes of a stored file, expanded if it is compressed, or of a range of its lines.
+ * The source that starts a file refuses one that is not text. If the file has a checksum, that
+ * source also checks all of it on reaching the end of its own range. */
 #pragma once
 
 #include "common/storage/codec.h"
@@ -21,6 +23,9 @@ struct mr_source {
     struct mr_codec *codec;
     struct mr_buffer *compressed;
     struct mr_slice unexpanded;
+    struct mr_archive *archive;
+    struct mr_digest *digest;
+    bool has_been_identified; /* set it after opening, to take any bytes */
 };
 
 /* The source borrows `file`, and lives as long as `arena`. */

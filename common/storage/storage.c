@@ -33,9 +33,14 @@ int mr_storage_list(struct mr_arena *arena, const char *path, mr_stored_files *f
                     struct mr_error *error)
 {
     const struct mr_storage *storage;
+    mr_stored_files all = {0};
     if (mr_storage_find(path, &storage, error) != 0)
         return -1;
-    return storage->list(arena, path, files, error);
+    int found = storage->list(arena, path, &all, error);
+    MR_EACH(file, all)
+        if (!file->is_hidden)
+            *MR_PUSH(arena, *files) = *file;
+    return found;
 }
 
 bool mr_name_is_hidden(const char *name)
@@ -43,8 +48,23 @@ bool mr_name_is_hidden(const char *name)
     return name[0] == '_' || name[0] == '.';
 }
 
+bool mr_name_is_of_partition(struct mr_slice name)
+{
+    return name.size > 0 && mr_slice_holds(mr_slice_from(name, 1), '=');
+}
+
+bool mr_name_is_of_part(const char *name)
+{
+    return fnmatch("part-?([mr]-)+([0-9])?(.csv|.jsonl|.parquet)?(.gz|.zst|.deflate)", name,
+                   FNM_EXTMATCH) == 0;
+}
+
 bool mr_name_is_of_result(const char *name)
 {
-    return fnmatch("@(part-?([mr]-)+([0-9])?(.gz|.zst|.deflate)|_JOB.json|_SUCCESS)", name,
-                   FNM_EXTMATCH) == 0;
+    if (strcmp(name, MR_MANIFEST_NAME) == 0 || strcmp(name, MR_SUCCESS_NAME) == 0)
+        return true;
+    for (const char *slash; (slash = strchr(name, '/')) != NULL; name = slash + 1)
+        if (!mr_name_is_of_partition(mr_slice_between(name, slash)))
+            return false;
+    return mr_name_is_of_part(name);
 }

@@ -8,11 +8,16 @@
 #define MR_INPUT_FILES_MAX 200000
 #define MR_MANIFEST_NAME "_JOB.json"
 #define MR_SUCCESS_NAME "_SUCCESS"
+#define MR_IF_CHANGED                                                                              \
+    "if you changed the result, remove its " MR_MANIFEST_NAME " to read plain files"
 
 struct mr_stored_file {
     const char *path;
     uint64_t size;
-    uint64_t stamp; /* changes when the content does */
+    uint64_t stamp;    /* changes when the content does */
+    uint64_t checksum; /* that a manifest has for it, or 0 */
+    uint64_t identity; /* the same for all paths that lead to it, or 0 if only its own does */
+    bool is_hidden;    /* it lies in a folder or matches a glob, but is not meant */
 };
 
 typedef MR_LIST(struct mr_stored_file) mr_stored_files;
@@ -29,10 +34,11 @@ struct mr_destination {
 
 /* A file of the result, private to the attempt that writes it until it is published. */
 struct mr_part {
-    const char *name;
+    const char *name; /* perhaps below folders such as year=2023 */
     uint64_t attempt;
     uint64_t size;
     const char *upload; /* the storage's own name for it until then, or NULL */
+    uint64_t checksum;
 };
 
 typedef MR_LIST(struct mr_part) mr_parts;
@@ -46,7 +52,8 @@ struct mr_publication {
 struct mr_storage {
     const char *scheme; /* such as "spool://" */
     /* Appends the files that a file's name, a folder or a glob stands for, in order of path.
-     * Returns 1, or 0 if nothing is there. */
+     * Files named _* are marked, and all else that is hidden left out. Returns 1, or 0 if nothing
+     * is there. */
     int (*list)(struct mr_arena *arena, const char *path, mr_stored_files *files,
                 struct mr_error *error);
     /* Fails if the file is no longer as it was listed. */
@@ -78,10 +85,13 @@ struct mr_storage {
 /* Adds a scheme to this process. */
 void mr_storage_register(const struct mr_storage *storage);
 int mr_storage_find(const char *path, const struct mr_storage **storage, struct mr_error *error);
-/* `list`, on the path's storage. */
+/* `list`, on the path's storage, without the hidden files. A job's input is listed by inputs.h. */
 int mr_storage_list(struct mr_arena *arena, const char *path, mr_stored_files *files,
                     struct mr_error *error);
 /* Whether a folder's listing passes over this name. */
 bool mr_name_is_hidden(const char *name);
 /* Whether a job's output can hold a file of this name. */
 bool mr_name_is_of_result(const char *name);
+/* Whether a folder of this name holds one partition of a result. */
+bool mr_name_is_of_partition(struct mr_slice name);
+bool mr_name_is_of_part(const char *name);

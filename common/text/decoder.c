@@ -12,10 +12,10 @@ struct mr_decoder {
 
 bool mr_encoding_can_be_cut(const char *encoding)
 {
-    return encoding == NULL ||
-           fnmatch("@(utf?(-)8|gb*|big?(-)5*|euc*|s*jis|cp9[345]?|cp125?|windows-125?|iso?(-)8859*|"
-                   "latin*|koi8*|ascii)",
-                   encoding, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return encoding == NULL || fnmatch("@(utf?(-)8|gb*|big?(-)5*|euc*|s*jis|cp9@(32|36|49|50)|"
+                                       "cp125?|windows-125?|iso?(-)8859*|"
+                                       "latin*|koi8*|ascii)",
+                                       encoding, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 static void release(void *decoder)

@@ -142,28 +142,12 @@ static int read_leaders(struct preview *preview, uint64_t size_max)
     return 0;
 }
 
-static int compare_paths(const void *a, const void *b)
+static int list_parts(struct preview *preview, size_t parts_max)
 {
-    return strcmp(((const struct mr_stored_file *)a)->path,
-                  ((const struct mr_stored_file *)b)->path);
-}
-
-/* The folder is listed once, since on a remote storage each listing is a request. */
-static int list_parts(struct preview *preview, const char *output, size_t parts_max)
-{
-    mr_stored_files files = {0};
-    if (mr_storage_list(&preview->arena, output, &files, preview->error) < 0)
+    mr_stored_files files;
+    if (mr_manifest_list_parts(&preview->arena, &preview->manifest, &files, preview->error) != 0)
         return -1;
-    if (files.count > 0)
-        qsort(files.items, files.count, sizeof *files.items, compare_paths);
-    MR_EACH(name, preview->manifest.parts) {
-        const struct mr_stored_file wanted = {mr_path_join(&preview->arena, output, *name)};
-        const struct mr_stored_file *file =
-            files.count > 0
-                ? bsearch(&wanted, files.items, files.count, sizeof wanted, compare_paths)
-                : NULL;
-        if (file == NULL)
-            return mr_fail(preview->error, MR_ERROR_INPUT, "the part %s is missing", wanted.path);
+    MR_EACH(file, files) {
         preview->stored_bytes += file->size;
         if (file->size > 0 && preview->parts.count == parts_max)
             preview->has_more_parts = true;
@@ -272,7 +256,7 @@ static int open_output(struct preview *preview, const char *output, size_t parts
     /* It has been parsed before. */
     preview->fields = json_loadb(manifest->text.data, manifest->text.size, 0, NULL);
     preview->width = MR_MIN(MR_MAX(manifest->layout.width, 1), COLUMNS_MAX);
-    return list_parts(preview, output, parts_max);
+    return list_parts(preview, parts_max);
 }
 
 int mr_preview_write(const char *output, struct mr_preview_effort effort, struct mr_buffer *into,

@@ -29,18 +29,16 @@ static int print_header(struct mr_command *command, const struct mr_layout *layo
     return print(command, mr_buffer_slice(row));
 }
 
-static int print_part(struct mr_command *command, const char *path)
+static int print_part(struct mr_command *command, const struct mr_stored_file *file)
 {
     struct mr_arena arena = {0};
     struct mr_buffer *bytes = mr_buffer_new(&arena);
-    mr_stored_files files = {0};
     struct mr_source source;
-    int more = mr_storage_list(&arena, path, &files, &command->error);
-    if (more >= 0 && files.count != 1)
-        more = mr_fail(&command->error, MR_ERROR_INPUT, "the part %s is missing", path);
-    if (more > 0 && mr_source_open(&arena, files.items, (struct mr_range){0, files.items->size},
-                                   &source, &command->error) != 0)
-        more = -1;
+    int more = mr_source_open(&arena, file, (struct mr_range){0, file->size}, &source,
+                              &command->error) == 0
+                   ? 1
+                   : -1;
+    source.has_been_identified = true;
     while (more > 0 && (more = mr_source_read(&source, MR_MIB, bytes, &command->error)) > 0) {
         more = print(command, mr_buffer_slice(bytes)) == 0 ? 1 : -1;
         bytes->size = 0;
@@ -63,10 +61,13 @@ int mr_result_print_parts(struct mr_command *command, const char *output, bool w
                        "%s is not a job's output: it has no " MR_MANIFEST_NAME "%s", output,
                        mr_starts_with(mr_path_name(output), "part-") ? "; name the parts' folder"
                                                                      : "");
-    if (found < 0 || (with_header && print_header(command, &manifest.layout) != 0))
+    mr_stored_files parts;
+    if (found < 0 ||
+        mr_manifest_list_parts(&command->arena, &manifest, &parts, &command->error) != 0 ||
+        (with_header && print_header(command, &manifest.layout) != 0))
         return -1;
-    MR_EACH(name, manifest.parts)
-        if (print_part(command, mr_path_join(&command->arena, output, *name)) != 0)
+    MR_EACH(part, parts)
+        if (print_part(command, part) != 0)
             return -1;
     return 0;
 }

@@ -285,9 +285,9 @@ int mr_transfer_download(struct mr_transfer *transfer, const char *result)
                          : mr_fail(error, MR_ERROR_SYSTEM, "the master no longer has the result");
     if (transfer->storage->prepare(&transfer->destination, transfer->inputs, error) != 0)
         return -1;
-    MR_EACH(name, manifest.parts) {
+    MR_EACH(listed, manifest.parts) {
         struct mr_part *part = MR_PUSH(arena, publication.parts);
-        *part = (struct mr_part){*name, publication.attempt};
+        *part = (struct mr_part){listed->name, publication.attempt};
         if (download_part(transfer, result, part) != 0)
             return -1;
     }

@@ -26,8 +26,8 @@ int mr_run_commit(struct mr_execution *execution)
         if (part->attempt == 0) /* its task had no rows, and wrote no file */
             continue;
         *MR_PUSH(arena, parts) = *part;
-        *MR_PUSH(arena, manifest.parts) = part->name;
     }
+    manifest.parts = parts;
     struct mr_publication publication = {
         parts,
         mr_manifest_write(arena, &manifest, &assignment->steps, assignment->counters),

@@ -1,5 +1,7 @@
 #include "worker/engine/plan.h"
 
+#include "common/storage/inputs.h"
+
 /* local:///path stands for local://HOST/path on each of the hosts. */
 static mr_texts spread_over_hosts(struct mr_arena *arena, mr_texts paths, mr_texts hosts)
 {
@@ -26,18 +28,22 @@ static int list_input(struct mr_execution *execution, size_t input, mr_stored_fi
     if (paths.count == 0)
         return mr_fail(task->error, MR_ERROR_USAGE, "the job has no input; name one with -i");
     paths = spread_over_hosts(task->arena, paths, execution->instance.spec.hosts);
+    struct mr_inputs inputs = {task->arena};
     MR_EACH(path, paths) {
-        size_t before = files->count;
-        int found = mr_storage_list(task->arena, *path, files, task->error);
+        size_t before = inputs.files.count + inputs.warnings.count;
+        int found = mr_inputs_add(&inputs, *path, task->error);
         if (found <= 0)
             return found < 0 ? -1
                              : mr_fail(task->error, MR_ERROR_INPUT,
                                        "%s: no such file or folder, and no match%s", *path,
                                        mr_path_scheme_size(*path) == 0 ? elsewhere : "");
-        if (files->count == before && *path != previous)
+        if (inputs.files.count + inputs.warnings.count == before && *path != previous)
             *MR_PUSH(task->arena, execution->report->plan.notes) =
                 mr_arena_format(task->arena, "warning: %s holds no files", *path);
     }
+    MR_EACH(warning, inputs.warnings)
+        *MR_PUSH(task->arena, execution->report->plan.notes) = *warning;
+    *files = inputs.files;
     return 0;
 }
 

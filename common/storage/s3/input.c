@@ -33,17 +33,19 @@ static size_t matched_size(const char *pattern, const char *rest)
     return size;
 }
 
-static bool has_hidden_name(const char *names)
+static bool is_in_hidden_folder(const char *names)
 {
-    return mr_name_is_hidden(names) || strstr(names, "/_") != NULL || strstr(names, "/.") != NULL;
+    for (const char *slash; (slash = strchr(names, '/')) != NULL; names = slash + 1)
+        if (mr_name_is_hidden(names))
+            return true;
+    return false;
 }
 
 static bool matches(const struct search *search, struct mr_slice names)
 {
     struct mr_arena arena = {0};
     const char *text = mr_arena_copy(&arena, names);
-    bool is_match = fnmatch(search->pattern, text, FNM_PATHNAME | FNM_PERIOD) == 0 &&
-                    (search->asks_for_hidden || !mr_name_is_hidden(mr_path_name(text)));
+    bool is_match = fnmatch(search->pattern, text, FNM_PATHNAME | FNM_PERIOD) == 0;
     mr_arena_free(&arena);
     return is_match;
 }
@@ -65,10 +67,17 @@ static int consider(void *context, const struct mr_s3_object *object, struct mr_
     size_t size = matched_size(search->pattern, rest);
     if (!matches(search, (struct mr_slice){rest, size}))
         return 0;
-    search->has_match = true;
-    if (has_hidden_name(rest + size) || mr_ends_with(object->file.path, "/"))
-        return 0; /* the latter is how consoles make an empty folder */
-    return add_file(search, object->file, error);
+    struct mr_stored_file file = object->file;
+    const char *matched_name = rest + size;
+    while (matched_name > rest && matched_name[-1] != '/')
+        matched_name--;
+    bool is_meant = size == 0 || search->asks_for_hidden || !mr_name_is_hidden(matched_name);
+    search->has_match |= is_meant;
+    const char *below = is_meant ? rest + size : matched_name, *name = mr_path_name(below);
+    file.is_hidden = mr_name_is_hidden(name);
+    if (is_in_hidden_folder(below) || name[0] == '.' || mr_ends_with(file.path, "/"))
+        return 0; /* the last is how consoles make an empty folder */
+    return add_file(search, file, error);
 }
 
 /* A glob's matches go by their bytes; below each, folders go name by name. */
