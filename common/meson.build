@@ -56,6 +56,7 @@ common_sources = files(
   'format/text/header.c',
   'table/request.c',
   'table/reader.c',
+  'format/text/layouts.c',
   'format/text/sample.c',
   'format/text/splitter.c',
   'format/text/line_buffer.c',

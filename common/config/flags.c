@@ -48,7 +48,7 @@ static int store(struct mr_arena *arena, const struct mr_setting *setting, struc
                  struct mr_node value, struct mr_error *error)
 {
     bool is_map = setting->type == MR_SETTING_MAP;
-    if (!is_map && setting->type != MR_SETTING_PATHS) {
+    if (!is_map && setting->type != MR_SETTING_PATHS && setting->type != MR_SETTING_LITERALS) {
         value.key = setting->name;
         mr_node_put(arena, values, value);
         return 0;

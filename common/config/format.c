@@ -14,13 +14,16 @@ enum { SEPARATOR_SIZE_MAX = 64 };
 static const char *const answers[] = {"", "yes", "no", NULL};
 static const char *const marks[] = {"", "point", "comma", NULL};
 static const char *const date_orders[] = {"", "dmy", "mdy", NULL};
+static const char *const input_kinds[] = {"", "csv", "jsonl", "json", "parquet", "xlsx", NULL};
 
 const struct mr_setting mr_format_settings[] = {
+    {FIELD(from, MR_SETTING_CHOICE), "the files' format (default: by their names' endings)",
+     .choices = input_kinds},
     {FIELD(encoding, MR_SETTING_TEXT), "any iconv name, such as gbk (default UTF-8)",
      .placeholder = "NAME"},
     {FIELD(separator, MR_SETTING_TEXT), "any string (default: comma, tab, semicolon or |)"},
-    {FIELD(pattern, MR_SETTING_TEXT), "in place of a separator: named groups are the columns",
-     .placeholder = "RE"},
+    {FIELD(pattern, MR_SETTING_TEXT),
+     "named groups are the columns; `combined` is a web server's log", .placeholder = "RE"},
     {FIELD(columns, MR_SETTING_LIST), "the columns' names, in the file's order",
      .most = MR_COLUMNS_MAX},
     {FIELD(header, MR_SETTING_CHOICE), "whether a row names the columns", .choices = answers},
@@ -30,6 +33,21 @@ const struct mr_setting mr_format_settings[] = {
     {FIELD(skip_lines, MR_SETTING_NUMBER), "lines to pass over at the top of each file",
      .most = 1000},
     {FIELD(keep_totals, MR_SETTING_BOOL), "read a row that looks like one of totals as data"},
+    {FIELD(drop_totals, MR_SETTING_BOOL), "pass over rows of totals, and say how many"},
+    {FIELD(skip_footer, MR_SETTING_NUMBER), "rows to pass over at the end of each file",
+     .most = 1000},
+    {FIELD(trim, MR_SETTING_CHOICE), "whether white space round a cell is dropped (default yes)",
+     .choices = answers},
+    {FIELD(null, MR_SETTING_LITERALS), "a cell that means no value; can be repeated", .most = 64},
+    {FIELD(escape, MR_SETTING_TEXT), "what stands before a quote inside quotes (default: a quote)",
+     .placeholder = "C"},
+    {FIELD(pad_rows, MR_SETTING_BOOL), "read a short row's last cells as empty"},
+    {FIELD(any_currency, MR_SETTING_BOOL), "add amounts whose currencies differ"},
+    {FIELD(time_zone, MR_SETTING_TEXT),
+     "the zone for times that have an offset, such as Asia/Shanghai", .placeholder = "NAME"},
+    {FIELD(sheet, MR_SETTING_TEXT), "of a workbook (default: its only sheet with data)",
+     .placeholder = "NAME"},
+    {FIELD(union_by_name, MR_SETTING_BOOL), "a column that some files lack is empty there"},
     {0},
 };
 
@@ -63,6 +81,16 @@ static int check_pattern(struct mr_arena *arena, struct mr_format *format, struc
     return 0;
 }
 
+static int check_escape(struct mr_format *format, struct mr_error *error)
+{
+    if (format->escape[1] != '\0' || format->escape[0] <= ' ' || format->escape[0] > '~')
+        return mr_fail(error, MR_ERROR_USAGE, "escape is one ASCII character, such as '\\'");
+    if (format->quotes == MR_NO || format->pattern != NULL)
+        return mr_fail(error, MR_ERROR_USAGE, "escape has no effect where cells have no quotes");
+    format->escape = format->escape[0] == '"' ? NULL : format->escape;
+    return 0;
+}
+
 static int blame(const struct mr_node *map, const char *key, struct mr_error *error)
 {
     mr_node_blame(mr_node_find(map, key), error);
@@ -82,5 +110,39 @@ int mr_format_read(struct mr_arena *arena, const struct mr_node *map, struct mr_
         return blame(map, "separator", error);
     if (format->pattern != NULL && check_pattern(arena, format, error) != 0)
         return blame(map, "pattern", error);
+    if (format->escape != NULL && check_escape(format, error) != 0)
+        return blame(map, "escape", error);
+    if (format->keep_totals && format->drop_totals)
+        return mr_node_fail(mr_node_find(map, "drop_totals"), error,
+                            "give --keep-totals or --drop-totals, not both");
     return 0;
+}
+
+static bool overrules(const struct mr_node *own, const char *key)
+{
+    /* Of each pair, a format has only one. */
+    static const char *const rivals[][2] = {{"separator", "pattern"},
+                                            {"columns", "pattern"},
+                                            {"escape", "pattern"},
+                                            {"keep_totals", "drop_totals"}};
+    for (size_t i = 0; i < MR_COUNT(rivals); i++)
+        for (size_t side = 0; side < 2; side++)
+            if (strcmp(key, rivals[i][side]) == 0 && mr_node_find(own, rivals[i][1 - side]) != NULL)
+                return true;
+    return mr_node_find(own, key) != NULL;
+}
+
+const struct mr_node *mr_format_merge(struct mr_arena *arena, const struct mr_node *shared,
+                                      const struct mr_node *own)
+{
+    if (shared == NULL || own == NULL)
+        return own != NULL ? own : shared;
+    struct mr_node *merged = MR_NEW(arena, struct mr_node);
+    *merged = (struct mr_node){MR_NODE_MAP, own->place};
+    MR_EACH(key, own->children)
+        *MR_PUSH(arena, merged->children) = *key;
+    MR_EACH(key, shared->children)
+        if (!overrules(own, key->key))
+            *MR_PUSH(arena, merged->children) = *key;
+    return merged;
 }

@@ -15,7 +15,7 @@ enum mr_setting_type {
     MR_SETTING_DURATION, /* uint64_t: milliseconds, from 200ms, 10s, 5m, 2h */
     MR_SETTING_CHOICE,   /* an enum: the index in `choices` */
     MR_SETTING_LIST,     /* mr_texts; one text is split at commas outside quotes and brackets */
-    MR_SETTING_LITERALS, /* mr_texts; one text is one item */
+    MR_SETTING_LITERALS, /* mr_texts; one text is one item, and the flag can be repeated */
     MR_SETTING_PATHS,    /* mr_texts; one text is one item, and the flag can be repeated */
     MR_SETTING_MAP,      /* const struct mr_node *; the flag takes KEY=VALUE and can be repeated */
     MR_SETTING_NODES,    /* const struct mr_node *: a list of anything */

@@ -9,7 +9,7 @@
 /* In place of '.' or ',': a number is read only if both marks cannot give it different values. */
 #define MR_MARK_UNSETTLED '?'
 
-/* A new field needs a row in layout.c. */
+/* A new field needs a row in schemas.c. */
 struct mr_layout {
     const char *encoding; /* NULL for UTF-8 */
     uint64_t skip_lines;  /* titles and the header */
@@ -17,6 +17,7 @@ struct mr_layout {
 
     uint64_t width;        /* in columns; 0 for plain lines */
     mr_texts names;        /* none, or one for each column */
+    mr_texts types;        /* none, or the name of each column's, where a query wrote the file */
     const char *separator; /* or else */
     const char *pattern;
     bool quotes;
@@ -39,14 +40,6 @@ struct mr_layout {
     bool is_mark_known;    /* the user or the data said so; it is not merely the default */
     bool has_subtotals;    /* the first rows hold a total, so its label is known for one anywhere */
 };
-
-/* Appends the layout as bytes, which are the same only for equal layouts. */
-void mr_layout_pack(const struct mr_layout *layout, struct mr_buffer *into);
-/* Takes a layout from the front of `packed`, copied into `arena`. False if there is none. */
-bool mr_layout_unpack(struct mr_arena *arena, struct mr_slice *packed, struct mr_layout *layout);
-bool mr_layout_equal(const struct mr_layout *a, const struct mr_layout *b);
-/* One that borrows nothing from the original. */
-struct mr_layout mr_layout_copy(struct mr_arena *arena, const struct mr_layout *layout);
 
 static inline char mr_layout_mark(const struct mr_layout *layout, size_t column)
 {

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "common/storage/layout.h"
+#include "common/format/text/expectation.h"
 #include "common/value/number_text.h"
 
 #define MR_FORMULA_SIZE_MAX 1024
 #define MR_FORMULA_DEPTH_MAX 32
-
-enum mr_column_use { MR_USED_BY_NAME = 1, MR_USED_BY_POSITION = 2, MR_USED_AS_NUMBER = 4 };
 
 /* What formulas are compiled against. */
 struct mr_formula_scope {

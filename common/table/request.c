@@ -117,10 +117,20 @@ int mr_request_bind(struct mr_arena *arena, const struct mr_request *query,
     return check_positions(bound, model, error);
 }
 
-bool mr_bound_request_uses(const struct mr_bound_request *bound, enum mr_column_use use)
+static int find_uses(const void *query, const struct mr_layout *layout, unsigned char *uses,
+                     struct mr_error *error)
 {
-    for (size_t column = 0; column < bound->layout->width; column++)
-        if (bound->uses[column] & use)
-            return true;
-    return false;
+    struct mr_arena arena = {0};
+    struct mr_bound_request bound;
+    int result = mr_request_bind(&arena, query, layout, layout, &bound, error);
+    memcpy(uses, bound.uses, layout->width);
+    mr_arena_free(&arena);
+    return result;
+}
+
+struct mr_expectation mr_request_expect(const struct mr_request *query,
+                                        const struct mr_format *format)
+{
+    return (struct mr_expectation){format, query->is_table,        find_uses,
+                                   query,  query->default_columns, query->synonyms};
 }

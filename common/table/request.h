@@ -15,11 +15,13 @@ struct mr_request {
     bool is_table;
     MR_LIST(struct mr_wanted) wanted;
     MR_LIST(struct mr_condition) where;
-    bool wants_columns;       /* after the wanted values, each column as text */
-    bool omits_wanted;        /* but not those columns that are wanted values */
-    bool keeps_lines;         /* rows go out as written, so all files must be laid out alike */
-    mr_texts default_columns; /* the names where neither a header nor --columns gives them */
-    uint64_t places;          /* of computed text, or MR_PLACES_UNSET */
+    bool wants_columns;           /* after the wanted values, each column as text */
+    bool omits_wanted;            /* but not those columns that are wanted values */
+    bool keeps_lines;             /* rows go out as written, so all files must be laid out alike */
+    mr_texts default_columns;     /* the names where neither a header nor --columns gives them */
+    mr_texts synonyms;            /* as in struct mr_expectation */
+    const struct mr_node *format; /* options of this input alone, or NULL; see mr_format_merge */
+    uint64_t places;              /* of computed text, or MR_PLACES_UNSET */
 };
 
 struct mr_bound_value {
@@ -39,5 +41,6 @@ struct mr_bound_request {
 int mr_request_bind(struct mr_arena *arena, const struct mr_request *query,
                     const struct mr_layout *layout, const struct mr_layout *model,
                     struct mr_bound_request *bound, struct mr_error *error);
-/* Whether any column has this mr_column_use. */
-bool mr_bound_request_uses(const struct mr_bound_request *bound, enum mr_column_use use);
+/* What the request tells of its files' layouts. It borrows both arguments. */
+struct mr_expectation mr_request_expect(const struct mr_request *query,
+                                        const struct mr_format *format);

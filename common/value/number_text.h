@@ -1,15 +1,26 @@
 /* Numbers as people write them, and as we print them. */
 #pragma once
 
+#include "common/value/currency.h"
 #include "common/value/decimal.h"
 
 enum mr_number_status { MR_NUMBER_OK, MR_NUMBER_MALFORMED, MR_NUMBER_TOO_LONG };
 
+/* A number, with what stood round it. */
+struct mr_amount {
+    struct mr_decimal number; /* if the status is MR_NUMBER_OK */
+    double nearest;           /* if it is MR_NUMBER_TOO_LONG; infinite past a double's range */
+    mr_currency currency;
+    bool has_currency_last;
+};
+
+/* The whole text must be one number: perhaps a sign or an accountant's brackets, a currency on
+ * either side, groups of three and an exponent. `mark` is the decimal mark, '.' or ','. */
+enum mr_number_status mr_amount_parse(struct mr_slice text, char mark, struct mr_amount *amount);
 enum mr_number_status mr_number_parse_any(struct mr_slice text, char mark,
                                           struct mr_decimal *number);
 
-/* The whole text must be one number: perhaps a sign, a currency symbol on either side, groups of
- * three and an exponent. `mark` is the decimal mark, '.' or ','. */
+/* As mr_amount_parse, where only an exact number is of use. */
 MR_INLINE enum mr_number_status mr_number_parse(struct mr_slice text, char mark,
                                                 struct mr_decimal *number)
 {

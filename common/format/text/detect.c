@@ -14,7 +14,7 @@ enum merit { NAMED, BINDS, SEVERAL_COLUMNS, FIT, NUMBERS, MERIT_COUNT };
 
 struct candidate {
     struct mr_reading reading;
-    struct mr_bound_request bound;
+    unsigned char *uses;
     int64_t merits[MERIT_COUNT];
 };
 
@@ -47,8 +47,8 @@ static void weigh(struct detection *detection, struct candidate *candidate)
     int64_t *merits = candidate->merits;
     struct mr_error ignored;
     merits[NAMED] = reading->evidence == MR_HEADER_NAMED;
-    merits[BINDS] = mr_request_bind(&detection->arena, detection->expected->query, layout, layout,
-                                    &candidate->bound, &ignored) == 0;
+    merits[BINDS] = mr_expectation_bind(&detection->arena, detection->expected, layout,
+                                        &candidate->uses, &ignored) == 0;
     merits[SEVERAL_COLUMNS] = layout->width > 1;
     merits[FIT] = -(int64_t)reading->sample.faulty;
     for (size_t at = reading->first_data_row; at < reading->sample.rows.count; at++) {
@@ -56,7 +56,7 @@ static void weigh(struct detection *detection, struct candidate *candidate)
         bool fits = mr_row_fits(row, layout->width);
         merits[FIT] -= !fits;
         for (size_t column = 0; fits && column < layout->width; column++)
-            if (candidate->bound.uses[column] & MR_USED_AS_NUMBER)
+            if (candidate->uses[column] & MR_USED_AS_NUMBER)
                 merits[NUMBERS] += mr_cell_is_number(row->cells.items[column]);
     }
 }
@@ -150,7 +150,7 @@ static unsigned mark_evidence(const struct candidate *candidate, bool only_wante
              i++) {
             struct mr_decimal number;
             struct mr_slice cell = row->cells.items[i];
-            if ((only_wanted && !(candidate->bound.uses[i] & MR_USED_AS_NUMBER)) ||
+            if ((only_wanted && !(candidate->uses[i] & MR_USED_AS_NUMBER)) ||
                 !(mr_slice_holds(cell, '.') || mr_slice_holds(cell, ',')))
                 continue;
             bool point = mr_number_parse(cell, '.', &number) == MR_NUMBER_OK;
@@ -183,12 +183,11 @@ static int refuse_columns(struct detection *detection, const struct candidate *b
     const struct mr_format *format = detection->expected->format;
     const struct mr_sample *sample = &best->reading.sample;
     struct mr_layout layout = best->reading.layout;
-    struct mr_bound_request bound;
+    unsigned char *uses;
     if (layout.names.count == 0 && best->reading.evidence == MR_HEADER_UNTOLD &&
         sample->rows.count > 0)
         layout.names = mr_header_names(&detection->arena, &sample->rows.items[0], layout.width);
-    if (mr_request_bind(&detection->arena, detection->expected->query, &layout, &layout, &bound,
-                        error) == 0)
+    if (mr_expectation_bind(&detection->arena, detection->expected, &layout, &uses, error) == 0)
         mr_error_set(error, MR_ERROR_USAGE, "no header names the job's columns");
     if (layout.width == 1 && format->separator == NULL)
         mr_error_append(error, "; is --separator needed?");

@@ -10,7 +10,7 @@ enum { TITLE_ROWS_MAX = 30 };
 static mr_texts given_names(const struct mr_expectation *expected)
 {
     return expected->format->columns.count > 0 ? expected->format->columns
-                                               : expected->query->default_columns;
+                                               : expected->default_columns;
 }
 
 mr_texts mr_header_names(struct mr_arena *arena, const struct mr_sample_row *row, size_t width)
@@ -50,19 +50,21 @@ static bool holds_used_names(const struct mr_expectation *expected, const struct
 {
     struct mr_arena arena = {0};
     struct mr_layout layout = {.names = given_names(expected)};
-    struct mr_bound_request bound;
+    unsigned char *uses;
     struct mr_error ignored;
     if (layout.names.count == 0)
         layout.names = mr_header_names(&arena, row, row->cells.count);
     layout.width = layout.names.count;
-    bool holds =
-        mr_request_bind(&arena, expected->query, &layout, &layout, &bound, &ignored) == 0 &&
-        mr_bound_request_uses(&bound, MR_USED_BY_NAME);
-    for (size_t i = 0; holds && i < layout.width; i++)
-        holds = !(bound.uses[i] & MR_USED_BY_NAME) ||
-                (i < row->cells.count && is_name(row->cells.items[i], layout.names.items[i]));
+    bool holds = mr_expectation_bind(&arena, expected, &layout, &uses, &ignored) == 0;
+    bool uses_names = false;
+    for (size_t i = 0; holds && i < layout.width; i++) {
+        if (!(uses[i] & MR_USED_BY_NAME))
+            continue;
+        uses_names = true;
+        holds = i < row->cells.count && is_name(row->cells.items[i], layout.names.items[i]);
+    }
     mr_arena_free(&arena);
-    return holds;
+    return holds && uses_names;
 }
 
 static bool could_be_title(const struct mr_sample_row *row, size_t width)
@@ -166,7 +168,7 @@ static enum mr_header_evidence find_unnamed(const struct mr_expectation *expecte
 /* A file of one row, with words in all the default columns: an export that had no data. */
 static bool is_lone_header(const struct mr_expectation *expected, const struct mr_sample *sample)
 {
-    size_t width = expected->query->default_columns.count;
+    size_t width = expected->default_columns.count;
     return expected->format->columns.count == 0 && sample->rows.count == 1 && width > 0 &&
            sample->rows.items[0].filled == width &&
            !memchr(sample->rows.items[0].text.data, '.', sample->rows.items[0].text.size) &&
@@ -222,7 +224,7 @@ static int check_default_names(const struct mr_expectation *expected,
                                const struct mr_sample_row *header, const char *path,
                                struct mr_error *error)
 {
-    mr_texts names = expected->query->default_columns;
+    mr_texts names = expected->default_columns;
     if (expected->format->columns.count > 0 || holds_all(header, names))
         return 0;
     for (size_t i = 0; i < names.count; i++) {

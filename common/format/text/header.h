@@ -1,16 +1,8 @@
 /* Finds the header among a file's first rows, and so the names and number of its columns. */
 #pragma once
 
-#include "common/config/format.h"
+#include "common/format/text/expectation.h"
 #include "common/format/text/sample.h"
-#include "common/table/request.h"
-
-/* What is known before a file is opened. */
-struct mr_expectation {
-    const struct mr_format *format;
-    const struct mr_request *query;
-    const char *known_header; /* of another file of the same input, or NULL */
-};
 
 enum mr_header_evidence {
     MR_HEADER_UNTOLD, /* nothing to tell by; the first row was taken for data */

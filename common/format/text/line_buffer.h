@@ -1,4 +1,5 @@
-/* A view that slides over a range of a file: whole lines, in UTF-8 if an encoding is named. */
+/* A view that slides over a range of a file: whole lines, in UTF-8 if an encoding is named.
+ * A table's footer is left out, whichever ranges it lies in. */
 #pragma once
 
 #include "common/storage/layout.h"
@@ -7,6 +8,7 @@
 
 struct mr_line_buffer {
     struct mr_slice text; /* padded; ends with a line end even if the file does not */
+    size_t totals_size;   /* so many of its last bytes are the rows of totals that close the file */
     struct mr_source source;
     bool is_overlong; /* why advancing failed: a record is past the limit */
 
@@ -15,7 +17,7 @@ struct mr_line_buffer {
     bool may_start_with_bom, is_drained;
 };
 
-/* Takes the encoding and exactness from `layout`. The buffer lives as long as `arena`. */
+/* The buffer borrows `file` and `layout`, and lives as long as `arena`. */
 int mr_line_buffer_open(struct mr_arena *arena, const struct mr_stored_file *file,
                         struct mr_range range, const struct mr_layout *layout,
                         struct mr_line_buffer *line_buffer, struct mr_error *error);
@@ -24,3 +26,10 @@ int mr_line_buffer_open(struct mr_arena *arena, const struct mr_stored_file *fil
 int mr_line_buffer_advance(struct mr_line_buffer *line_buffer, size_t kept, struct mr_error *error);
 /* The same, but goes past the range's end if it must: 0 means the end of the file. */
 int mr_line_buffer_overrun(struct mr_line_buffer *line_buffer, size_t kept, struct mr_error *error);
+
+/* Whether a row that starts here in the text is among the totals that close the file. */
+MR_INLINE bool mr_line_buffer_is_in_totals(const struct mr_line_buffer *line_buffer,
+                                           const char *row)
+{
+    return row >= line_buffer->text.data + line_buffer->text.size - line_buffer->totals_size;
+}

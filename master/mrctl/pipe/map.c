@@ -47,10 +47,11 @@ static int find_layout(struct mr_pipe *pipe, const struct mr_stored_file *file,
 {
     struct mr_task *task = &pipe->task;
     const struct mr_format *format = &pipe->instance.format;
-    struct mr_expectation expected = {format, &pipe->instance.setup.inputs[0].query};
+    struct mr_expectation expected =
+        mr_request_expect(&pipe->instance.setup.inputs[0].query, format);
     struct mr_doubts doubts = {0};
     *layout = (struct mr_layout){format->encoding, format->skip_lines};
-    if (expected.query->is_table &&
+    if (expected.is_table &&
         mr_layout_detect(task->arena, file, &expected, layout, &doubts, task->error) != 0)
         return -1;
     if (doubts.header && layout->names.count == 0)

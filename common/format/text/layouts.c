@@ -1,0 +1,170 @@
+#include "common/format/text/layouts.h"
+
+#include <inttypes.h>
+
+#include "common/base/file.h"
+#include "common/storage/manifest.h"
+#include "common/storage/schemas.h"
+
+struct survey {
+    const struct mr_layout_search *search;
+    struct mr_arena *arena;
+    struct mr_error *error;
+    struct mr_expectation expected;
+    const char *folder; /* the last one that was looked in for a manifest */
+    struct mr_manifest manifest;
+    bool has_manifest;
+};
+
+/* 1 if the file is a part of a job's output, whose manifest is then in the survey. */
+static int find_manifest(struct survey *survey, const char *path)
+{
+    if (!mr_starts_with(mr_path_name(path), "part-"))
+        return 0;
+    const char *folder = mr_path_parent(survey->arena, path);
+    if (survey->folder == NULL || strcmp(folder, survey->folder) != 0) {
+        int found = mr_manifest_load(survey->arena, folder, &survey->manifest, survey->error);
+        if (found < 0)
+            return -1;
+        survey->folder = folder;
+        survey->has_manifest = found;
+    }
+    return survey->has_manifest;
+}
+
+static int take_from_manifest(struct survey *survey, const char *path, struct mr_settled_file *file)
+{
+    const struct mr_format *format = survey->expected.format;
+    file->layout = survey->manifest.layout;
+    file->is_from_manifest = true;
+    if (format->date_order != MR_DATE_ORDER_UNSET)
+        file->layout.date_order = format->date_order;
+    char *marks = mr_arena_text(survey->arena, file->layout.marks);
+    for (char *mark = marks;
+         format->decimal != MR_MARK_UNSET && (mark = strchr(mark, MR_MARK_UNSETTLED)) != NULL;)
+        *mark = format->decimal == MR_MARK_COMMA ? ',' : '.';
+    file->layout.marks = marks;
+    if (format->columns.count > 0 && format->columns.count != file->layout.width)
+        return mr_fail(survey->error, MR_ERROR_USAGE,
+                       "%s has %" PRIu64 " columns, but --columns names %zu", path,
+                       file->layout.width, format->columns.count);
+    if (format->columns.count > 0)
+        file->layout.names = format->columns;
+    return 0;
+}
+
+/* A separator or a pattern says that the user knows better, but not of a pipeline's own files. */
+static bool follows_manifest(const struct survey *survey, const char *path)
+{
+    const struct mr_format *format = survey->expected.format;
+    const char *previous = survey->search->own_folder;
+    return survey->manifest.layout.width > 0 &&
+           ((format->separator == NULL && format->pattern == NULL) ||
+            (previous != NULL && mr_starts_with(path, previous)));
+}
+
+static int settle(struct survey *survey, const struct mr_stored_file *stored,
+                  struct mr_settled_file *file)
+{
+    struct mr_format format = *survey->expected.format;
+    struct mr_expectation expected = survey->expected;
+    expected.format = &format;
+    int is_ours = find_manifest(survey, stored->path);
+    if (is_ours < 0)
+        return -1;
+    if (survey->search->progress != NULL)
+        survey->search->progress(survey->search->owner);
+    format.encoding = is_ours ? NULL : format.encoding;
+    if (is_ours && follows_manifest(survey, stored->path) && format.skip_lines == 0)
+        return take_from_manifest(survey, stored->path, file);
+    if (!expected.is_table) {
+        file->layout = (struct mr_layout){format.encoding, format.skip_lines, is_ours};
+        return 0;
+    }
+    if (mr_layout_detect(survey->arena, stored, &expected, &file->layout, &file->doubts,
+                         survey->error) != 0)
+        return -1;
+    if (survey->expected.known_header == NULL)
+        survey->expected.known_header = file->layout.header;
+    return 0;
+}
+
+/* A file with nothing to tell by may start with the header that a later file has shown. */
+static int settle_untold(struct survey *survey, const struct mr_stored_file *stored,
+                         struct mr_settled_file *file)
+{
+    if (survey->expected.known_header != NULL && settle(survey, stored, file) != 0)
+        return -1;
+    if (file->doubts.header && file->layout.names.count == 0)
+        return mr_fail(
+            survey->error, MR_ERROR_USAGE,
+            "%s: nothing shows whether the first row is a header; say --header yes or --header no",
+            stored->path);
+    return 0;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+/* Beside a file with decimal commas, 1,250 cannot be taken for a thousand by default. */
+static void unsettle_marks(struct mr_settled_file *files, size_t count)
+{
+    bool has_commas = false;
+    for (size_t i = 0; i < count; i++)
+        has_commas |= same_text(files[i].layout.marks, ",");
+    for (size_t i = 0; has_commas && i < count; i++)
+        if (files[i].doubts.mark)
+            files[i].layout.marks = "?";
+}
+
+bool mr_layout_equal(const struct mr_layout *a, const struct mr_layout *b)
+{
+    struct mr_buffer first = {0}, second = {0};
+    mr_schema_pack("", &mr_layout_schema, a, &first);
+    mr_schema_pack("", &mr_layout_schema, b, &second);
+    bool is_equal = mr_slice_equal(mr_buffer_slice(&first), mr_buffer_slice(&second));
+    mr_buffer_free(&first);
+    mr_buffer_free(&second);
+    return is_equal;
+}
+
+/* The first table, or the first that has names. Where the files' marks differ, it has none. */
+static struct mr_layout choose_model(const struct mr_settled_file *files, size_t count,
+                                     bool is_table)
+{
+    struct mr_layout model = {0};
+    for (size_t i = 1; !is_table && i < count;
+         i++) /* lines have columns only if all have the same */
+        if (!mr_layout_equal(&files[i].layout, &files[0].layout))
+            return model;
+    const char *marks = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct mr_layout *layout = &files[i].layout;
+        if (layout->width == 0)
+            continue;
+        if (model.width == 0 || (model.names.count == 0 && layout->names.count > 0))
+            model = *layout;
+        marks = marks == NULL || same_text(marks, layout->marks) ? layout->marks : "?";
+    }
+    model.marks = marks;
+    return model;
+}
+
+int mr_layouts_settle(struct mr_arena *arena, mr_stored_files files,
+                      struct mr_layout_search *search, struct mr_error *error)
+{
+    struct survey survey = {search, arena, error, search->expected};
+    struct mr_settled_file *settled = MR_NEW_ARRAY(arena, struct mr_settled_file, files.count);
+    for (size_t i = 0; i < files.count; i++)
+        if (settle(&survey, &files.items[i], &settled[i]) != 0)
+            return -1;
+    for (size_t i = 0; i < files.count; i++)
+        if (settled[i].doubts.header && settle_untold(&survey, &files.items[i], &settled[i]) != 0)
+            return -1;
+    unsettle_marks(settled, files.count);
+    search->files = settled;
+    search->model = choose_model(settled, files.count, search->expected.is_table);
+    return 0;
+}

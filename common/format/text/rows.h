@@ -1,0 +1,54 @@
+/* Tells a table's data from its other rows: blank ones, repeated headers, totals, and rows of the
+ * wrong width. The verdict on a row does not depend on how the file was split.
+ *
+ * What stands above the data is within the layout's `skip_lines`, and the line buffer leaves out
+ * what stands below it. A reader that cuts rows by itself may take one for data if it has the
+ * layout's width, no line end in quotes, a first cell that is not suspect, and does not start in
+ * the line buffer's closing totals. It gives any other to the splitter, and then to the judge. */
+#pragma once
+
+#include "common/format/text/line_buffer.h"
+#include "common/format/text/splitter.h"
+
+enum mr_row_verdict {
+    MR_ROW_IS_DATA,
+    MR_ROW_IS_BLANK, /* pass over it */
+    MR_ROW_IS_TOTAL, /* under `drops_totals`, pass over it and count it in MR_TOTALS_DROPPED; else
+                        it is a bad record, which the error explains, unless a filter drops it */
+    MR_ROW_IS_BAD,   /* a bad record; the error says why */
+    MR_ROW_IS_FATAL, /* the rows after it would be misread too; the error says why */
+};
+
+enum { MR_SUSPECT_BITS = 12, MR_SUSPECT_START = 1, MR_SUSPECT_END = 2 };
+
+struct mr_row_judge {
+    const struct mr_layout *layout;
+    /* By a hash of three bytes: whether a header's name or a total's label starts or ends so. */
+    unsigned char suspects[1 << MR_SUSPECT_BITS];
+    mr_slices header; /* its cells, which --columns may have renamed */
+};
+
+/* The judge borrows the layout, and lives as long as `arena`. */
+int mr_row_judge_open(struct mr_arena *arena, const struct mr_layout *layout,
+                      struct mr_row_judge *judge, struct mr_error *error);
+
+/* Of one to three padded bytes, in any letter case. */
+MR_INLINE size_t mr_suspect_hash(const char *bytes, size_t size)
+{
+    uint32_t word = (le32toh(mr_load32(bytes)) | 0x202020U) & ((1U << 8 * size) - 1);
+    return word * 0x9e3779b1U >> (32 - MR_SUSPECT_BITS);
+}
+
+/* Takes a row's first cell, clean and padded. Few cells of data are suspect. */
+MR_INLINE bool mr_row_is_suspect(const struct mr_row_judge *judge, struct mr_slice first)
+{
+    size_t size = MR_MIN(first.size, 3);
+    return size == 0 || ((judge->suspects[mr_suspect_hash(first.data, size)] & MR_SUSPECT_START) |
+                         (judge->suspects[mr_suspect_hash(first.data + first.size - size, size)] &
+                          MR_SUSPECT_END)) != 0;
+}
+
+/* Judges the row that the splitter has just read from the line buffer's text. Under `pads_rows`,
+ * adds empty cells to a short one. */
+enum mr_row_verdict mr_row_judge(const struct mr_row_judge *judge, struct mr_splitter *splitter,
+                                 const struct mr_line_buffer *lines, struct mr_error *error);
