@@ -20,3 +20,6 @@ struct mr_slice mr_json_unquote(struct mr_slice json, struct mr_text_pool *pool)
  * its JSON. */
 struct mr_scalar mr_scalar_of_json(struct mr_type type, struct mr_slice json,
                                    struct mr_text_pool *pool);
+
+/* Writes it as UTF-8, and returns the number of bytes. */
+size_t mr_put_character(char *to, uint32_t character);

@@ -6,9 +6,14 @@
 #pragma once
 
 #include "common/column/type.h"
+#include "common/value/calendar.h"
 #include "common/value/decimal.h"
 
 #define MR_CHUNK_ROWS 2048
+
+/* Unlike MR_EMPTY, it is padded. */
+extern const char mr_padding[MR_PADDING];
+#define MR_EMPTY_TEXT ((struct mr_slice){mr_padding, 0})
 
 struct mr_interval {
     int32_t months, days;
@@ -114,8 +119,6 @@ struct mr_scalar mr_scalar_copy(struct mr_arena *arena, struct mr_scalar value);
  * greatest double. */
 int mr_scalar_compare(const struct mr_scalar *a, const struct mr_scalar *b);
 
-#define MR_MICROSECONDS_A_DAY INT64_C(86400000000)
-
 /* In microseconds, with months of 30 days. Intervals compare by it. */
 MR_INLINE mr_int128 mr_interval_length(struct mr_interval interval)
 {
@@ -128,4 +131,38 @@ MR_INLINE int mr_double_compare(double a, double b)
     if (MR_UNLIKELY(__builtin_isunordered(a, b)))
         return !!__builtin_isnan(a) - !!__builtin_isnan(b);
     return (a > b) - (a < b);
+}
+
+MR_INLINE struct mr_scalar mr_boolean_scalar(bool value)
+{
+    return (struct mr_scalar){MR_FORM_BOOLEANS, .boolean = value};
+}
+
+MR_INLINE struct mr_scalar mr_number_scalar(struct mr_decimal value)
+{
+    return (struct mr_scalar){MR_FORM_DECIMALS, .decimal = value};
+}
+
+MR_INLINE struct mr_scalar mr_double_scalar(double value)
+{
+    return (struct mr_scalar){MR_FORM_DOUBLES, .real = value};
+}
+
+/* A date or a timestamp. */
+MR_INLINE struct mr_scalar mr_time_scalar(int64_t value)
+{
+    return (struct mr_scalar){MR_FORM_INTEGERS, .integer = value};
+}
+
+MR_INLINE struct mr_scalar mr_text_scalar(struct mr_slice value)
+{
+    return (struct mr_scalar){MR_FORM_TEXTS, .text = value};
+}
+
+/* A vector of one row, which points into `value`. */
+MR_INLINE struct mr_vector mr_scalar_vector(struct mr_scalar *value)
+{
+    return (struct mr_vector){value->form,
+                              .nulls = value->is_null ? (uint8_t *)&value->is_null : NULL,
+                              .values = &value->decimal};
 }

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-enum { ESCAPE = 1, NOT_NEGATIVE = 0x80, DECIMAL_SIZE_MAX = 32 };
+enum { ESCAPE = 1, NOT_NEGATIVE = 0x80, DECIMAL_SIZE_MAX = 48 };
 
 void mr_key_put_escaped_text(struct mr_buffer *key, struct mr_slice text,
                              enum mr_direction direction)
@@ -71,12 +71,38 @@ MR_INLINE char *put_fraction(char *to, uint64_t fraction, int scale, uint64_t ma
     return to;
 }
 
+/* Writes pairs of places until 64 bits hold the rest, which is not zero unless all of it was. */
+static char *put_first_places(char *to, struct mr_decimal *fraction, uint64_t mask)
+{
+    *fraction = mr_decimal_normalize(*fraction);
+    for (; fraction->scale > MR_DECIMAL_SCALE_MAX; fraction->scale -= 2) {
+        mr_int128 unit = (mr_int128)mr_power_of_ten(fraction->scale - 2);
+        *to++ = (char)((2 * (uint64_t)(fraction->units / unit) + 1) ^ mask);
+        fraction->units %= unit;
+    }
+    return to;
+}
+
+static void put_fine_decimal(struct mr_buffer *key, mr_uint128 magnitude, int scale, uint64_t mask)
+{
+    mr_uint128 one = mr_power_of_ten(scale);
+    struct mr_decimal fraction = {(mr_int128)(magnitude % one), scale};
+    char *to = put_whole(mr_buffer_reserve(key, DECIMAL_SIZE_MAX), magnitude / one, mask);
+    to = put_first_places(to, &fraction, mask);
+    to = put_fraction(to, (uint64_t)fraction.units, fraction.scale, mask);
+    key->size = (size_t)(to - key->data);
+}
+
 void mr_key_put_decimal(struct mr_buffer *key, struct mr_decimal number,
                         enum mr_direction direction)
 {
     uint64_t mask = (direction == MR_DESCENDING) != (number.units < 0) ? UINT64_MAX : 0;
-    uint64_t one = mr_powers_of_ten[number.scale];
     mr_uint128 magnitude = mr_decimal_magnitude(number);
+    if (MR_UNLIKELY(number.scale > MR_DECIMAL_SCALE_MAX)) {
+        put_fine_decimal(key, magnitude, number.scale, mask);
+        return;
+    }
+    uint64_t one = mr_powers_of_ten[number.scale];
     mr_uint128 whole =
         MR_LIKELY(magnitude <= UINT64_MAX) ? (uint64_t)magnitude / one : magnitude / one;
     char *to = put_whole(mr_buffer_reserve(key, DECIMAL_SIZE_MAX), whole, mask);

@@ -31,7 +31,7 @@ static void try_value(struct mr_formula_scope *scope, const char *text, bool is_
     enum mr_outcome outcome = mr_formula_evaluate(&formula, scope->layout, cells, &value, &error);
     if (is_refused(outcome, &error) || outcome == MR_MISSING)
         return;
-    REQUIRE(value.scale >= 0 && value.scale <= MR_DECIMAL_SCALE_MAX);
+    REQUIRE(value.scale >= 0 && value.scale <= MR_DECIMAL_PLACES_MAX);
     REQUIRE(mr_decimal_magnitude(value) < mr_power_of_ten(MR_DECIMAL_DIGITS_MAX));
     mr_formula_print(&formula, value, MR_PLACES_UNSET, printed);
     if (formula.date_unit != MR_NOT_A_DATE)

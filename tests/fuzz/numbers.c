@@ -65,7 +65,7 @@ static void require_multiplication(struct mr_arena *arena, struct mr_decimal a, 
         require_round_trip(arena, mr_decimal_round(quotient, MR_QUOTIENT_PLACES));
     if (!fits)
         return;
-    require_round_trip(arena, product);
+    require_round_trip(arena, mr_decimal_round(product, MR_DECIMAL_SCALE_MAX));
     REQUIRE(is_same(product, widely));
     REQUIRE(b.units == 0 || !mr_decimal_divide(product, b, &quotient) || is_same(quotient, a));
 }

@@ -37,14 +37,15 @@ TEST(products_are_exact_or_refused)
     check("9999999999999999999", multiply, "10000000000000000001", LARGEST);
     check("0.0000000005", multiply, "0.000000002", "0.000000000000000001");
     check("1e19", multiply, "1e19", REFUSED);
-    check("1e-10", multiply, "1e-9", REFUSED);
+    check("1e-10", multiply, "1e-9", "0.0000000000000000001");
     check("18446744073709551616", multiply, "18446744073709551616", REFUSED); /* wraps to 0 */
 }
 
 TEST(quotients_are_cut_and_never_rounded)
 {
     check("1", mr_decimal_divide, "8", "0.125");
-    check("-2", mr_decimal_divide, "3", "-0.666666666666666666");
+    check("-2", mr_decimal_divide, "3", "-0.66666666666666666666");
+    check("1", mr_decimal_divide, "3e15", "0.00000000000000033333333333333333333333");
     check("1e30", mr_decimal_divide, "-4e29", "-2.5");
     check(LARGEST, mr_decimal_divide, LARGEST, "1");
     check(LARGEST, mr_decimal_divide, "0.1", REFUSED);

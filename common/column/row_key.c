@@ -1,0 +1,179 @@
+/* Each field is a byte that places NULL, and then the value, inverted if it is descending. Numbers
+ * and texts are the fields of common/value/key.h; the rest are big-endian words. */
+#include "common/column/row_key.h"
+
+#include <math.h>
+
+#include "common/value/key.h"
+
+enum { NULL_FIRST, PRESENT, NULL_LAST };
+
+#define SIGN_BIT ((uint64_t)1 << 63)
+
+MR_INLINE enum mr_direction direction_of(const struct mr_key_field *field)
+{
+    return field->is_descending ? MR_DESCENDING : MR_ASCENDING;
+}
+
+/* The top `size` bytes of the word. */
+MR_INLINE void put_word(struct mr_buffer *key, const struct mr_key_field *field, uint64_t word,
+                        size_t size)
+{
+    mr_store64(mr_buffer_reserve(key, size), htobe64(field->is_descending ? ~word : word));
+    key->size += size;
+}
+
+MR_INLINE uint64_t take_word(struct mr_slice *key, const struct mr_key_field *field, size_t size)
+{
+    uint64_t word = be64toh(mr_load64(key->data));
+    *key = mr_slice_from(*key, size);
+    return field->is_descending ? ~word : word;
+}
+
+static uint64_t order_of_double(double real)
+{
+    real = isnan(real) ? NAN : real + 0.0; /* one NaN, and one zero */
+    uint64_t bits = mr_load64(&real);
+    return bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+}
+
+static double double_of_order(uint64_t order)
+{
+    double real;
+    mr_store64(&real, order & SIGN_BIT ? order ^ SIGN_BIT : ~order);
+    return real;
+}
+
+static void put_interval(struct mr_buffer *key, const struct mr_key_field *field,
+                         struct mr_interval interval)
+{
+    mr_key_put_decimal(key, (struct mr_decimal){mr_interval_length(interval), 0},
+                       direction_of(field));
+    if (field->merges_intervals)
+        return;
+    mr_key_put_integer(key, interval.months, direction_of(field));
+    mr_key_put_integer(key, interval.days, direction_of(field));
+}
+
+static struct mr_interval take_interval(struct mr_slice *key, const struct mr_key_field *field)
+{
+    mr_int128 length = mr_key_take_decimal(key, direction_of(field)).units;
+    struct mr_interval interval = {0};
+    if (field->merges_intervals) {
+        int64_t days = (int64_t)(length / MR_MICROSECONDS_A_DAY);
+        interval.months = days == (int32_t)days ? 0 : (int32_t)(days / 30);
+        interval.days = (int32_t)(days - (int64_t)interval.months * 30);
+    } else {
+        interval.months = (int32_t)mr_key_take_integer(key, direction_of(field));
+        interval.days = (int32_t)mr_key_take_integer(key, direction_of(field));
+    }
+    interval.microseconds = (int64_t)(length - mr_interval_length(interval));
+    return interval;
+}
+
+MR_INLINE void put_cell(struct mr_buffer *key, const struct mr_key_field *field,
+                        const struct mr_vector *vector, size_t row)
+{
+    if (mr_is_null(vector, row) || field->type.kind == MR_TYPE_NULL) {
+        mr_buffer_append_byte(key, field->has_nulls_first ? NULL_FIRST : NULL_LAST);
+        return;
+    }
+    mr_buffer_append_byte(key, PRESENT);
+    switch (field->type.kind) {
+    case MR_TYPE_BOOLEAN:
+        put_word(key, field, vector->booleans[row] ? SIGN_BIT : 0, 1);
+        break;
+    case MR_TYPE_NUMBER:
+        mr_key_put_decimal(key, mr_number_at(vector, row), direction_of(field));
+        break;
+    case MR_TYPE_DOUBLE:
+        put_word(key, field, order_of_double(vector->doubles[row]), 8);
+        break;
+    case MR_TYPE_DATE:
+        put_word(key, field, (uint64_t)vector->integers[row] << 32 ^ SIGN_BIT, 4);
+        break;
+    case MR_TYPE_TIMESTAMP:
+        put_word(key, field, (uint64_t)vector->integers[row] ^ SIGN_BIT, 8);
+        break;
+    case MR_TYPE_INTERVAL:
+        put_interval(key, field, vector->intervals[row]);
+        break;
+    default:
+        mr_key_put_text(key, vector->texts[row], direction_of(field));
+    }
+}
+
+void mr_key_put_scalar(struct mr_buffer *key, const struct mr_key_field *field,
+                       struct mr_scalar value)
+{
+    struct mr_vector vector = mr_scalar_vector(&value);
+    put_cell(key, field, &vector, 0);
+}
+
+void mr_row_keys_encode(mr_key_fields fields, const struct mr_chunk *chunk, struct mr_buffer *room,
+                        struct mr_slice *keys)
+{
+    room->size = 0;
+    mr_buffer_reserve(room, 1);
+    for (size_t i = 0; i < chunk->selection.count; i++) {
+        size_t row = mr_selected_row(chunk->selection, i), start = room->size;
+        MR_EACH(field, fields)
+            put_cell(room, field, &chunk->vectors[field->vector], row);
+        keys[i].size = room->size - start;
+    }
+    const char *at = room->data;
+    for (size_t i = 0; i < chunk->selection.count; at += keys[i++].size)
+        keys[i].data = at;
+}
+
+static struct mr_slice take_text(struct mr_slice *key, enum mr_direction direction,
+                                 struct mr_text_pool *pool)
+{
+    const char *end = memchr(key->data, (int)direction, key->size);
+    struct mr_slice field = mr_slice_between(key->data, end + 1);
+    *key = mr_slice_from(*key, field.size);
+    /* A text is no longer than its field, so this buffer never has to grow. */
+    struct mr_buffer room = {mr_text_pool_reserve(pool, field.size + 1), 0, field.size + 1};
+    struct mr_slice text = mr_key_take_text(&field, direction, &room);
+    return text.data == room.data ? mr_text_pool_keep(pool, text.size) : text;
+}
+
+struct mr_scalar mr_key_take_scalar(struct mr_slice *key, const struct mr_key_field *field,
+                                    struct mr_text_pool *pool)
+{
+    *key = mr_slice_from(*key, 1);
+    if (key->data[-1] != PRESENT)
+        return mr_null_scalar(field->type);
+    switch (field->type.kind) {
+    case MR_TYPE_BOOLEAN:
+        return mr_boolean_scalar(take_word(key, field, 1) >> 63);
+    case MR_TYPE_NUMBER:
+        return mr_number_scalar(mr_key_take_decimal(key, direction_of(field)));
+    case MR_TYPE_DOUBLE:
+        return mr_double_scalar(double_of_order(take_word(key, field, 8)));
+    case MR_TYPE_DATE:
+        return mr_time_scalar((int64_t)(take_word(key, field, 4) ^ SIGN_BIT) >> 32);
+    case MR_TYPE_TIMESTAMP:
+        return mr_time_scalar((int64_t)(take_word(key, field, 8) ^ SIGN_BIT));
+    case MR_TYPE_INTERVAL:
+        return (struct mr_scalar){MR_FORM_INTERVALS, .interval = take_interval(key, field)};
+    default:
+        return mr_text_scalar(take_text(key, direction_of(field), pool));
+    }
+}
+
+void mr_row_keys_decode(mr_key_fields fields, struct mr_slice *keys, size_t count,
+                        struct mr_vector_builder *into)
+{
+    MR_EACH(field, fields) {
+        struct mr_vector_builder *builder = &into[field->vector];
+        for (size_t i = 0; i < count; i++) {
+            const char *in_key = keys[i].data + 1;
+            struct mr_scalar value = mr_key_take_scalar(&keys[i], field, &builder->texts);
+            bool borrows_texts = builder->borrows_texts;
+            builder->borrows_texts |= value.form == MR_FORM_TEXTS && value.text.data != in_key;
+            mr_vector_append_scalar(builder, value);
+            builder->borrows_texts = borrows_texts;
+        }
+    }
+}
