@@ -29,6 +29,7 @@ common_sources = files(
   'config/flags.c',
   'config/format.c',
   'config/node.c',
+  'config/secrets.c',
   'config/setting.c',
   'config/spec.c',
   'config/yaml.c',

@@ -15,6 +15,7 @@ jobs_sources = files(
   'stream/java_text.c',
   'stream/keeper.c',
   'stream/key_fields.c',
+  'stream/properties.c',
   'stream/records.c',
   'stream/reporter.c',
   'stream/script.c',
@@ -27,6 +28,12 @@ jobs_sources = files(
   'table/order_topn.c',
   'table/sort.c',
   'table/topn.c',
+)
+jobs_sources += custom_target(
+  input: 'stream/pipes.bash',
+  output: 'mr_pipes_script.c',
+  command: [embed, 'mr_pipes_script', '@INPUT@'],
+  capture: true,
 )
 no_extra_jobs = files('no_extra_jobs.c')
 

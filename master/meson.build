@@ -57,6 +57,7 @@ master = declare_dependency(
 
 mrctl_sources = files(
   'mrctl/command.c',
+  'mrctl/download.c',
   'mrctl/follow.c',
   'mrctl/inspect.c',
   'mrctl/local_cluster.c',
@@ -66,6 +67,7 @@ mrctl_sources = files(
   'mrctl/pipe/reduce.c',
   'mrctl/progress.c',
   'mrctl/result.c',
+  'mrctl/run_folder.c',
   'mrctl/show.c',
   'mrctl/steps.c',
   'mrctl/streaming/flags.c',

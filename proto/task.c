@@ -12,7 +12,8 @@ MR_SCHEMA(mr_node_schema,
     {MR_FIELD(place, OPTIONAL_TEXT)},
     {MR_FIELD(key, OPTIONAL_TEXT)},
     {MR_FIELD(text, TEXT)},
-    {MR_FIELD(children, STRUCT), .is_list = true, .schema = &mr_node_schema});
+    {MR_FIELD(children, STRUCT), .is_list = true, .schema = &mr_node_schema},
+    {MR_FIELD(is_secret, BOOL)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_counter

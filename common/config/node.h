@@ -15,6 +15,7 @@ struct mr_node {
     const char *key;   /* of a map's child */
     const char *text;
     MR_LIST(struct mr_node) children;
+    bool is_secret; /* see secrets.h */
 };
 
 /* NULL if `map` is NULL or lacks the key. */

@@ -290,6 +290,20 @@ static void split_into_list(struct mr_arena *arena, struct mr_node *node)
             (struct mr_node){MR_NODE_TEXT, node->place, .text = *item};
 }
 
+void mr_settings_mark_secrets(const struct mr_setting *table, struct mr_node *map)
+{
+    for (; table != NULL && table->name != NULL; table++) {
+        struct mr_node *node = mr_node_find(map, table->name);
+        if (node == NULL)
+            continue;
+        node->is_secret = table->is_secret && node->kind == MR_NODE_TEXT;
+        MR_EACH(child, node->children)
+            child->is_secret =
+                table->is_secret || (table->is_secret_key != NULL && child->key != NULL &&
+                                     table->is_secret_key(child->key));
+    }
+}
+
 void mr_settings_resolve_paths(struct mr_arena *arena, const struct mr_setting *table,
                                struct mr_node *map, const char *base)
 {

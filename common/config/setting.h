@@ -33,11 +33,13 @@ struct mr_setting {
     const char *const *choices; /* ends with NULL; "" stands for a value that cannot be typed */
     uint64_t least, most;       /* `most` of 0 is no limit */
     bool required;
-    bool is_key_only;        /* it has no flag */
-    char letter;             /* of the short flag */
-    const char *flag;        /* where it differs from the name */
-    const char *placeholder; /* for the value, in help */
-    const char *variable;    /* in the environment */
+    bool is_key_only;                       /* it has no flag */
+    char letter;                            /* of the short flag */
+    const char *flag;                       /* where it differs from the name */
+    const char *placeholder;                /* for the value, in help */
+    const char *variable;                   /* in the environment */
+    bool is_secret;                         /* its values are for the job's tasks alone */
+    bool (*is_secret_key)(const char *key); /* the same, for some entries of a map */
 };
 
 /* Fills `target` from `map`, which may be NULL. An unknown key is an error that calls it a `noun`.
@@ -48,6 +50,8 @@ const struct mr_setting *mr_settings_find(const struct mr_setting *table, const 
 /* Rewrites the paths in `map` as seen from the folder `base`. */
 void mr_settings_resolve_paths(struct mr_arena *arena, const struct mr_setting *table,
                                struct mr_node *map, const char *base);
+/* Marks the values in `map`, which may be NULL, that the table calls secret. */
+void mr_settings_mark_secrets(const struct mr_setting *table, struct mr_node *map);
 /* A setting's choices, joined. */
 const char *mr_setting_choices(struct mr_arena *arena, const struct mr_setting *setting,
                                const char *separator);

@@ -1,9 +1,5 @@
 #include "common/config/spec.h"
 
-#include <fnmatch.h>
-
-#include "common/text/utf8.h"
-
 #define FIELD(name, type) #name, type, offsetof(struct mr_spec, name)
 
 static const char *const partitioners[] = {"", "text", "java-string", NULL};
@@ -47,58 +43,4 @@ int mr_spec_read(struct mr_arena *arena, const struct mr_node *step, struct mr_s
     if (step->kind != MR_NODE_MAP)
         return mr_node_fail(step, error, "a step must be a map, with a key `job`");
     return mr_settings_read(arena, mr_spec_settings, "key", step, spec, error);
-}
-
-#define HIDDEN "(hidden)"
-
-/* `variables` is a list of NAME=VALUE, or one text with commas. */
-static json_t *names_of(json_t *variables)
-{
-    struct mr_arena arena = {0};
-    json_t *names = json_is_array(variables) ? json_array() : json_string(HIDDEN);
-    for (size_t i = 0; i < json_array_size(variables); i++) {
-        const char *text = json_string_value(json_array_get(variables, i));
-        const char *equals = text != NULL ? strchr(text, '=') : NULL;
-        int size = equals != NULL ? (int)(equals + 1 - text) : 0;
-        json_array_append_new(names, mr_json_text(mr_arena_format(&arena, "%.*s" HIDDEN, size,
-                                                                  size > 0 ? text : "")));
-    }
-    mr_arena_free(&arena);
-    return names;
-}
-
-static bool is_named_like_secret(const char *name)
-{
-    static const char *const patterns[] = {"*passw*",
-                                           "*secret*",
-                                           "*token*",
-                                           "*credential*",
-                                           "*[._]key",
-                                           "*apikey*",
-                                           "stream.addenvironment"};
-    for (size_t i = 0; i < MR_COUNT(patterns); i++)
-        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0)
-            return true;
-    return false;
-}
-
-static void hide_secrets(json_t *step)
-{
-    json_t *params = json_object_get(step, "params"), *env = json_object_get(params, "env"),
-           *properties = json_object_get(params, "hadoop");
-    if (env != NULL)
-        json_object_set_new(params, "env", names_of(env));
-    for (void *at = json_object_iter(properties); at != NULL;
-         at = json_object_iter_next(properties, at))
-        if (is_named_like_secret(json_object_iter_key(at)))
-            json_object_iter_set_new(properties, at, json_string(HIDDEN));
-}
-
-json_t *mr_spec_to_public_json(const struct mr_node *spec)
-{
-    json_t *json = mr_node_to_json(spec);
-    hide_secrets(json);
-    for (size_t i = 0; i < json_array_size(json); i++)
-        hide_secrets(json_array_get(json, i));
-    return json;
 }

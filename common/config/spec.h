@@ -27,6 +27,3 @@ extern const struct mr_setting mr_spec_settings[];
 
 int mr_spec_read(struct mr_arena *arena, const struct mr_node *step, struct mr_spec *spec,
                  struct mr_error *error);
-/* A step, or a list of them, for others to read. The values of its commands' variables are hidden,
- * and those of Hadoop's properties that are named like secrets. */
-json_t *mr_spec_to_public_json(const struct mr_node *spec);

@@ -13,7 +13,7 @@ struct reader {
     yaml_event_t event;
 };
 
-static const char QUOTING_HINT[] = "put quotes round a value that starts with * & # @ % or `";
+static const char QUOTING_HINT[] = "put quotes round a value that starts with ! * & # @ % or `";
 
 static int refuse(const struct reader *reader, size_t line, const char *cause)
 {
@@ -37,17 +37,38 @@ static int refuse_syntax(const struct reader *reader)
                       mr_arena_format(reader->arena, "%s; save the file as UTF-8", problem));
     }
     const char *context = parser->context != NULL ? parser->context : "";
-    bool wants_quotes = strstr(context, "alias") || strstr(context, "next token");
+    bool wants_quotes = strstr(context, "alias") || strstr(context, "anchor") ||
+                        strstr(context, "tag") || strstr(context, "next token");
     return refuse(reader, parser->problem_mark.line,
                   mr_arena_format(reader->arena, "%s %s%s%s", problem, context,
                                   wants_quotes ? "; indent with spaces, and " : "",
                                   wants_quotes ? QUOTING_HINT : ""));
 }
 
+static bool has_tag_or_anchor(const yaml_event_t *event)
+{
+    switch (event->type) {
+    case YAML_SCALAR_EVENT:
+        return event->data.scalar.tag != NULL || event->data.scalar.anchor != NULL;
+    case YAML_SEQUENCE_START_EVENT:
+        return event->data.sequence_start.tag != NULL || event->data.sequence_start.anchor != NULL;
+    case YAML_MAPPING_START_EVENT:
+        return event->data.mapping_start.tag != NULL || event->data.mapping_start.anchor != NULL;
+    default:
+        return false;
+    }
+}
+
 static int advance(struct reader *reader)
 {
     yaml_event_delete(&reader->event);
-    return yaml_parser_parse(&reader->parser, &reader->event) ? 0 : refuse_syntax(reader);
+    if (!yaml_parser_parse(&reader->parser, &reader->event))
+        return refuse_syntax(reader);
+    if (has_tag_or_anchor(&reader->event))
+        return refuse_event(
+            reader,
+            mr_arena_format(reader->arena, "tags and anchors are not supported; %s", QUOTING_HINT));
+    return 0;
 }
 
 static int read_text(const struct reader *reader, const char **text)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/file.h"
-#include "common/config/spec.h"
+#include "common/config/secrets.h"
 #include "common/text/utf8.h"
 
 #define MANIFEST_SIZE_MAX (32 * MR_MIB)

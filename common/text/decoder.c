@@ -70,3 +70,24 @@ int mr_decoder_run(struct mr_decoder *decoder, struct mr_buffer *raw, bool is_la
         (void)convert(decoder, NULL, &left, text);
     return 0;
 }
+
+/* Without a mark, only Latin text shows: every other byte of it is 0. */
+static bool has_alternate_zeros(struct mr_slice bytes)
+{
+    enum { LOOKED_AT = 16 };
+    for (size_t i = 1; i < MR_MIN(bytes.size, LOOKED_AT); i++)
+        if ((bytes.data[i] == '\0') == (bytes.data[i - 1] == '\0'))
+            return false;
+    return bytes.size >= LOOKED_AT / 2;
+}
+
+int mr_refuse_wide_text(struct mr_slice first_bytes, struct mr_error *error)
+{
+    struct mr_slice rest = first_bytes;
+    if (mr_slice_skip(&rest, "\xff\xfe") || mr_slice_skip(&rest, "\xfe\xff"))
+        return mr_fail(error, MR_ERROR_INPUT, "it starts as UTF-16 does; say --encoding utf-16");
+    if (has_alternate_zeros(first_bytes))
+        return mr_fail(error, MR_ERROR_INPUT, "it looks like UTF-16; say --encoding utf-16%s",
+                       first_bytes.data[0] == '\0' ? "be" : "le");
+    return 0;
+}

@@ -17,3 +17,6 @@ int mr_decoder_open(struct mr_arena *arena, const char *encoding, struct mr_deco
  * so the reader finds it at its line. Where decoding cannot go on after it, the next call fails. */
 int mr_decoder_run(struct mr_decoder *decoder, struct mr_buffer *raw, bool is_last,
                    struct mr_buffer *text, struct mr_error *error);
+/* Fails if a file that starts so is in UTF-16 or UTF-32, in which no search for bytes would find
+ * anything. */
+int mr_refuse_wide_text(struct mr_slice first_bytes, struct mr_error *error);

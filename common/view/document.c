@@ -1,8 +1,10 @@
 #include "common/view/document.h"
 
+#include <fcntl.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
+#include "common/base/file.h"
 #include "common/text/utf8.h"
 
 extern const char mr_view_style[];
@@ -11,6 +13,13 @@ extern const char mr_view_style[];
     "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E"          \
     "%3Crect width='16' height='16' rx='4' fill='%232f62d6'/%3E"                                   \
     "%3Cpath d='M4 4.5h8M4 8h5.5M4 11.5h3' stroke='white' stroke-width='2'/%3E%3C/svg%3E"
+
+#define BEFORE_POLICY                                                                              \
+    "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"                      \
+    "<meta http-equiv=\"Content-Security-Policy\" content=\""
+#define POLICY_START                                                                               \
+    "default-src 'none'; base-uri 'none'; form-action 'none'; "                                    \
+    "require-trusted-types-for 'script'; img-src data:; style-src"
 
 static void append_as_text(struct mr_buffer *html, struct mr_slice text)
 {
@@ -39,8 +48,7 @@ static int allow(struct mr_buffer *policy, const char *source, struct mr_error *
 static int write_policy(struct mr_buffer *policy, const struct mr_document *document,
                         mr_texts scripts, struct mr_error *error)
 {
-    mr_buffer_append_text(policy, "default-src 'none'; base-uri 'none'; form-action 'none'; "
-                                  "require-trusted-types-for 'script'; img-src data:; style-src");
+    mr_buffer_append_text(policy, POLICY_START);
     int result = allow(policy, mr_view_style, error);
     mr_buffer_append_text(policy, scripts.count > 0 ? "; script-src" : "");
     MR_EACH(script, scripts)
@@ -52,8 +60,8 @@ static int write_policy(struct mr_buffer *policy, const struct mr_document *docu
 static void write_head(struct mr_buffer *html, const char *title, const char *policy)
 {
     mr_buffer_format(html,
-                     "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                     "<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n"
+                     BEFORE_POLICY
+                     "%s\">\n"
                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                      "<link rel=\"icon\" href=\"%s\">\n<title>",
                      policy, ICON);
@@ -82,4 +90,17 @@ int mr_document_write(struct mr_arena *arena, const struct mr_document *document
     mr_buffer_append_text(text, "</body>\n</html>\n");
     *html = mr_buffer_slice(text);
     return 0;
+}
+
+bool mr_document_is_ours(const char *path)
+{
+    static const char expected[] = BEFORE_POLICY POLICY_START;
+    char start[sizeof expected - 1];
+    struct mr_file file = {0};
+    struct mr_error ignored;
+    bool is_ours = mr_file_open(&file, path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW, &ignored) == 0 &&
+                   mr_file_read(&file, 0, start, sizeof start, &ignored) == 0 &&
+                   memcmp(start, expected, sizeof start) == 0;
+    mr_file_close(&file);
+    return is_ours;
 }

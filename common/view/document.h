@@ -18,3 +18,5 @@ struct mr_document {
 /* The policy, which is also in the document, lets only its own style and scripts take effect. */
 int mr_document_write(struct mr_arena *arena, const struct mr_document *document,
                       struct mr_slice *html, const char **policy, struct mr_error *error);
+/* Whether the file is a document that minimr wrote. */
+bool mr_document_is_ours(const char *path);

@@ -259,6 +259,20 @@ static int open_output(struct preview *preview, const char *output, size_t parts
     return list_parts(preview, parts_max);
 }
 
+static void omit_folder(json_t *path)
+{
+    if (json_is_string(path))
+        json_string_set(path, mr_path_name(json_string_value(path)));
+}
+
+static void omit_folders(json_t *head)
+{
+    const json_t *inputs = json_object_get(head, "inputs");
+    omit_folder(json_object_get(head, "output"));
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        omit_folder(json_array_get(inputs, i));
+}
+
 int mr_preview_write(const char *output, struct mr_preview_effort effort, struct mr_buffer *into,
                      struct mr_error *error)
 {
@@ -273,6 +287,8 @@ int mr_preview_write(const char *output, struct mr_preview_effort effort, struct
         result = read_leaders(&preview, effort.bytes);
     if (result == 0) {
         json_object_update_new(head, describe_result(&preview, output));
+        if (effort.omits_folders)
+            omit_folders(head);
         write_json(&preview, head, into);
     }
     json_decref(head);

@@ -13,6 +13,7 @@
 struct mr_preview_effort {
     size_t parts;
     uint64_t bytes;
+    bool omits_folders; /* of the paths, as in a report, which is passed on */
 };
 
 /* Appends the preview of the folder `output`. On failure it appends nothing. */

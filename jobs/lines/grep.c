@@ -1,10 +1,12 @@
 #include "common/text/pattern.h"
+#include "common/text/utf8.h"
 #include "jobs/job.h"
 
 struct grep {
     const char *pattern;
     bool invert;
     struct mr_pattern *compiled;
+    bool needs_utf8;
 };
 
 static const struct mr_setting parameters[] = {
@@ -15,9 +17,20 @@ static const struct mr_setting parameters[] = {
     {0},
 };
 
+/* Whether it names a character outside ASCII, as itself, by number or by its kind. */
+static bool is_past_ascii(const char *pattern)
+{
+    for (const char *at = pattern; *at != '\0'; at++)
+        if ((unsigned char)*at >= 0x80 || mr_starts_with(at, "\\x{") || mr_starts_with(at, "\\p") ||
+            mr_starts_with(at, "\\P"))
+            return true;
+    return false;
+}
+
 static int setup(void *state, struct mr_setup *setup)
 {
     struct grep *job = state;
+    job->needs_utf8 = is_past_ascii(job->pattern);
     return mr_pattern_compile(setup->arena, job->pattern, 0, &job->compiled, setup->error);
 }
 
@@ -34,6 +47,10 @@ static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
     for (size_t i = 0; i < batch->count; i++) {
         struct mr_error fault;
         int found = mr_pattern_search(job->compiled, batch->lines[i], &fault);
+        if (found == 0 && job->needs_utf8 && !mr_utf8_is_valid(batch->lines[i]))
+            found = mr_fail(&fault, MR_ERROR_INPUT,
+                            "the line is not UTF-8, so the pattern cannot be looked for in it; "
+                            "name the file's --encoding, such as gbk");
         if (found < 0 && mr_reject(task, batch, i, fault.message) != 0)
             return -1;
         if (found == !job->invert) {

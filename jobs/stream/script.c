@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/log.h"
+#include "common/config/secrets.h"
 #include "jobs/stream/diagnosis.h"
 
 #define READ_BYTES (128 * MR_KIB)
@@ -60,8 +61,9 @@ static int fail(struct mr_script *script, const char *what)
 {
     struct mr_task *task = script->workplace->task;
     struct mr_buffer *command = mr_buffer_new(task->arena);
-    const char *last_lines = stop(script);
-    mr_append_printable(command, mr_slice_of(script->command), COMMAND_SHOWN_BYTES);
+    const char *last_lines = mr_hide_passwords(task->arena, stop(script));
+    mr_append_printable(command, mr_slice_of(mr_hide_passwords(task->arena, script->command)),
+                        COMMAND_SHOWN_BYTES);
     return mr_fail(task->error, MR_ERROR_SYSTEM, "the %s `%s` %s%s%s", script->role,
                    mr_buffer_finish(command, task->arena), what,
                    last_lines[0] != '\0' ? "; its last lines of stderr:\n" : "", last_lines);

@@ -7,6 +7,7 @@
 #include "jobs/stream/aggregator.h"
 #include "jobs/stream/combiner.h"
 #include "jobs/stream/input.h"
+#include "jobs/stream/properties.h"
 
 enum { SUPPLIES_MAX = 1000 };
 
@@ -42,9 +43,10 @@ static const struct mr_setting parameters[] = {
     {SUPPLY(archives, MR_SETTING_FILES, archives), "tar or zip files, unpacked there",
      .most = SUPPLIES_MAX},
     {SUPPLY(env, MR_SETTING_LIST, variables), "variables for the commands", .most = SUPPLIES_MAX,
-     .placeholder = "A=1,B=2"},
+     .placeholder = "A=1,B=2", .is_secret = true},
     /* Hadoop's properties, from `mrctl streaming`. */
-    {SUPPLY(hadoop, MR_SETTING_MAP, properties), .is_key_only = true},
+    {SUPPLY(hadoop, MR_SETTING_MAP, properties), .is_key_only = true,
+     .is_secret_key = mr_property_is_secret},
     {0},
 };
 

@@ -128,6 +128,22 @@ static int prefer_own_program(const struct mr_workplace *workplace, const char *
                : mr_fail_errno(task->error, "cannot make %s runnable", own);
 }
 
+extern const char mr_pipes_script[];
+
+/* Only bash tells how each command of a pipe has ended. Its script comes as an argument, so that
+ * the lines in bash's messages are those of the command. */
+static mr_texts words_for_shell(struct mr_arena *arena, const char *command)
+{
+    const char *plain[] = {"/bin/sh", "-c", command, NULL};
+    const char *watched[] = {
+        "bash", "-c", "eval \"$2\"; eval \"$__command\"", "sh", command, mr_pipes_script, NULL};
+    bool is_watched = strchr(command, '|') != NULL || strstr(command, "grep") != NULL;
+    mr_texts words = {0};
+    for (const char **word = is_watched ? watched : plain; *word != NULL; word++)
+        *MR_PUSH(arena, words) = *word;
+    return words;
+}
+
 int mr_workplace_launch(const struct mr_workplace *workplace, const char *command,
                         struct mr_launch *launch)
 {
@@ -136,12 +152,8 @@ int mr_workplace_launch(const struct mr_workplace *workplace, const char *comman
                                  workplace->environment};
     if (launch->words.count > 0 && prefer_own_program(workplace, launch->words.items) != 0)
         return -1;
-    if (!workplace->dialect->is_hadoop) {
-        launch->words = (mr_texts){0};
-        *MR_PUSH(arena, launch->words) = "/bin/sh";
-        *MR_PUSH(arena, launch->words) = "-c";
-        *MR_PUSH(arena, launch->words) = command;
-    }
+    if (!workplace->dialect->is_hadoop)
+        launch->words = words_for_shell(arena, command);
     *MR_PUSH(arena, launch->words) = NULL;
     return 0;
 }

@@ -12,7 +12,7 @@
 struct mr_options {
     const char *master, *key_file;
     const char *output, *title; /* of a report */
-    bool json, detach, header, local;
+    bool json, detach, header, local, overwrite;
     uint64_t workers, slots, memory;
     const struct mr_node *variables;
 };
@@ -25,6 +25,7 @@ struct mr_command {
     struct mr_node spec_flags, format_flags;
     struct mr_streaming *streaming; /* Hadoop's flags */
     const char *folder;             /* the current one */
+    const char *download_to;        /* of the job that this mrctl has submitted */
     bool has_lost_reader;           /* stdout is a pipe that was closed, as by `head` */
 
     bool is_local; /* the master is our own child */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "common/base/log.h"
+#include "master/mrctl/download.h"
 #include "master/mrctl/local_cluster.h"
 #include "master/mrctl/progress.h"
 #include "master/mrctl/transfer.h"
@@ -15,7 +16,7 @@ struct follower {
     bool owns_job;                  /* so Ctrl-C cancels it, and its printed result is not kept */
     struct mr_message request;      /* what is sent on each new connection */
     struct mr_subject subject;
-    struct mr_transfer *transfer;
+    bool has_uploaded;
     struct mr_progress_view view;
     uv_signal_t signals[3];
     uv_timer_t timer;
@@ -71,23 +72,28 @@ static void stop_listening(struct follower *follower)
 }
 
 /* A master that restarts carries on with the job, so we wait for it. */
-static int reconnect(struct follower *follower)
+static int connect_patiently(struct mr_command *command)
 {
-    struct mr_command *command = follower->command;
-    mr_progress_clear(&follower->view);
-    if (follower->local != NULL)
-        return mr_local_cluster_explain(follower->local, &command->error);
-    if (follower->transfer != NULL && follower->subject.id == 0)
-        return mr_fail_within(
-            &command->error,
-            "lost the master before it took the job, and the upload with it; submit again");
-    (void)fprintf(stderr, "warning: lost the master (%s); trying again\n", command->error.message);
     for (uint64_t end = mr_monotonic_ms() + MR_RECONNECT_PATIENCE_MS;
          mr_command_connect(command) != 0; uv_sleep(RECONNECT_INTERVAL_MS))
         if (command->error.kind != MR_ERROR_NETWORK || mr_monotonic_ms() > end ||
             command->client->is_interrupted)
             return -1;
     return 0;
+}
+
+static int reconnect(struct follower *follower)
+{
+    struct mr_command *command = follower->command;
+    mr_progress_clear(&follower->view);
+    if (follower->local != NULL)
+        return mr_local_cluster_explain(follower->local, &command->error);
+    if (follower->has_uploaded && follower->subject.id == 0)
+        return mr_fail_within(
+            &command->error,
+            "lost the master before it took the job, and the upload with it; submit again");
+    (void)fprintf(stderr, "warning: lost the master (%s); trying again\n", command->error.message);
+    return connect_patiently(command);
 }
 
 /* Decides what follows a failed wait. 0 means to send the request again. */
@@ -149,7 +155,7 @@ static int fail_delivery(const struct follower *follower, const struct mr_status
 {
     if (follower->local == NULL)
         mr_error_append(&follower->command->error,
-                        "; the job succeeded, and `mrctl wait %" PRIu64 "` prints its result",
+                        "; the job succeeded, and `mrctl wait %" PRIu64 "` fetches its result",
                         status->id);
     return -1;
 }
@@ -166,7 +172,8 @@ static int conclude(struct follower *follower, const struct mr_status *status)
                        status->error != NULL ? status->error : mr_job_state_names[status->state]);
     if (status->output == NULL || !mr_starts_with(status->output, MR_SPOOL_SCHEME))
         return 0;
-    int is_downloaded = mr_transfer_download(follower->transfer, status->output);
+    bool may_download = !follower->owns_job || command->download_to != NULL;
+    int is_downloaded = may_download ? mr_download(command, status->output) : 0;
     if (is_downloaded == 0 && command->options.json)
         return 0;
     if (is_downloaded < 0 ||
@@ -199,14 +206,14 @@ static int submit(struct mr_command *command, const struct mr_node *steps,
     struct mr_submission submission = {.steps = *steps};
     struct follower *follower;
     struct mr_status *accepted, ended;
-    struct mr_transfer *transfer;
+    int has_uploaded;
     if (mr_uid_create(&command->arena, &submission.job, &command->error) != 0 ||
         (local != NULL && mr_local_cluster_note_job(local, &submission) != 0) ||
         (command->client == NULL && mr_command_connect(command) != 0) ||
-        mr_transfer_upload(command, &submission, &transfer) != 0 ||
+        (has_uploaded = mr_transfer_upload(command, &submission)) < 0 ||
         start(command, local, !command->options.detach, &follower) != 0)
         return -1;
-    follower->transfer = transfer;
+    follower->has_uploaded = has_uploaded;
     follower->request = (struct mr_message){MR_MESSAGE_SUBMIT, &submission};
     if (receive_status(follower, &command->arena, true, &accepted) != 0)
         return -1;
@@ -260,10 +267,26 @@ static int follow_operand(struct mr_command *command, enum mr_message_type reque
     return follow_to_end(*follower, request, ended);
 }
 
+static int connect_to_wait(struct mr_command *command)
+{
+    struct mr_subject subject;
+    if (mr_command_subject(command, &subject) != 0)
+        return -1;
+    if (mr_command_connect(command) == 0)
+        return 0;
+    if (command->error.kind != MR_ERROR_NETWORK)
+        return -1;
+    (void)fprintf(stderr, "warning: %s; trying again for %d s\n", command->error.message,
+                  MR_RECONNECT_PATIENCE_MS / 1000);
+    return connect_patiently(command);
+}
+
 int mr_command_wait(struct mr_command *command)
 {
     struct follower *follower;
     struct mr_status ended;
+    if (connect_to_wait(command) != 0)
+        return -1;
     return follow_operand(command, MR_MESSAGE_WATCH, &follower, &ended) != 0
                ? -1
                : conclude(follower, &ended);

@@ -8,12 +8,10 @@
 #include <unistd.h>
 
 #include "common/base/cpus.h"
-#include "common/base/private_folder.h"
-#include "common/storage/disk.h"
+#include "master/mrctl/run_folder.h"
 #include "proto/listener.h"
 
 #define LOG_SIZE_MAX (16 * MR_MIB)
-#define NOTE_NAME "job"
 #define LOG_TAIL_BYTES 1000
 #define JOIN_POLL_MICROSECONDS 500
 
@@ -65,41 +63,14 @@ static void interrupt(pid_t child)
         perror("cannot stop a daemon");
 }
 
-/* The note is the job's unique id and then its output. */
 int mr_local_cluster_note_job(struct mr_local_cluster *cluster,
                               const struct mr_submission *submission)
 {
-    struct mr_arena *arena = &cluster->command->arena;
-    struct mr_error *error = &cluster->command->error;
     const struct mr_node *output = mr_node_find(
         &submission->steps.children.items[submission->steps.children.count - 1], "output");
-    struct mr_file note = {0};
     if (output == NULL || output->text[0] != '/')
         return 0;
-    if (mr_file_open(&note, mr_path_join(arena, cluster->folder.path, NOTE_NAME),
-                     O_WRONLY | O_CREAT, error) == 0 &&
-        mr_file_write(&note,
-                      mr_slice_of(mr_arena_format(arena, "%s%s", submission->job, output->text)),
-                      error) == 0)
-        return mr_file_finish(&note, error);
-    mr_file_close(&note);
-    return -1;
-}
-
-static void sweep_noted_job(const char *folder)
-{
-    struct mr_arena arena = {0};
-    struct mr_buffer *note = mr_buffer_new(&arena);
-    struct mr_error error;
-    if (mr_file_load(mr_path_join(&arena, folder, NOTE_NAME), MR_MIB, note, &error) == 0 &&
-        note->size > MR_UID_SIZE) {
-        struct mr_destination destination = {
-            mr_arena_copy(&arena, mr_slice_from(mr_buffer_slice(note), MR_UID_SIZE)),
-            mr_arena_copy(&arena, (struct mr_slice){note->data, MR_UID_SIZE})};
-        if (mr_disk_storage.sweep(&destination, &error) != 0)
-            (void)fprintf(stderr, "warning: %s\n", error.message);
-    }
-    mr_arena_free(&arena);
+    return mr_run_folder_note(cluster->command, &cluster->folder, submission->job, output->text);
 }
 
 static void stop(void *object)
@@ -255,10 +226,8 @@ int mr_local_cluster_start(struct mr_command *command, struct mr_local_cluster *
     if (status != 0)
         return mr_fail(error, MR_ERROR_SYSTEM, "cannot find mrctl's own folder: %s",
                        uv_strerror(status));
-    *cluster = (struct mr_local_cluster){
-        command, {.before_removal = sweep_noted_job}, .programs = mr_path_parent(arena, self)};
-    if (mr_private_folder_open(arena, mr_temporary_folder(), "minimr-run-", &cluster->folder,
-                               error) != 0)
+    *cluster = (struct mr_local_cluster){command, .programs = mr_path_parent(arena, self)};
+    if (mr_run_folder_open(command, &cluster->folder) != 0)
         return -1;
     mr_arena_defer(arena, stop, cluster);
     command->is_local = true;

@@ -56,8 +56,9 @@ static const struct mr_setting cat_options[] = {
     {0},
 };
 static const struct mr_setting report_options[] = {
-    {FIELD(output, MR_SETTING_PATH), "the file to write, or to replace (default: stdout)",
+    {FIELD(output, MR_SETTING_PATH), "the file to write, or a report to replace (default: stdout)",
      .letter = 'o', .placeholder = "FILE.html"},
+    {FIELD(overwrite, MR_SETTING_BOOL), "replace the file even if it is not a report"},
     {FIELD(title, MR_SETTING_TEXT), "of the report; a section takes its job's --name", "Report"},
     CLUSTER_OPTIONS,
     {0},

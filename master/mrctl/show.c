@@ -11,7 +11,8 @@
 
 enum { REPORT_OUTPUTS_MAX = 100 };
 
-static const struct mr_preview_effort report_effort = {.parts = SIZE_MAX, .bytes = 256 * MR_MIB};
+static const struct mr_preview_effort report_effort = {
+    .parts = SIZE_MAX, .bytes = 256 * MR_MIB, .omits_folders = true};
 
 static int check_report(struct mr_command *command)
 {
@@ -21,12 +22,15 @@ static int check_report(struct mr_command *command)
                        "a report has more outputs than the limit of %d", REPORT_OUTPUTS_MAX);
     if (path == NULL && isatty(STDOUT_FILENO))
         return mr_fail(&command->error, MR_ERROR_USAGE, "name the report with -o FILE.html");
-    /* The file is replaced, so a slip of the hand must not lead to data. */
     if (path != NULL &&
         (suffix == NULL || (strcasecmp(suffix, ".html") != 0 && strcasecmp(suffix, ".htm") != 0)))
         return mr_fail(&command->error, MR_ERROR_USAGE,
                        "-o names the report's file, which ends in .html; not %s",
                        MR_SHOW(mr_slice_of(path)));
+    if (path != NULL && !command->options.overwrite && mr_path_exists(path) &&
+        !mr_document_is_ours(path))
+        return mr_fail(&command->error, MR_ERROR_USAGE,
+                       "%s exists, and is not a report; --overwrite replaces it", path);
     return 0;
 }
 

@@ -201,6 +201,7 @@ static int check_step(struct mr_command *command, struct mr_node *step, bool is_
     struct mr_instance instance;
     if (mr_instance_open(&command->arena, step, &instance, &command->error) != 0)
         return -1;
+    mr_settings_mark_secrets(instance.job->parameters, mr_node_find(step, "params"));
     bool takes_input = false;
     for (size_t i = 0; i < instance.setup.input_count; i++)
         takes_input |= instance.setup.inputs[i].paths.count == 0;

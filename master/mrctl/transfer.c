@@ -3,23 +3,21 @@
 #include <stdlib.h>
 
 #include "common/base/file.h"
-#include "common/storage/manifest.h"
+#include "common/storage/inputs.h"
 #include "common/storage/shipment.h"
-
 #include "jobs/registry.h"
+#include "master/mrctl/download.h"
 #include "proto/spool.h"
 
 #define PIECE_BYTES MR_MIB
 
-struct mr_transfer {
+struct transfer {
     struct mr_command *command;
     const char *mirror;
-    MR_LIST(struct mr_node *) paths; /* in the steps */
     mr_texts host_paths;
     mr_stored_files inputs, uploads;
     mr_shipped_files copies;
-    struct mr_destination destination; /* with no output if the result is printed */
-    const struct mr_storage *storage;
+    const char *job;
     char *piece;
 };
 
@@ -37,76 +35,94 @@ static const char *without_parents(struct mr_arena *arena, const char *path)
     return path;
 }
 
-static void gather_paths(struct mr_transfer *transfer, struct mr_node *node)
-{
-    if (node == NULL)
-        return;
-    if (node->kind == MR_NODE_TEXT && node->text[0] == '/')
-        *MR_PUSH(&transfer->command->arena, transfer->paths) = node;
-    if (node->kind == MR_NODE_TEXT && mr_starts_with(node->text, MR_HOST_SCHEME "/"))
-        *MR_PUSH(&transfer->command->arena, transfer->host_paths) =
-            node->text + strlen(MR_HOST_SCHEME);
-    MR_EACH(child, node->children)
-        gather_paths(transfer, child);
-}
-
-static void gather_step(struct mr_transfer *transfer, const struct mr_node *step)
-{
-    const struct mr_setting *parameter = mr_job_named(mr_node_find(step, "job")->text)->parameters;
-    gather_paths(transfer, mr_node_find(step, "input"));
-    for (; parameter != NULL && parameter->name != NULL; parameter++)
-        if (parameter->type == MR_SETTING_PATH || parameter->type == MR_SETTING_PATHS)
-            gather_paths(transfer, mr_node_find(mr_node_find(step, "params"), parameter->name));
-}
-
-static const char *in_mirror(const struct mr_transfer *transfer, const char *path)
+static const char *in_mirror(const struct transfer *transfer, const char *path)
 {
     return mr_arena_format(&transfer->command->arena, "%s%s", transfer->mirror, path);
 }
 
-/* A job's output brings its manifest, and an empty folder a hidden file, so that it is there. */
-static int list_path(struct mr_transfer *transfer, struct mr_node *node)
+static bool is_ours(const struct mr_node *node)
+{
+    return node->kind == MR_NODE_TEXT && node->text[0] == '/';
+}
+
+/* Points the node at the mirror, where an empty folder needs a hidden file in order to be there.
+ * Returns 0 if all that it led to was passed over, so that the mirror will lack it. */
+static int list_path(struct transfer *transfer, struct mr_inputs *inputs, struct mr_node *node)
 {
     struct mr_arena *arena = &transfer->command->arena;
     struct mr_error *error = &transfer->command->error;
-    const char *path = without_parents(arena, node->text), *folder = "";
-    size_t first = transfer->inputs.count;
-    int found = mr_storage_list(arena, path, &transfer->inputs, error);
+    const char *path = without_parents(arena, node->text);
+    size_t files = inputs->files.count, warnings = inputs->warnings.count;
+    int found = mr_inputs_add(inputs, path, error);
     if (found <= 0)
         return found < 0 ? -1
                          : mr_fail(error, MR_ERROR_INPUT,
                                    "%s: no such file or folder, and no match", path);
-    if (transfer->inputs.count == first)
-        *MR_PUSH(arena, transfer->uploads) =
-            (struct mr_stored_file){mr_path_join(arena, path, ".empty")};
-    for (size_t i = first; i < transfer->inputs.count; i++) {
-        const char *file = transfer->inputs.items[i].path;
-        if (!mr_starts_with(mr_path_name(file), "part-") ||
-            strcmp(folder, mr_path_parent(arena, file)) == 0)
-            continue;
-        folder = mr_path_parent(arena, file);
-        if (mr_storage_list(arena, mr_path_join(arena, folder, MR_MANIFEST_NAME),
-                            &transfer->uploads, error) < 0)
-            return -1;
-    }
     node->text = in_mirror(transfer, path);
+    if (inputs->files.count > files)
+        return 1;
+    if (files > 0 && inputs->warnings.count > warnings)
+        return 0;
+    *MR_PUSH(arena, transfer->uploads) =
+        (struct mr_stored_file){mr_path_join(arena, path, ".empty")};
+    return 1;
+}
+
+static void note_host_path(struct transfer *transfer, const struct mr_node *node)
+{
+    if (node->kind == MR_NODE_TEXT && mr_starts_with(node->text, MR_HOST_SCHEME "/"))
+        *MR_PUSH(&transfer->command->arena, transfer->host_paths) =
+            node->text + strlen(MR_HOST_SCHEME);
+}
+
+/* `node` is one input: a path, or a list of them. */
+static int list_input(struct transfer *transfer, struct mr_node *node)
+{
+    struct mr_arena *arena = &transfer->command->arena;
+    struct mr_inputs inputs = {arena};
+    size_t kept = 0;
+    note_host_path(transfer, node);
+    if (is_ours(node) && list_path(transfer, &inputs, node) < 0)
+        return -1;
+    MR_EACH(child, node->children) {
+        note_host_path(transfer, child);
+        int stays = is_ours(child) ? list_path(transfer, &inputs, child) : 1;
+        if (stays < 0)
+            return -1;
+        node->children.items[kept] = *child;
+        kept += (size_t)stays;
+    }
+    node->children.count = kept;
+    MR_EACH(warning, inputs.warnings)
+        (void)fprintf(stderr, "%s\n", mr_command_shorten(transfer->command, *warning));
+    MR_EACH(manifest, inputs.manifests)
+        *MR_PUSH(arena, transfer->uploads) = *manifest;
+    MR_EACH(file, inputs.files)
+        *MR_PUSH(arena, transfer->uploads) = *MR_PUSH(arena, transfer->inputs) = *file;
     return 0;
 }
 
-static int list_inputs(struct mr_transfer *transfer, const struct mr_node *steps)
+static int list_inputs(struct transfer *transfer, const struct mr_node *steps)
 {
-    MR_EACH(step, steps->children)
-        gather_step(transfer, step);
-    MR_EACH(path, transfer->paths)
-        if (!mr_starts_with((*path)->text, transfer->mirror) && list_path(transfer, *path) != 0)
+    MR_EACH(step, steps->children) {
+        const struct mr_setting *parameter =
+            mr_job_named(mr_node_find(step, "job")->text)->parameters;
+        struct mr_node *node = mr_node_find(step, "input");
+        if (node != NULL && list_input(transfer, node) != 0)
             return -1;
-    MR_EACH(file, transfer->inputs)
-        *MR_PUSH(&transfer->command->arena, transfer->uploads) = *file;
+        for (; parameter != NULL && parameter->name != NULL; parameter++) {
+            node = mr_node_find(mr_node_find(step, "params"), parameter->name);
+            if (node != NULL &&
+                (parameter->type == MR_SETTING_PATH || parameter->type == MR_SETTING_PATHS) &&
+                list_input(transfer, node) != 0)
+                return -1;
+        }
+    }
     return 0;
 }
 
 /* Points the node at the copy that is to be made. */
-static int list_shipment(struct mr_transfer *transfer, struct mr_node *node)
+static int list_shipment(struct transfer *transfer, struct mr_node *node)
 {
     struct mr_arena *arena = &transfer->command->arena;
     struct mr_error *error = &transfer->command->error;
@@ -122,7 +138,7 @@ static int list_shipment(struct mr_transfer *transfer, struct mr_node *node)
     return 0;
 }
 
-static int list_shipments(struct mr_transfer *transfer, const struct mr_node *step)
+static int list_shipments(struct transfer *transfer, const struct mr_node *step)
 {
     const struct mr_setting *parameter = mr_job_named(mr_node_find(step, "job")->text)->parameters;
     for (; parameter != NULL && parameter->name != NULL; parameter++) {
@@ -136,12 +152,11 @@ static int list_shipments(struct mr_transfer *transfer, const struct mr_node *st
     return 0;
 }
 
-static int upload_file(struct mr_transfer *transfer, const struct mr_stored_file *file,
+static int upload_file(struct transfer *transfer, const struct mr_stored_file *file,
                        const char *copy)
 {
     struct mr_command *command = transfer->command;
-    struct mr_spool_request request = {
-        MR_SPOOL_PUT, {copy}, .destination = {.job = transfer->destination.job}};
+    struct mr_spool_request request = {MR_SPOOL_PUT, {copy}, .destination = {.job = transfer->job}};
     const struct mr_storage *storage;
     int result = mr_storage_find(file->path, &storage, &command->error);
     for (; result == 0 && !request.is_last; request.offset += request.bytes.size) {
@@ -162,7 +177,7 @@ static int upload_file(struct mr_transfer *transfer, const struct mr_stored_file
     return result;
 }
 
-static int upload_all(struct mr_transfer *transfer)
+static int upload_all(struct transfer *transfer)
 {
     int result = 0;
     transfer->command->client->patience = MR_RECONNECT_PATIENCE_MS;
@@ -176,16 +191,8 @@ static int upload_all(struct mr_transfer *transfer)
     return result;
 }
 
-static void sweep(void *object)
-{
-    const struct mr_transfer *transfer = object;
-    struct mr_error error;
-    if (transfer->storage->sweep(&transfer->destination, &error) != 0)
-        (void)fprintf(stderr, "warning: %s\n", error.message);
-}
-
 /* To the cluster, the job has no output folder. Ours is tried now, and left alone until the end. */
-static int take_output(struct mr_transfer *transfer, struct mr_node *last_step,
+static int take_output(struct transfer *transfer, struct mr_node *last_step,
                        const struct mr_spec *spec)
 {
     struct mr_command *command = transfer->command;
@@ -195,105 +202,35 @@ static int take_output(struct mr_transfer *transfer, struct mr_node *last_step,
         return mr_fail(&command->error, MR_ERROR_USAGE,
                        "with --upload, mrctl must stay to bring -o back; drop --detach");
     mr_node_find(last_step, "output")->key = "download_to";
-    transfer->destination =
-        (struct mr_destination){spec->output, transfer->destination.job, 0, true, spec->overwrite};
-    if (mr_storage_find(spec->output, &transfer->storage, &command->error) != 0)
-        return -1;
+    command->download_to = spec->output;
     MR_EACH(path, transfer->host_paths) { /* this machine may be one of the hosts */
         struct mr_error not_ours;
         (void)mr_storage_list(&command->arena, *path, &transfer->inputs, &not_ours);
     }
-    int result =
-        transfer->storage->prepare(&transfer->destination, transfer->inputs, &command->error);
-    sweep(transfer);
-    return result;
+    struct mr_destination destination = {spec->output, transfer->job, .is_final = true,
+                                         .overwrite = spec->overwrite};
+    return mr_download_check(command, &destination, transfer->inputs);
 }
 
-int mr_transfer_upload(struct mr_command *command, struct mr_submission *submission,
-                       struct mr_transfer **transfer)
+int mr_transfer_upload(struct mr_command *command, struct mr_submission *submission)
 {
     struct mr_arena *arena = &command->arena;
     struct mr_node *last_step =
         &submission->steps.children.items[submission->steps.children.count - 1];
     struct mr_spec spec;
-    *transfer = NULL;
     if (mr_spec_read(arena, last_step, &spec, &command->error) != 0)
         return -1;
-    struct mr_transfer *made = MR_NEW(arena, struct mr_transfer);
-    *made = (struct mr_transfer){
+    struct transfer transfer = {
         command, mr_arena_format(arena, MR_SPOOL_SCHEME "%s" MR_UPLOAD_SUFFIX, submission->job),
-        .destination = {.job = submission->job}};
+        .job = submission->job};
     MR_EACH(step, submission->steps.children)
-        if (list_shipments(made, step) != 0)
+        if (list_shipments(&transfer, step) != 0)
             return -1;
-    if (!spec.upload && made->copies.count == 0)
+    if (!spec.upload && transfer.copies.count == 0)
         return 0;
-    *transfer = made;
-    made->piece = mr_arena_allocate(arena, PIECE_BYTES, 1);
-    if (spec.upload &&
-        (list_inputs(made, &submission->steps) != 0 || take_output(made, last_step, &spec) != 0))
+    transfer.piece = mr_arena_allocate(arena, PIECE_BYTES, 1);
+    if (spec.upload && (list_inputs(&transfer, &submission->steps) != 0 ||
+                        take_output(&transfer, last_step, &spec) != 0))
         return -1;
-    return upload_all(made);
-}
-
-static int find_result_file(struct mr_transfer *transfer, const char *result, const char *name,
-                            struct mr_stored_file *file, const struct mr_storage **storage)
-{
-    struct mr_command *command = transfer->command;
-    const char *path = mr_path_join(&command->arena, result, name);
-    mr_stored_files files = {0};
-    if (mr_storage_find(path, storage, &command->error) != 0 ||
-        (*storage)->list(&command->arena, path, &files, &command->error) < 0)
-        return -1;
-    if (files.count != 1)
-        return mr_fail(&command->error, MR_ERROR_SYSTEM, "the master no longer has %s", name);
-    *file = files.items[0];
-    return 0;
-}
-
-static int download_part(struct mr_transfer *transfer, const char *result, struct mr_part *part)
-{
-    struct mr_error *error = &transfer->command->error;
-    struct mr_stored_file file;
-    const struct mr_storage *spool;
-    if (find_result_file(transfer, result, part->name, &file, &spool) != 0)
-        return -1;
-    do {
-        struct mr_slice piece = {transfer->piece, MR_MIN(file.size - part->size, PIECE_BYTES)};
-        if (spool->read(&file, part->size, transfer->piece, piece.size, error) != 0 ||
-            transfer->storage->append(&transfer->destination, part, piece,
-                                      part->size + piece.size == file.size, error) != 0)
-            return -1;
-        part->size += piece.size;
-    } while (part->size < file.size);
-    return 0;
-}
-
-int mr_transfer_download(struct mr_transfer *transfer, const char *result)
-{
-    if (transfer == NULL || transfer->destination.output == NULL)
-        return 0;
-    struct mr_arena *arena = &transfer->command->arena;
-    struct mr_error *error = &transfer->command->error;
-    struct mr_manifest manifest;
-    struct mr_publication publication = {.attempt = 1};
-    const char *location;
-    mr_arena_defer(arena, sweep, transfer);
-    int found = mr_manifest_load(arena, result, &manifest, error);
-    if (found <= 0)
-        return found < 0 ? -1
-                         : mr_fail(error, MR_ERROR_SYSTEM, "the master no longer has the result");
-    if (transfer->storage->prepare(&transfer->destination, transfer->inputs, error) != 0)
-        return -1;
-    MR_EACH(listed, manifest.parts) {
-        struct mr_part *part = MR_PUSH(arena, publication.parts);
-        *part = (struct mr_part){listed->name, publication.attempt};
-        if (download_part(transfer, result, part) != 0)
-            return -1;
-    }
-    publication.manifest = manifest.text;
-    return transfer->storage->publish(arena, &transfer->destination, &publication, &location,
-                                      error) == 0
-               ? 1
-               : -1;
+    return upload_all(&transfer) == 0 ? 1 : -1;
 }

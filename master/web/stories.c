@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/config/secrets.h"
 #include "common/config/spec.h"
 #include "common/view/json_text.h"
 #include "common/view/preview.h"

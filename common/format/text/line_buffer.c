@@ -47,7 +47,9 @@ static int read_more(struct mr_line_buffer *line_buffer, struct mr_error *error)
     if (more < 0)
         return -1;
     line_buffer->is_drained = !more;
-    if (line_buffer->decoder != NULL && decode(line_buffer, error) != 0)
+    if (line_buffer->decoder != NULL ? decode(line_buffer, error) != 0
+                                     : line_buffer->may_start_with_bom &&
+                                           mr_refuse_wide_text(mr_buffer_slice(buffer), error) != 0)
         return mr_fail_within(error, "%s", line_buffer->source.file->path);
     return 0;
 }

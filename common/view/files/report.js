@@ -2,11 +2,11 @@
 "use strict";
 
 function titleOf(preview) {
-  return preview.name ?? baseName(preview.output);
+  return preview.name ?? preview.output;
 }
 
 function inputsOf({ inputs, input_count: count }) {
-  const names = inputs.map((path) => el("span", { title: shortenPaths(path) }, baseName(path)));
+  const names = inputs.map((path) => el("span", path));
   const more = count > inputs.length && ` and ${formatNumber(count - inputs.length)} more`;
   return count > 0 && [names.map((name, at) => [at > 0 && ", ", name]), more];
 }

@@ -1,57 +1,9 @@
 #include <fnmatch.h>
 
+#include "jobs/stream/properties.h"
 #include "master/mrctl/streaming/streaming.h"
 
 enum { PROPERTIES_MAX = 1000 };
-
-/* Those that spec.c or the job follows. */
-static const struct renaming {
-    const char *name, *old_name;
-    bool is_truth;
-} followed[] = {
-    {"mapreduce.job.name", "mapred.job.name"},
-    {"mapreduce.job.maps", "mapred.map.tasks"},
-    {"mapreduce.job.reduces", "mapred.reduce.tasks"},
-    {"mapreduce.job.cache.files", "mapred.cache.files"},
-    {"mapreduce.job.cache.archives", "mapred.cache.archives"},
-    {"mapreduce.job.output.key.comparator.class", "mapred.output.key.comparator.class"},
-    {"mapreduce.task.timeout", "mapred.task.timeout"},
-    {"mapreduce.map.maxattempts", "mapred.map.max.attempts"},
-    {"mapreduce.reduce.maxattempts", "mapred.reduce.max.attempts"},
-    {"mapreduce.map.speculative", "mapred.map.tasks.speculative.execution", true},
-    {"mapreduce.reduce.speculative", "mapred.reduce.tasks.speculative.execution", true},
-    {"mapreduce.map.output.key.field.separator", "map.output.key.field.separator"},
-    {"mapreduce.partition.keypartitioner.options", "mapred.text.key.partitioner.options"},
-    {"mapreduce.partition.keycomparator.options", "mapred.text.key.comparator.options"},
-    {"mapreduce.input.fileinputformat.split.minsize", "mapred.min.split.size"},
-    {"mapreduce.input.fileinputformat.input.dir.recursive", "mapred.input.dir.recursive", true},
-    {"mapreduce.input.lineinputformat.linespermap", "mapred.line.input.format.linespermap"},
-    {"mapreduce.input.keyvaluelinerecordreader.key.value.separator",
-     "key.value.separator.in.input.line"},
-    {"mapreduce.output.textoutputformat.separator", "mapred.textoutputformat.separator"},
-    {"mapreduce.output.fileoutputformat.compress", "mapred.output.compress", true},
-    {"mapreduce.output.fileoutputformat.compress.codec", "mapred.output.compression.codec"},
-    {"mapreduce.output.lazyoutputformat.outputformat"},
-    {"mapred.partitioner.class", "mapreduce.job.partitioner.class"},
-    {"mapred.input.format.class"},
-    {"mapred.output.format.class"},
-    {"num.key.fields.for.partition"},
-    {"stream.addenvironment"},
-    {"stream.jobconf.truncate.limit"},
-    {"stream.map.input"},
-    {"stream.map.input.field.separator"},
-    {"stream.map.input.ignoreKey", NULL, true},
-    {"stream.map.output"},
-    {"stream.map.output.field.separator"},
-    {"stream.non.zero.exit.is.failure", NULL, true},
-    {"stream.num.map.output.key.fields"},
-    {"stream.num.reduce.output.key.fields"},
-    {"stream.reduce.input"},
-    {"stream.reduce.input.field.separator"},
-    {"stream.reduce.output"},
-    {"stream.reduce.output.field.separator"},
-    {"stream.stderr.reporter.prefix"},
-};
 
 #define HADOOP_NAME                                                                                \
     "@(mapreduce|mapred|stream|yarn|hadoop|dfs|fs|io|ipc|map|tasktracker|textinputformat).*"
@@ -91,15 +43,6 @@ static bool matches(const char *pattern, const char *text, int flags)
     return fnmatch(pattern, text, FNM_EXTMATCH | flags) == 0;
 }
 
-static const struct renaming *find_followed(const char *name)
-{
-    for (const struct renaming *row = followed; row < followed + MR_COUNT(followed); row++)
-        if (strcmp(row->name, name) == 0 ||
-            (row->old_name != NULL && strcmp(row->old_name, name) == 0))
-            return row;
-    return NULL;
-}
-
 /* As `-numReduceTasks`, and unlike `-D mapreduce.job.reduces`. */
 static bool is_of_own_flag(const char *place)
 {
@@ -109,7 +52,7 @@ static bool is_of_own_flag(const char *place)
 int mr_property_set(struct mr_streaming *streaming, const char *place, const char *name,
                     const char *value)
 {
-    const struct renaming *known = find_followed(name);
+    const struct mr_property *known = mr_property_find(name);
     struct mr_node property = {MR_NODE_TEXT, place, known != NULL ? known->name : name, value};
     const struct mr_node *earlier = mr_node_find(&streaming->properties, property.key);
     if (streaming->properties.children.count == PROPERTIES_MAX)
@@ -131,7 +74,7 @@ int mr_property_set(struct mr_streaming *streaming, const char *place, const cha
 static int review(struct mr_command *command, const struct mr_node *property)
 {
     enum { NAME_SIZE_MAX = 200 }; /* of Hadoop's; the patterns are slow on very long ones */
-    const struct renaming *known = find_followed(property->key);
+    const struct mr_property *known = mr_property_find(property->key);
     if (known != NULL && known->is_truth && !matches("@(true|false)", property->text, FNM_CASEFOLD))
         return mr_node_fail(property, &command->error, "it must be true or false, not %s",
                             MR_SHOW(mr_slice_of(property->text)));
@@ -167,7 +110,7 @@ struct mr_node mr_properties_with_old_names(const struct mr_streaming *streaming
     struct mr_arena *arena = &streaming->command->arena;
     struct mr_node all = {MR_NODE_MAP};
     MR_EACH(property, streaming->properties.children) {
-        const struct renaming *known = find_followed(property->key);
+        const struct mr_property *known = mr_property_find(property->key);
         *MR_PUSH(arena, all.children) = *property;
         if (known != NULL && known->old_name != NULL)
             *MR_PUSH(arena, all.children) =

@@ -211,3 +211,9 @@ def test_a_bad_spec_is_refused_with_its_line(tmp_path, spec, line, cause):
 )
 def test_wrong_usage_is_refused_with_its_cause(line, cause):
     mrctl(*line.split()).assert_refused(2, cause)
+
+
+@pytest.mark.parametrize("value", ["! foo", "!!str foo", "&a foo", "!x [foo]", "&a {b: c}"])
+def test_a_yaml_tag_or_anchor_is_not_dropped(tmp_path, value):
+    write_files(tmp_path, {"s.yaml": f"job: grep\nparams:\n  pattern: {value}\n", "in": "foo\n"})
+    mrctl("run", "s.yaml", "-i", "in", cwd=tmp_path).assert_refused(2, "s.yaml:3", "quotes")

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from cluster import TEST_PROGRAMS, Cluster, wait_for
-from product import BUILD, mrctl, write_files
+from product import BUILD, mrctl, read_parts, write_files
+from tripwire import Tripwire
 
 
 def test_a_client_never_prints_the_job_that_took_its_number(tmp_path):
@@ -60,7 +61,7 @@ def test_a_result_that_could_not_be_printed_is_kept(cluster, tmp_path):
     submit = [BUILD / "mrctl", "submit", "sort", "-i", tmp_path / "in"]
     done = cluster.spawn(Path("/bin/sh"), "-c", '"$@" >/dev/full', "sh", *submit).wait()
     assert done.returncode == 1
-    assert "`mrctl wait 1` prints its result" in done.stderr
+    assert "`mrctl wait 1` fetches its result" in done.stderr
     assert cluster.mrctl("wait", 1).output() == b"a\nb\n"
 
 
@@ -88,3 +89,34 @@ def test_a_named_host_that_lacks_the_job_says_so(tmp_path):
         done = cluster.mrctl("submit", "puppet", "-p", f"stage={tmp_path}", *where)
     assert done.returncode == 1
     assert "the host plain lacks the job puppet" in done.stderr
+
+
+def test_wait_finishes_the_download_of_a_killed_client(cluster, tmp_path):
+    write_files(tmp_path, {"home/in": "b\na\n"})
+    home, tripwire = tmp_path / "home", Tripwire(tmp_path / "tripwire")
+    cluster.start_worker("a")
+    held = tripwire.hold("sync */part-r-*")
+    words = ["submit", "sort", "--upload", "-i", home / "in", "-o", home / "out"]
+    client = cluster.spawn(TEST_PROGRAMS / "mrctl", *words, env=tripwire.env)
+    wait_for(held.sprung, "the download")
+    client.kill()
+    assert list(home.glob(".minimr-*"))
+    mrctl("run", "sort", "-i", home / "in").output()
+    assert os.listdir(home) == ["in"]
+    assert cluster.mrctl("wait", 1).output() == b""
+    assert read_parts(home / "out") == [b"a\nb\n"]
+    assert sorted(os.listdir(home)) == ["in", "out"]
+
+
+def test_wait_outlasts_a_master_that_is_not_up_yet(tmp_path):
+    write_files(tmp_path, {"in": "b\na\n"})
+    with Cluster(tmp_path) as cluster:
+        address = ["--listen", cluster.reserve_address()]
+        cluster.start_master(*address)
+        job = cluster.submit("sort", "-i", tmp_path / "in")
+        cluster.master.kill()
+        client = cluster.spawn_mrctl("wait", job.id)
+        wait_for(lambda: "trying again" in client.log(), "mrctl to miss the master")
+        cluster.start_master(*address)
+        cluster.start_worker("a")
+        assert client.wait().output() == b"a\nb\n"

@@ -243,7 +243,7 @@ def test_secrets_for_the_commands_stay_out_of_the_output_folder(streaming):
     assert streaming.text(options, ONE_LINE) == "hush\t\n" * 4
     params = read_manifest(streaming.output)["spec"]["params"]
     assert "hush" not in json.dumps(params)
-    assert "URL=(hidden)" in params["env"] and params["hadoop"]["my.size"] == "3"
+    assert "URL=(hidden)" in params["env"] and params["hadoop"]["my.size"] == "(hidden)"
 
 
 def test_a_side_file_is_not_lost_in_silence(streaming):
@@ -367,3 +367,11 @@ def test_a_damaged_or_huge_archive_is_refused(streaming, rng):
     ]:
         result = streaming.run("-archives a.tgz -mapper cat", {**ONE_LINE, "a.tgz": content})
         result.assert_refused(status, "the shipped archive a.tgz", word)
+
+
+def test_no_password_in_a_url_is_published(streaming):
+    options = "-D mapreduce.job.name=pg://ann:hush@db/x -mapper 'echo ftp://bo:hu@sh@host/a'"
+    streaming.text(options, ONE_LINE)
+    spec = json.dumps(read_manifest(streaming.output)["spec"])
+    assert "hush" not in spec and "hu@sh" not in spec
+    assert "pg://ann:(hidden)@db/x" in spec and "ftp://bo:(hidden)@host/a" in spec

@@ -34,7 +34,7 @@ def test_the_rows_are_those_of_the_result(tmp_path, rng, options):
     assert sorted(preview["rows"]) == sorted(rows)
     assert [column["name"] for column in preview["columns"]] == ["text", "n"]
     assert (preview["input_rows"], preview["row_count"]) == (200, 200)
-    assert preview["inputs"] == [str(tmp_path / "in")]
+    assert preview["inputs"] == ["in"]
 
 
 @pytest.mark.parametrize("count", [0, 5000, 5001, 300_000])
@@ -119,3 +119,14 @@ def test_a_report_that_cannot_be_made_leaves_all_as_it_was(tmp_path):
     assert read_files(tmp_path) == before
     (tmp_path / "out" / "part-r-00001").unlink()
     attempt("out", "-o", "r.html").assert_refused(1, "part-r-00001 is missing")
+
+
+def test_a_report_replaces_only_a_report_and_names_no_folder(tmp_path):
+    write_files(tmp_path, {"private/in": "a\n", "page.html": "<!doctype html>\n<p>Mine"})
+    mrctl("run", "wordcount", "-i", "private/in", "-o", "private/out", cwd=tmp_path).output()
+    report = ["report", "private/out", "-o", "page.html"]
+    mrctl(*report, cwd=tmp_path).assert_refused(2, "page.html", "--overwrite")
+    assert (tmp_path / "page.html").read_text().endswith("Mine")
+    mrctl(*report, "--overwrite", cwd=tmp_path).output()
+    mrctl(*report, cwd=tmp_path).output()
+    assert "private/" not in (tmp_path / "page.html").read_text()
