@@ -2,7 +2,8 @@
  *
  * Once a group has its limit of records in the sort buffer, the last of them in key order is its
  * cutoff: no later record with a key as high can be kept. Cutoffs are found by sorting the buffer
- * while it is small, and again as it grows, for as long as that pays. */
+ * while it is small, and again as it grows, for as long as that pays. Such a review also removes
+ * the records beyond the limit, so the buffer stays small even if the best records come last. */
 #pragma once
 
 #include "common/sort/sort_buffer.h"
@@ -13,14 +14,15 @@ struct mr_cutoffs {
     uint32_t *offsets; /* by the hash of the group; one may displace another */
     bool pay;
     size_t next_review; /* at so many records in the buffer */
-    uint64_t dropped;   /* since the buffer was empty */
+    uint64_t dropped;   /* since the last review */
 };
 
 void mr_cutoffs_open(struct mr_arena *arena, struct mr_cutoffs *cutoffs,
                      const struct mr_sort_buffer *buffer);
 /* For when the buffer has been emptied. */
-void mr_cutoffs_clear(struct mr_cutoffs *cutoffs);
-void mr_cutoffs_review(struct mr_cutoffs *cutoffs, const struct mr_sort_buffer *buffer);
+void mr_cutoffs_clear(struct mr_cutoffs *cutoffs, const struct mr_sort_buffer *buffer);
+/* It may move the buffer's records. */
+void mr_cutoffs_review(struct mr_cutoffs *cutoffs, struct mr_sort_buffer *buffer);
 
 MR_INLINE uint32_t *mr_cutoff_of(const struct mr_cutoffs *cutoffs, struct mr_slice group)
 {

@@ -29,6 +29,37 @@ const struct mr_entry *mr_sort_buffer_sorted(const struct mr_sort_buffer *buffer
     return entries;
 }
 
+MR_INLINE uint16_t partition_at(const char *at)
+{
+    uint16_t partition;
+    memcpy(&partition, at, sizeof partition);
+    return partition;
+}
+
+void mr_sort_buffer_discard(struct mr_sort_buffer *buffer, uint32_t offset)
+{
+    char *at = buffer->memory + offset - MR_PARTITION_BYTES;
+    buffer->partition_counts[partition_at(at)]--;
+    memcpy(at, &(uint16_t){MR_NO_PARTITION}, MR_PARTITION_BYTES);
+}
+
+void mr_sort_buffer_compact(struct mr_sort_buffer *buffer)
+{
+    char *to = buffer->memory;
+    for (const char *at = to, *end = at + buffer->used; at < end;) {
+        size_t size =
+            MR_PARTITION_BYTES + mr_record_bytes(mr_record_at(at + MR_PARTITION_BYTES)).size;
+        if (partition_at(at) != MR_NO_PARTITION)
+            to = (char *)memmove(to, at, size) + size;
+        else
+            buffer->count--;
+        at += size;
+    }
+    buffer->used = (size_t)(to - buffer->memory);
+    if (buffer->count > 0)
+        buffer->shared.data = mr_record_at(buffer->memory + MR_PARTITION_BYTES).key;
+}
+
 /* Makes the entries, by partition. Afterwards `partition_counts` has where each partition ends. */
 static void deal(struct mr_sort_buffer *buffer, struct mr_entry *entries)
 {
@@ -40,8 +71,7 @@ static void deal(struct mr_sort_buffer *buffer, struct mr_entry *entries)
     }
     const size_t depth = buffer->shared.size;
     for (const char *memory = buffer->memory, *at = memory, *end = at + buffer->used; at < end;) {
-        uint16_t partition;
-        memcpy(&partition, at, sizeof partition);
+        uint16_t partition = partition_at(at);
         entries[next[partition]++] = take_entry(memory, &at, depth);
     }
 }

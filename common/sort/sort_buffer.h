@@ -7,6 +7,7 @@
 
 /* Each record is stored after its partition. */
 #define MR_PARTITION_BYTES sizeof(uint16_t)
+#define MR_NO_PARTITION UINT16_MAX /* marks a record that is discarded */
 
 struct mr_sort_buffer {
     char *memory;
@@ -62,6 +63,10 @@ MR_INLINE bool mr_limiter_admits(struct mr_limiter *limiter, const char *record)
 
 /* An entry for each record, by key. They are good until the next record is added. */
 const struct mr_entry *mr_sort_buffer_sorted(const struct mr_sort_buffer *buffer);
+/* Marks the record at an offset. Compact the buffer before it is sorted or written again. */
+void mr_sort_buffer_discard(struct mr_sort_buffer *buffer, uint32_t offset);
+/* Removes the discarded records. The others move, and keep their order. */
+void mr_sort_buffer_compact(struct mr_sort_buffer *buffer);
 /* Empties a buffer of one partition into the writer's current run. */
 void mr_sort_buffer_drain(struct mr_sort_buffer *buffer, struct mr_run_writer *writer);
 /* Empties the buffer, and appends where each partition's run ends to `ends`. */

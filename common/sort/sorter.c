@@ -106,7 +106,7 @@ static int spill(struct mr_sorter *sorter)
     if (open_writer(sorter) != 0)
         return -1;
     mr_sort_buffer_drain(&sorter->buffer, sorter->writer);
-    mr_cutoffs_clear(&sorter->cutoffs);
+    mr_cutoffs_clear(&sorter->cutoffs, &sorter->buffer);
     return end_run(sorter);
 }
 
@@ -140,6 +140,16 @@ int mr_sorter_add(struct mr_sorter *sorter, struct mr_record record)
     if (MR_UNLIKELY(buffer->count >= sorter->cutoffs.next_review))
         mr_cutoffs_review(&sorter->cutoffs, buffer);
     return 0;
+}
+
+bool mr_sorter_has_cutoffs(const struct mr_sorter *sorter)
+{
+    return sorter->cutoffs.pay;
+}
+
+bool mr_sorter_drops(struct mr_sorter *sorter, struct mr_record prefix)
+{
+    return mr_cutoffs_drop(&sorter->cutoffs, &sorter->buffer, prefix);
 }
 
 int mr_sorter_finish(struct mr_sorter *sorter)

@@ -8,6 +8,9 @@
 #include "common/base/spill.h"
 #include "common/sort/record.h"
 
+/* Of a key and a value together. */
+#define MR_SORTED_RECORD_MAX (1024 * MR_MIB)
+
 /* It lives as long as its arena. */
 struct mr_sorter;
 
@@ -17,6 +20,11 @@ struct mr_sorter *mr_sorter_new(struct mr_arena *arena, struct mr_spill_context 
                                 uint64_t limit_per_group);
 /* Copies the record's key and value, which are padded and adjacent. It does not read `start`. */
 int mr_sorter_add(struct mr_sorter *sorter, struct mr_record record);
+/* Whether the limit is known to drop many of the records that come. */
+bool mr_sorter_has_cutoffs(const struct mr_sorter *sorter);
+/* If it has: true only if the limit will drop every record whose key begins with this one's. That
+ * spares a caller the making of most records. */
+bool mr_sorter_drops(struct mr_sorter *sorter, struct mr_record prefix);
 int mr_sorter_finish(struct mr_sorter *sorter);
 /* 1 with a padded record that is good until the next call, or 0 at the end. */
 int mr_sorter_next(struct mr_sorter *sorter, struct mr_record *record);

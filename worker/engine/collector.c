@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-_Static_assert(MR_REDUCERS_MAX <= UINT16_MAX, "a partition's number takes two bytes");
+_Static_assert(MR_REDUCERS_MAX <= MR_NO_PARTITION, "a partition's number takes two bytes");
 
 enum { LOOKUPS_AT_ONCE = 1024, SLOT_LEAD = 32, RECORD_LEAD = 16, COMBINER_TRIAL = 1 << 20 };
 
@@ -42,7 +42,7 @@ static int spill(struct mr_collector *collector)
         return -1;
     if (collector->is_combining)
         mr_combiner_rebuild(&collector->combiner, &collector->buffer);
-    mr_cutoffs_clear(&collector->cutoffs);
+    mr_cutoffs_clear(&collector->cutoffs, &collector->buffer);
     mr_execution_progress(collector->execution);
     return 0;
 }
