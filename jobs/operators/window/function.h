@@ -2,6 +2,7 @@
  * checks do not say where in the query the call stands. */
 #pragma once
 
+#include "common/expression/build.h"
 #include "jobs/operators/aggregate/function.h"
 
 enum mr_window_kind {
@@ -39,14 +40,32 @@ static inline bool mr_window_picks_value(const struct mr_window_function *functi
 }
 
 /* `arguments` are as written. Those at the end that are constant become the `constants`. */
-int mr_window_resolve(struct mr_arena *arena, const struct mr_window_function *function,
-                      mr_expressions arguments, struct mr_aggregate_signature *signature,
-                      struct mr_error *error);
+int mr_window_resolve(struct mr_expression_builder *builder,
+                      const struct mr_window_function *function, mr_expressions arguments,
+                      struct mr_aggregate_signature *signature);
 
 /* Checks a frame's edges, and casts its offsets. `order` has the types of the window's ORDER BY. A
  * window with no frame has RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW. */
-int mr_window_frame_resolve(struct mr_arena *arena, struct mr_window_frame *frame, mr_types order,
-                            struct mr_error *error);
+int mr_window_frame_resolve(struct mr_expression_builder *builder, struct mr_window_frame *frame,
+                            mr_types order);
+
+static inline bool mr_edge_has_offset(enum mr_frame_edge edge)
+{
+    return edge == MR_PRECEDING || edge == MR_FOLLOWING;
+}
+
+/* Whether it measures distances along the window's one key. */
+static inline bool mr_frame_reads_key(const struct mr_window_frame *frame)
+{
+    return frame->is_range &&
+           (mr_edge_has_offset(frame->start.edge) || mr_edge_has_offset(frame->end.edge));
+}
+
+/* The others see the whole partition, whatever the frame is. */
+static inline bool mr_window_call_has_frame(const struct mr_window_call *call)
+{
+    return call->function == NULL || call->function->kind >= MR_FIRST_VALUE;
+}
 
 /* Whether the call's results depend on the order of rows that its window's ORDER BY leaves tied.
  * Only such a call needs the window to have keys that break ties. */
