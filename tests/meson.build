@@ -29,6 +29,7 @@ unit_tests = {
   'radix': common,
   'run': common,
   'scanner': common,
+  'sorter': common,
   'utf8': common,
   'yaml': common,
 }

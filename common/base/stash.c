@@ -1,8 +1,8 @@
 #include "common/base/stash.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
+
+#include "common/base/spill.h"
 
 /* An item is its size and its bytes. The file holds pages of items, each after its size. */
 #define PAGE_BYTES MR_MIB
@@ -41,22 +41,11 @@ int mr_stash_clear(struct mr_stash *stash, struct mr_error *error)
     return 0;
 }
 
-static int create_file(struct mr_stash *stash, struct mr_error *error)
-{
-    if (mr_folder_create(stash->folder, 0700, error) != 0)
-        return -1;
-    char *path = mr_arena_format(stash->arena, "%s/stash-XXXXXX", stash->folder);
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0)
-        return mr_fail_errno(error, "cannot create %s", path);
-    stash->file = (struct mr_file){path, descriptor};
-    return mr_path_remove(path, error);
-}
-
 static int write_page(struct mr_stash *stash, struct mr_error *error)
 {
     uint64_t size = stash->newest.size;
-    if ((stash->file.path == NULL && create_file(stash, error) != 0) ||
+    if ((stash->file.path == NULL &&
+         mr_scratch_file_open(stash->arena, stash->folder, &stash->file, error) != 0) ||
         mr_file_write(&stash->file, (struct mr_slice){(char *)&size, sizeof size}, error) != 0 ||
         mr_file_write(&stash->file, mr_buffer_slice(&stash->newest), error) != 0)
         return -1;

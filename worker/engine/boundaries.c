@@ -1,6 +1,7 @@
-/* Probes lie at fixed places in the input, so the boundaries do not depend on the splits. */
-#include <stdlib.h>
-
+/* Probes lie at fixed places in the input's files joined end to end, and read on from one file into
+ * the next. So the boundaries depend neither on the splits, nor on where the splits of an earlier
+ * step cut its result into parts. */
+#include "common/sort/sorter.h"
 #include "worker/engine/collector.h"
 #include "worker/engine/plan.h"
 
@@ -17,8 +18,13 @@ enum { KEYS_FROM_THE_START_MAX = 20000 };
 
 struct sampler {
     struct mr_execution *execution;
-    struct mr_arena arena;
-    mr_slices keys;
+    struct mr_sorter *keys;
+    uint64_t key_count;
+    bool has_failed;
+
+    /* Offsets are into the joined files. */
+    uint64_t stride, next_probe;
+    uint64_t probe_end; /* of the current probe, which still wants so many keys: */
     size_t wanted;
 };
 
@@ -26,74 +32,136 @@ struct sampler {
 static int take_keys(void *consumer, struct mr_slice emitted)
 {
     struct sampler *sampler = consumer;
-    for (; emitted.size > 0 && sampler->wanted > 0; sampler->wanted--) {
-        struct mr_slice key = mr_emitted_take(&emitted).partition_part;
-        key.size = MR_MIN(key.size, KEY_BYTES_MAX);
-        *MR_PUSH(&sampler->arena, sampler->keys) =
-            (struct mr_slice){mr_arena_copy(&sampler->arena, key), key.size};
+    for (; emitted.size > 0 && sampler->wanted > 0; sampler->wanted--, sampler->key_count++) {
+        struct mr_slice part = mr_emitted_take(&emitted).partition_part;
+        struct mr_record key = {.key = part.data, (uint32_t)MR_MIN(part.size, KEY_BYTES_MAX)};
+        sampler->has_failed = mr_sorter_add(sampler->keys, key) != 0;
+        if (sampler->has_failed)
+            return -1;
     }
     return sampler->wanted > 0 ? 0 : -1;
 }
 
-/* A fault of the input is left for the maps to report, in order and with its line. */
-static int probe(struct sampler *sampler, const struct mr_input_file *file, struct mr_range range,
-                 size_t wanted)
+/* A fault of the input ends the probe. It is left for the maps to report, in order and with its
+ * line. */
+static int read_keys(struct sampler *sampler, const struct mr_input_file *file,
+                     struct mr_range range)
 {
     struct mr_execution *execution = sampler->execution;
-    sampler->wanted = wanted;
     int result =
         mr_map_range(execution, file, &execution->report->plan.layouts.items[file->layout], range);
     execution->task.has_failed = false;
     execution->task.records.size = 0;
+    if (result == 0)
+        return 0;
     enum mr_error_kind kind = execution->task.error->kind;
-    return sampler->wanted == 0 || kind == MR_ERROR_INPUT || kind == MR_ERROR_USAGE ? 0 : result;
+    if (sampler->has_failed ||
+        (sampler->wanted > 0 && kind != MR_ERROR_INPUT && kind != MR_ERROR_USAGE))
+        return -1;
+    sampler->wanted = 0;
+    return 0;
 }
 
-static int sample(struct sampler *sampler)
+static int find_line_start(const struct sampler *sampler, const struct mr_input_file *file,
+                           uint64_t from, uint64_t *start)
 {
-    const struct mr_plan *plan = &sampler->execution->report->plan;
-    uint64_t total = 0, next = 0; /* the next probe, from the start of the current file */
-    MR_EACH(file, plan->files)
-        total += file->stored.size;
-    uint64_t stride = 1 + total / MR_MIN(PROBES_PER_REDUCER * plan->shape.reducers, PROBES_MAX);
-    MR_EACH(file, plan->files) {
-        uint64_t size = file->stored.size, skipped = 0;
-        for (; next < size; next += stride) {
-            struct mr_range range = {next, MR_MIN(next + MR_MIN(stride, PROBE_BYTES), size)};
-            if (!mr_file_can_be_cut(plan, file))
-                skipped++;
-            else if (probe(sampler, file, range, KEYS_PER_PROBE) != 0)
-                return -1;
-        }
-        next -= size;
-        if (skipped > 0 && probe(sampler, file, (struct mr_range){0, size},
-                                 MR_MIN(skipped * KEYS_PER_PROBE, KEYS_FROM_THE_START_MAX)) != 0)
+    struct mr_arena arena = {0};
+    struct mr_source source;
+    int result = mr_source_open(&arena, &file->stored, (struct mr_range){from, from}, &source,
+                                sampler->execution->task.error);
+    *start = source.begin;
+    mr_arena_free(&arena);
+    return result;
+}
+
+/* Reads what the current probe covers of a file that lies at `base`. No line starts between an
+ * earlier probe and `*next_line`, which keeps each probe in a long line from seeking its end. */
+static int probe(struct sampler *sampler, const struct mr_input_file *file, uint64_t base,
+                 uint64_t begin, uint64_t *next_line)
+{
+    size_t wanted = sampler->wanted;
+    if (wanted == 0 || sampler->probe_end <= base + *next_line)
+        return 0;
+    uint64_t end = MR_MIN(sampler->probe_end - base, file->stored.size);
+    if (read_keys(sampler, file, (struct mr_range){begin, end}) != 0)
+        return -1;
+    return sampler->wanted == wanted ? find_line_start(sampler, file, end, next_line) : 0;
+}
+
+static int sample_file(struct sampler *sampler, const struct mr_input_file *file, uint64_t base)
+{
+    uint64_t next_line = 0;
+    if (probe(sampler, file, base, 0, &next_line) != 0) /* the last probe of the files before */
+        return -1;
+    for (; sampler->next_probe < base + file->stored.size; sampler->next_probe += sampler->stride) {
+        sampler->probe_end = sampler->next_probe + MR_MIN(sampler->stride, PROBE_BYTES);
+        sampler->wanted = KEYS_PER_PROBE;
+        if (probe(sampler, file, base, sampler->next_probe - base, &next_line) != 0)
             return -1;
     }
     return 0;
 }
 
-static int compare_keys(const void *a, const void *b)
+/* Takes the keys of all its probes from its start. */
+static int sample_uncut_file(struct sampler *sampler, const struct mr_input_file *file,
+                             uint64_t base)
 {
-    return mr_slice_compare(*(const struct mr_slice *)a, *(const struct mr_slice *)b);
+    sampler->wanted = 0;
+    for (; sampler->next_probe < base + file->stored.size; sampler->next_probe += sampler->stride)
+        sampler->wanted = MR_MIN(sampler->wanted + KEYS_PER_PROBE, KEYS_FROM_THE_START_MAX);
+    int result =
+        sampler->wanted > 0 ? read_keys(sampler, file, (struct mr_range){0, file->stored.size}) : 0;
+    sampler->wanted = 0;
+    return result;
+}
+
+static int sample(struct sampler *sampler)
+{
+    const struct mr_plan *plan = &sampler->execution->report->plan;
+    uint64_t total = 0, base = 0;
+    MR_EACH(file, plan->files)
+        total += file->stored.size;
+    sampler->stride = 1 + total / MR_MIN(PROBES_PER_REDUCER * plan->shape.reducers, PROBES_MAX);
+    MR_EACH(file, plan->files) {
+        if ((mr_file_can_be_cut(plan, file) ? sample_file(sampler, file, base)
+                                            : sample_uncut_file(sampler, file, base)) != 0)
+            return -1;
+        base += file->stored.size;
+    }
+    return 0;
+}
+
+static int choose_boundaries(struct sampler *sampler, struct mr_shape *shape)
+{
+    struct mr_arena *arena = sampler->execution->task.arena;
+    struct mr_record key = {0};
+    uint64_t taken = 0;
+    if (mr_sorter_finish(sampler->keys) != 0)
+        return -1;
+    for (size_t partition = 1; sampler->key_count > 0 && partition < shape->reducers; partition++) {
+        for (; taken <= partition * sampler->key_count / shape->reducers; taken++)
+            if (mr_sorter_next(sampler->keys, &key) != 1)
+                return -1;
+        *MR_PUSH(arena, shape->boundaries) =
+            (struct mr_slice){mr_arena_copy(arena, mr_record_key(key)), key.key_size};
+    }
+    return 0;
 }
 
 int mr_plan_boundaries(struct mr_execution *execution)
 {
-    struct mr_arena *arena = execution->task.arena;
-    struct mr_shape *shape = &execution->report->plan.shape;
-    struct sampler sampler = {execution};
+    struct mr_task *task = &execution->task;
+    struct mr_arena arena = {0};
+    struct mr_budget budget = {execution->engine->workspace_size / 3}; /* what that leaves */
+    struct mr_spill_context spills = {task->scratch_folder, task->error, &budget};
+    struct sampler sampler = {execution, mr_sorter_new(&arena, spills, 0)};
     execution->is_sampling = true;
     execution->consume = take_keys;
     execution->consumer = &sampler;
     int result = sample(&sampler);
     execution->consumer = NULL;
-    if (sampler.keys.count > 0)
-        qsort(sampler.keys.items, sampler.keys.count, sizeof(struct mr_slice), compare_keys);
-    for (size_t partition = 1; sampler.keys.count > 0 && partition < shape->reducers; partition++) {
-        struct mr_slice key = sampler.keys.items[partition * sampler.keys.count / shape->reducers];
-        *MR_PUSH(arena, shape->boundaries) = (struct mr_slice){mr_arena_copy(arena, key), key.size};
-    }
-    mr_arena_free(&sampler.arena);
+    if (result == 0)
+        result = choose_boundaries(&sampler, &execution->report->plan.shape);
+    mr_arena_free(&arena);
     return result;
 }

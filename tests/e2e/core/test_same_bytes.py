@@ -93,6 +93,27 @@ def test_more_runs_than_one_merge_can_hold_change_nothing(rng, tmp_path):
     )
 
 
+@pytest.mark.parametrize("lines", [300, 20_000])
+def test_a_pipeline_gives_the_same_parts_however_its_first_step_is_split(lines, rng, tmp_path):
+    """A map-only step leaves a part for each split, and the sort that follows samples them."""
+    data = b"".join(b"%x\n" % rng.getrandbits(rng.randint(1, 400)) for _ in range(lines))
+    (tmp_path / "in").write_bytes(data)
+    (tmp_path / "spec.yaml").write_text(
+        "input: in\noutput: out\nsteps:\n"
+        f"  - {{job: grep, params: {{pattern: '{PATTERN}'}}}}\n"
+        "  - {job: sort, reducers: 4}\n"
+    )
+    results = []
+    for splits in (1, 7, 90):
+        size = len(data) // splits + 1
+        mrctl("run", "spec.yaml", "--overwrite", "--split-size", size, cwd=tmp_path).output()
+        results.append(read_parts(tmp_path / "out"))
+    assert b"".join(results[0]) == oracle.sort(oracle.grep(data, PATTERN))
+    assert len(results[0]) == 4 and all(results[0])
+    assert [list(map(len, parts)) for parts in results] == [list(map(len, results[0]))] * 3
+    assert results[0] == results[1] == results[2]
+
+
 def test_one_key_may_be_larger_than_memory(tmp_path):
     line = b"x" * 999 + b"\n"
     (tmp_path / "in").write_bytes(line * 60_000)
