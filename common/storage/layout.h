@@ -27,18 +27,18 @@ struct mr_layout {
     bool keeps_totals; /* a row that looks like one of totals is data */
     bool drops_totals; /* it is passed over; with neither, it is a bad record */
 
-    const char *escape;    /* one byte that stands before a quote inside quotes, or NULL */
-    const char *backticks; /* for each column, ` if one stands before its cells; or NULL */
-    const char *time_zone; /* to which times with an offset are moved, or NULL */
-    mr_texts nulls;        /* cells that are read as empty */
-    mr_numbers currencies; /* none, or each column's mr_currency as the first rows show it */
-    uint64_t skip_footer;  /* in rows */
-    bool keeps_padding;    /* white space round a cell is part of it */
-    bool pads_rows;        /* a short row's last cells are empty */
-    bool mixes_currencies; /* a column may hold several */
-    bool doubts_quotes;    /* a quote that spans what look like whole rows stops the job */
-    bool is_mark_known;    /* the user or the data said so; it is not merely the default */
-    bool has_subtotals;    /* the first rows hold a total, so its label is known for one anywhere */
+    const char *escape;       /* one byte that stands before a quote inside quotes, or NULL */
+    const char *backticks;    /* for each column, ` if one stands before its cells; or NULL */
+    const char *time_zone;    /* to which times with an offset are moved, or NULL */
+    mr_texts nulls;           /* cells that are read as empty */
+    mr_numbers currencies;    /* none, or each column's mr_currency as the first rows show it */
+    uint64_t skip_footer;     /* in rows */
+    bool keeps_padding;       /* white space round a cell is part of it */
+    bool pads_rows;           /* a short row's last cells are empty */
+    bool mixes_currencies;    /* a column may hold several */
+    bool doubts_quotes;       /* a quote that spans what look like whole rows stops the job */
+    bool is_mark_known;       /* the user or the data said so; it is not merely the default */
+    uint64_t totals_evidence; /* what the first rows show: bits of mr_totals_evidence */
 };
 
 static inline char mr_layout_mark(const struct mr_layout *layout, size_t column)

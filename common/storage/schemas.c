@@ -64,7 +64,7 @@ MR_SCHEMA(mr_layout_schema,
     {MR_FIELD(mixes_currencies, BOOL)},
     {MR_FIELD(doubts_quotes, BOOL)},
     {MR_FIELD(is_mark_known, BOOL)},
-    {MR_FIELD(has_subtotals, BOOL)},
+    {MR_FIELD(totals_evidence, NUMBER)},
     {MR_FIELD(date_order, ENUM), .names = date_orders});
 #undef MR_DESCRIBED
 /* clang-format on */

@@ -1,7 +1,5 @@
 #include "common/table/condition.h"
 
-#include <fnmatch.h>
-
 static const struct comparison {
     const char *sign;
     bool holds_if[3];
@@ -94,58 +92,24 @@ static enum mr_date_unit calendar_unit(const struct mr_condition_side *side)
     return side->formula.date_unit == MR_YEAR ? MR_NOT_A_DATE : side->formula.date_unit;
 }
 
-#define ORDER_ADVICE "that date needs --date-order"
-
-static bool is_year_or_month(const char *text)
+static int bind_quoted(struct mr_formula_scope *scope, struct mr_condition *condition,
+                       struct mr_error *error)
 {
-    return fnmatch("[0-9][0-9][0-9][0-9]?(-[0-9][0-9])", text, FNM_EXTMATCH) == 0;
-}
-
-/* A date in quotes, in any spelling, is rewritten as day() and month() print theirs. A year, or a
- * year and month, already sorts among them. Returns why it cannot be compared, or NULL. */
-static const char *respell_date(struct mr_formula_scope *scope, enum mr_date_unit unit,
-                                struct mr_condition_side *side)
-{
-    if (unit == MR_NOT_A_DATE || !side->is_quoted || side->text[0] == '\0' ||
-        is_year_or_month(side->text))
-        return NULL;
-    uint32_t date;
-    enum mr_date_order order = scope->layout->date_order;
-    enum mr_date_status status = mr_date_parse(mr_slice_of(side->text), order, &date);
-    if (status == MR_DATE_MALFORMED && unit == MR_MONTH)
-        status = mr_date_parse(mr_slice_of(mr_arena_format(scope->arena, "%s-1", side->text)),
-                               order, &date);
-    else if (status == MR_DATE_OK)
-        unit = MR_DAY;
-    if (status != MR_DATE_OK)
-        return status == MR_DATE_NEEDS_ORDER ? ORDER_ADVICE
-                                             : "write the date as '2023-05-12' or '2023-05'";
-    struct mr_buffer text = {0};
-    mr_date_print(&text, mr_date_truncate(date, unit), unit);
-    side->text = mr_buffer_finish(&text, scope->arena);
-    return NULL;
-}
-
-/* As text, 2023/5/9 would follow '2023-06-01'. So against a quoted date, a column's dates are put
- * in one spelling first. Eight digits in quotes are more likely an id than a date. */
-static const char *agree_on_spelling(struct mr_formula_scope *scope,
-                                     const struct mr_condition *condition,
-                                     struct mr_condition_side *column,
-                                     struct mr_condition_side *quoted)
-{
-    if (!quoted->is_quoted)
-        return NULL;
-    bool needs_order = condition->holds_if[0] != condition->holds_if[2];
-    column->respells_dates = needs_order && is_year_or_month(quoted->text);
-    if (mr_has_only_digits(quoted->text))
-        return NULL;
-    struct mr_buffer *text = mr_buffer_new(scope->arena);
-    enum mr_date_status status =
-        mr_date_respell(mr_slice_of(quoted->text), scope->layout->date_order, text);
-    if (status == MR_DATE_OK)
-        quoted->text = mr_buffer_finish(text, scope->arena);
-    column->respells_dates |= status == MR_DATE_OK;
-    return status == MR_DATE_NEEDS_ORDER && needs_order ? ORDER_ADVICE : NULL;
+    struct mr_condition_side *sides = condition->sides;
+    if (sides[0].is_quoted) {
+        struct mr_condition written = *condition;
+        sides[0] = written.sides[1];
+        sides[1] = written.sides[0];
+        condition->holds_if[0] = written.holds_if[2];
+        condition->holds_if[2] = written.holds_if[0];
+    }
+    bool is_ordered = condition->holds_if[0] != condition->holds_if[2];
+    if (mr_quoted_parse(scope->layout, sides[1].text, is_ordered,
+                        calendar_unit(&sides[0]) != MR_NOT_A_DATE, &condition->quoted, error) != 0)
+        return mr_fail_within(error, "where %s", MR_SHOW(mr_slice_of(condition->text)));
+    if (sides[0].formula.is_column && condition->quoted.is_number && is_ordered)
+        scope->uses[sides[0].formula.column] |= MR_USED_AS_NUMBER;
+    return 0;
 }
 
 static bool reads_column(const struct mr_condition_side *side)
@@ -177,62 +141,58 @@ int mr_condition_bind(struct mr_formula_scope *scope, struct mr_condition *condi
             condition,
             "it reads no column; write #3 for column 3, and backticks round a name of digits",
             error);
-    for (int i = 0; i < 2 && condition->pattern == NULL; i++) {
-        const char *fault = sides[i].formula.is_column
-                                ? agree_on_spelling(scope, condition, &sides[i], &sides[1 - i])
-                                : respell_date(scope, calendar_unit(&sides[i]), &sides[1 - i]);
-        if (fault != NULL)
-            return refuse(condition, fault, error);
-    }
-    return 0;
+    return compares_text(condition) && condition->pattern == NULL
+               ? bind_quoted(scope, condition, error)
+               : 0;
 }
 
-static enum mr_outcome read_text(const struct mr_condition_side *side,
-                                 const struct mr_layout *layout, const struct mr_slice *cells,
-                                 struct mr_buffer *scratch, struct mr_slice *text,
-                                 struct mr_error *error)
+static enum mr_outcome compare_numbers(const struct mr_condition *condition,
+                                       const struct mr_row *row, int *order, struct mr_error *error)
 {
-    if (side->is_quoted || side->formula.is_column) {
-        *text = side->is_quoted ? mr_slice_of(side->text) : cells[side->formula.column];
-        return side->respells_dates
-                   ? mr_cell_respell_date(layout, side->formula.column, text, scratch, error)
-                   : MR_PRESENT;
-    }
-    struct mr_decimal number;
-    enum mr_outcome outcome = mr_formula_evaluate(&side->formula, layout, cells, &number, error);
-    scratch->size = 0;
-    if (outcome == MR_PRESENT)
-        mr_formula_print(&side->formula, number, MR_PLACES_UNSET, scratch);
-    *text = mr_buffer_slice(scratch);
-    return outcome;
-}
-
-enum mr_outcome mr_condition_test(const struct mr_condition *condition,
-                                  const struct mr_layout *layout, const struct mr_slice *cells,
-                                  struct mr_buffer *scratch, bool *holds, struct mr_error *error)
-{
-    struct mr_slice texts[2] = {MR_EMPTY, MR_EMPTY};
     struct mr_decimal numbers[2];
-    *holds = false;
     for (int i = 0; i < 2; i++) {
-        const struct mr_condition_side *side = &condition->sides[i];
         enum mr_outcome outcome =
-            compares_text(condition)
-                ? read_text(side, layout, cells, scratch, &texts[i], error)
-                : mr_formula_evaluate(&side->formula, layout, cells, &numbers[i], error);
+            mr_formula_evaluate(&condition->sides[i].formula, row, &numbers[i], error);
         if (outcome != MR_PRESENT)
             return outcome;
     }
-    int order;
-    if (condition->pattern != NULL) {
-        int found = mr_pattern_search(condition->pattern, texts[0], error);
-        if (found < 0)
-            return MR_BAD;
-        order = !found;
-    } else {
-        order = compares_text(condition) ? mr_slice_compare(texts[0], texts[1])
-                                         : mr_decimal_compare(numbers[0], numbers[1]);
-    }
-    *holds = condition->holds_if[1 + (order > 0) - (order < 0)];
+    *order = mr_decimal_compare(numbers[0], numbers[1]);
     return MR_PRESENT;
+}
+
+static enum mr_outcome compare_with_quoted(const struct mr_condition *condition,
+                                           const struct mr_row *row, struct mr_buffer *scratch,
+                                           int *order, struct mr_error *error)
+{
+    static const struct mr_layout printed = {.width = 1, .marks = "."};
+    const struct mr_formula *formula = &condition->sides[0].formula;
+    struct mr_slice text = row->cells[formula->column];
+    if (!formula->is_column) {
+        struct mr_decimal number;
+        enum mr_outcome outcome = mr_formula_evaluate(formula, row, &number, error);
+        if (outcome != MR_PRESENT)
+            return outcome;
+        scratch->size = 0;
+        mr_formula_print(formula, number, MR_PLACES_UNSET, scratch);
+        text = mr_buffer_slice(scratch);
+    }
+    if (condition->pattern != NULL) {
+        int found = mr_pattern_search(condition->pattern, text, error);
+        *order = !found;
+        return found < 0 ? MR_BAD : MR_PRESENT;
+    }
+    return mr_outcome_of(mr_cell_compare(formula->is_column ? row->layout : &printed,
+                                         formula->is_column ? formula->column : 0, text,
+                                         &condition->quoted, order, error));
+}
+
+enum mr_outcome mr_condition_test(const struct mr_condition *condition, const struct mr_row *row,
+                                  struct mr_buffer *scratch, bool *holds, struct mr_error *error)
+{
+    int order = 0;
+    enum mr_outcome outcome = compares_text(condition)
+                                  ? compare_with_quoted(condition, row, scratch, &order, error)
+                                  : compare_numbers(condition, row, &order, error);
+    *holds = outcome == MR_PRESENT && condition->holds_if[1 + (order > 0) - (order < 0)];
+    return outcome;
 }

@@ -1,9 +1,8 @@
 /* A value of a row: a column, a part of a date, or arithmetic in exact decimals. */
 #pragma once
 
-#include "common/base/error.h"
+#include "common/format/text/cell.h"
 #include "common/format/text/expectation.h"
-#include "common/value/number_text.h"
 
 #define MR_FORMULA_SIZE_MAX 1024
 #define MR_FORMULA_DEPTH_MAX 32
@@ -53,31 +52,33 @@ int mr_formula_compile(struct mr_formula_scope *scope, const char *text, bool is
 
 enum mr_outcome { MR_BAD = -1, MR_PRESENT, MR_MISSING };
 
-enum mr_outcome mr_cell_number_slowly(const struct mr_layout *layout, size_t column,
-                                      struct mr_slice cell, struct mr_decimal *number,
-                                      struct mr_error *error);
-
-/* `cell` is padded. */
-MR_INLINE enum mr_outcome mr_cell_number(const struct mr_layout *layout, size_t column,
-                                         struct mr_slice cell, struct mr_decimal *number,
-                                         struct mr_error *error)
+static inline enum mr_outcome mr_outcome_of(enum mr_cell_status status)
 {
-    char mark = mr_layout_mark(layout, column);
-    if (MR_LIKELY(mark != MR_MARK_UNSETTLED &&
-                  (mr_number_parse_short(cell, mark, number) ||
-                   mr_number_parse(cell, mark, number) == MR_NUMBER_OK)))
-        return MR_PRESENT;
-    return mr_cell_number_slowly(layout, column, cell, number, error);
+    return status == MR_CELL_READ ? MR_PRESENT : status == MR_CELL_MISSING ? MR_MISSING : MR_BAD;
 }
 
-/* If `cell` is a date, points it at what mr_date_respell writes into `scratch`. */
-enum mr_outcome mr_cell_respell_date(const struct mr_layout *layout, size_t column,
-                                     struct mr_slice *cell, struct mr_buffer *scratch,
-                                     struct mr_error *error);
+struct mr_row {
+    const struct mr_layout *layout;
+    const struct mr_slice *cells; /* padded */
+    mr_currency *currencies;      /* of each column, as far as the rows up to this one show */
+};
+
+enum mr_outcome mr_row_number_slowly(const struct mr_row *row, size_t column,
+                                     struct mr_decimal *number, struct mr_error *error);
+
+MR_INLINE enum mr_outcome mr_row_number(const struct mr_row *row, size_t column,
+                                        struct mr_decimal *number, struct mr_error *error)
+{
+    char mark = mr_layout_mark(row->layout, column);
+    struct mr_slice cell = row->cells[column];
+    if (MR_LIKELY(mark != MR_MARK_UNSETTLED && (mr_number_parse_short(cell, mark, number) ||
+                                                mr_number_parse_plain(cell, mark, number))))
+        return MR_PRESENT;
+    return mr_row_number_slowly(row, column, number, error);
+}
 
 /* A date gives its number, as mr_date_truncate does. */
-enum mr_outcome mr_formula_evaluate(const struct mr_formula *formula,
-                                    const struct mr_layout *layout, const struct mr_slice *cells,
+enum mr_outcome mr_formula_evaluate(const struct mr_formula *formula, const struct mr_row *row,
                                     struct mr_decimal *number, struct mr_error *error);
 /* Appends a computed value. `places` may be MR_PLACES_UNSET. */
 void mr_formula_print(const struct mr_formula *formula, struct mr_decimal number, uint64_t places,

@@ -10,102 +10,44 @@ struct fraction {
 /* Each level of brackets can leave two operands waiting. */
 enum { STACK_SIZE = 2 * MR_FORMULA_DEPTH_MAX + 3 };
 
-static enum mr_outcome refuse_cell(const struct mr_layout *layout, size_t column,
-                                   struct mr_slice cell, const char *cause, struct mr_error *error)
+enum mr_outcome mr_row_number_slowly(const struct mr_row *row, size_t column,
+                                     struct mr_decimal *number, struct mr_error *error)
 {
-    const char *name = layout->names.count > 0 ? layout->names.items[column] : "";
-    mr_error_set(error, MR_ERROR_INPUT, "column %zu%s%.100s%s: %s %s", column + 1,
-                 name[0] != '\0' ? " (" : "", name, name[0] != '\0' ? ")" : "", MR_SHOW(cell),
-                 cause);
-    return MR_BAD;
-}
-
-static const char *why_no_number(struct mr_slice cell, bool fits_other_mark, char mark)
-{
-    uint32_t date;
-    if (fits_other_mark)
-        return mark == ',' ? "is not a number with a decimal comma; --decimal sets the mark"
-                           : "is not a number with a decimal point; --decimal sets the mark";
-    if (mr_date_parse(cell, MR_DAY_FIRST, &date) == MR_DATE_OK)
-        return "is not a number; day() reads a date";
-    return "is not a number";
-}
-
-enum mr_outcome mr_cell_number_slowly(const struct mr_layout *layout, size_t column,
-                                      struct mr_slice cell, struct mr_decimal *number,
-                                      struct mr_error *error)
-{
-    if (mr_slice_trim(cell).size == 0)
+    struct mr_amount amount;
+    struct mr_slice cell = row->cells[column];
+    enum mr_cell_status status = mr_cell_read_number(row->layout, column, cell, &amount);
+    if (status == MR_CELL_MISSING)
         return MR_MISSING;
-    char mark = mr_layout_mark(layout, column);
-    struct mr_decimal other = {0};
-    enum mr_number_status status = mr_number_parse(cell, mark == ',' ? ',' : '.', number);
-    bool fits_other = mr_number_parse(cell, mark == ',' ? '.' : ',', &other) == MR_NUMBER_OK;
-    if (mark == MR_MARK_UNSETTLED && fits_other) {
-        if (status == MR_NUMBER_OK && mr_decimal_compare(*number, other) != 0) {
-            refuse_cell(layout, column, cell,
-                        "can be read in two ways; say --decimal point or --decimal comma", error);
-            error->kind = MR_ERROR_USAGE;
-            return MR_BAD;
-        }
-        *number = other;
-        return MR_PRESENT;
-    }
-    if (status == MR_NUMBER_OK)
-        return MR_PRESENT;
-    return refuse_cell(layout, column, cell,
-                       status == MR_NUMBER_TOO_LONG ? "is past " MR_DECIMAL_LIMITS
-                                                    : why_no_number(cell, fits_other, mark),
-                       error);
+    *number = amount.number;
+    int result = status == MR_CELL_READ
+                     ? mr_cell_check_currency(row->layout, column, cell, amount.currency,
+                                              &row->currencies[column], error)
+                     : mr_cell_refuse_number(row->layout, column, cell, status, error);
+    return result == 0 ? MR_PRESENT : MR_BAD;
 }
 
-/* The same option decides every row, so this is not one bad record. */
-static enum mr_outcome ask_for_date_order(const struct mr_layout *layout, size_t column,
-                                          struct mr_slice cell, struct mr_error *error)
-{
-    refuse_cell(layout, column, cell, "needs --date-order dmy or --date-order mdy", error);
-    error->kind = MR_ERROR_USAGE;
-    return MR_BAD;
-}
-
-enum mr_outcome mr_cell_respell_date(const struct mr_layout *layout, size_t column,
-                                     struct mr_slice *cell, struct mr_buffer *scratch,
-                                     struct mr_error *error)
-{
-    scratch->size = 0;
-    enum mr_date_status status = mr_date_respell(*cell, layout->date_order, scratch);
-    if (status == MR_DATE_NEEDS_ORDER)
-        return ask_for_date_order(layout, column, *cell, error);
-    if (status == MR_DATE_OK)
-        *cell = mr_buffer_slice(scratch);
-    return MR_PRESENT;
-}
-
-static enum mr_outcome read_date(const struct mr_operation *operation,
-                                 const struct mr_layout *layout, struct mr_slice cell,
+static enum mr_outcome read_date(const struct mr_operation *operation, const struct mr_row *row,
                                  struct mr_decimal *number, struct mr_error *error)
 {
-    uint32_t date;
-    if (mr_slice_trim(cell).size == 0)
-        return MR_MISSING;
-    enum mr_date_status status = mr_date_parse(mr_slice_trim(cell), layout->date_order, &date);
-    if (status == MR_DATE_MALFORMED)
-        return refuse_cell(layout, operation->column, cell, "is not a date, such as 2023-05-12",
-                           error);
-    if (status == MR_DATE_NEEDS_ORDER)
-        return ask_for_date_order(layout, operation->column, cell, error);
-    *number = (struct mr_decimal){mr_date_truncate(date, operation->unit), 0};
-    return MR_PRESENT;
+    struct mr_moment moment;
+    struct mr_slice cell = row->cells[operation->column];
+    enum mr_cell_status status = mr_cell_read_moment(row->layout, cell, &moment);
+    if (status == MR_CELL_READ)
+        *number = (struct mr_decimal){
+            mr_date_truncate(mr_moment_in_zone(row->layout, moment).date, operation->unit), 0};
+    else if (status != MR_CELL_MISSING)
+        mr_cell_refuse_moment(row->layout, operation->column, cell, status, error);
+    return mr_outcome_of(status);
 }
 
 MR_INLINE enum mr_outcome read_operand(const struct mr_operation *operation,
-                                       const struct mr_layout *layout, const struct mr_slice *cells,
-                                       struct mr_decimal *number, struct mr_error *error)
+                                       const struct mr_row *row, struct mr_decimal *number,
+                                       struct mr_error *error)
 {
     if (operation->action == MR_PUSH_COLUMN)
-        return mr_cell_number(layout, operation->column, cells[operation->column], number, error);
+        return mr_row_number(row, operation->column, number, error);
     if (operation->action == MR_PUSH_DATE)
-        return read_date(operation, layout, cells[operation->column], number, error);
+        return read_date(operation, row, number, error);
     *number = operation->constant;
     return MR_PRESENT;
 }
@@ -154,8 +96,7 @@ MR_INLINE const char *operate(const struct mr_formula *formula, enum mr_formula_
     return "is past " MR_DECIMAL_LIMITS;
 }
 
-enum mr_outcome mr_formula_evaluate(const struct mr_formula *formula,
-                                    const struct mr_layout *layout, const struct mr_slice *cells,
+enum mr_outcome mr_formula_evaluate(const struct mr_formula *formula, const struct mr_row *row,
                                     struct mr_decimal *number, struct mr_error *error)
 {
     struct fraction stack[STACK_SIZE + 1]; /* from 1 */
@@ -165,8 +106,7 @@ enum mr_outcome mr_formula_evaluate(const struct mr_formula *formula,
     MR_EACH(operation, formula->operations) {
         if (operation->action < MR_NEGATE) {
             stack[++depth] = (struct fraction){.bottom = {1, 0}};
-            enum mr_outcome outcome =
-                read_operand(operation, layout, cells, &stack[depth].top, error);
+            enum mr_outcome outcome = read_operand(operation, row, &stack[depth].top, error);
             if (outcome == MR_BAD)
                 return MR_BAD;
             is_missing |= outcome == MR_MISSING; /* the other cells are still checked */

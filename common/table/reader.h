@@ -1,8 +1,7 @@
 /* Reads a range of one file as batches of lines, or of the values that a query wants. */
 #pragma once
 
-#include "common/format/text/line_buffer.h"
-#include "common/format/text/splitter.h"
+#include "common/format/text/rows.h"
 #include "common/table/batch.h"
 #include "common/table/request.h"
 
@@ -13,7 +12,7 @@ struct mr_reader {
     bool stays_in_range; /* drop a last record that goes on past the range, rather than follow it */
 
     struct mr_batch batch;
-    uint64_t records, missing_values, possible_totals;
+    uint64_t records, missing_values, dropped_totals;
     uint64_t failed_line; /* of the error that stopped the reader, or 0 */
     struct mr_line_buffer line_buffer;
     struct mr_splitter splitter;
@@ -22,7 +21,8 @@ struct mr_reader {
     const struct mr_bound_request *bound;
     size_t capacity;
     uint64_t skip_lines;
-    struct mr_slice header;
+    struct mr_row_judge judge;
+    struct mr_row row;
     bool is_valid_text, is_quote_open;
     struct mr_buffer *computed, *scratch;
 };
@@ -33,5 +33,3 @@ int mr_reader_open(struct mr_arena *arena, const struct mr_stored_file *file, st
                    struct mr_reader *reader, struct mr_error *error);
 /* 1 with a batch, which may be empty, or 0 at the end. If `reject` stops it, `error` is not set. */
 int mr_reader_next(struct mr_reader *reader, struct mr_error *error);
-/* Why text is not UTF-8, and what to do about it. */
-void mr_explain_bad_text(struct mr_slice text, const char *encoding, struct mr_error *error);

@@ -3,9 +3,15 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "common/text/utf8.h"
+
 struct mr_pattern {
     const char *text;
-    pcre2_code *code;
+    uint32_t flags;
+    /* In PCRE2 10.34 to 10.42, the machine code for text that may be invalid lets \S, \D and \W
+     * match no character outside ASCII. So machine code gets only valid text, and the interpreter
+     * gets the rest, with a second compilation that is made on first need. */
+    pcre2_code *code, *code_for_bad_text;
     pcre2_match_data *match;
     bool is_machine_code;
     mr_texts names;
@@ -38,6 +44,7 @@ static void release(void *object)
     struct mr_pattern *pattern = object;
     pcre2_match_data_free(pattern->match);
     pcre2_code_free(pattern->code);
+    pcre2_code_free(pattern->code_for_bad_text);
 }
 
 static void collect_names(struct mr_arena *arena, struct mr_pattern *pattern)
@@ -62,7 +69,7 @@ static void collect_names(struct mr_arena *arena, struct mr_pattern *pattern)
 int mr_pattern_compile(struct mr_arena *arena, const char *text, unsigned options,
                        struct mr_pattern **pattern, struct mr_error *error)
 {
-    uint32_t flags = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF;
+    uint32_t flags = PCRE2_UTF;
     flags |= options & MR_PATTERN_IGNORE_CASE ? PCRE2_CASELESS : 0;
     flags |= options & MR_PATTERN_LITERAL ? PCRE2_LITERAL : 0;
     int fault;
@@ -70,6 +77,7 @@ int mr_pattern_compile(struct mr_arena *arena, const char *text, unsigned option
     struct mr_pattern *made = *pattern = MR_NEW(arena, struct mr_pattern);
     mr_arena_defer(arena, release, made);
     made->text = text;
+    made->flags = flags;
     made->code = pcre2_compile((PCRE2_SPTR)text, strlen(text), flags, &fault, &offset, NULL);
     if (made->code == NULL)
         return mr_fail(error, MR_ERROR_USAGE, "in the pattern %s, at byte %zu: %s",
@@ -86,11 +94,43 @@ int mr_pattern_compile(struct mr_arena *arena, const char *text, unsigned option
     return 0;
 }
 
+static bool is_ascii(struct mr_slice text)
+{
+    uint64_t bits = 0;
+    if (text.size < sizeof bits) {
+        for (size_t at = 0; at < text.size; at++)
+            bits |= (unsigned char)text.data[at];
+    } else {
+        for (size_t at = 0; at + sizeof bits < text.size; at += sizeof bits)
+            bits |= mr_load64(text.data + at);
+        bits |= mr_load64(text.data + text.size - sizeof bits);
+    }
+    return (bits & 0x8080808080808080U) == 0;
+}
+
+static int match_bad_text(struct mr_pattern *pattern, struct mr_slice subject)
+{
+    int fault;
+    PCRE2_SIZE offset;
+    if (pattern->code_for_bad_text == NULL)
+        pattern->code_for_bad_text =
+            pcre2_compile((PCRE2_SPTR)pattern->text, PCRE2_ZERO_TERMINATED,
+                          pattern->flags | PCRE2_MATCH_INVALID_UTF, &fault, &offset, NULL);
+    if (pattern->code_for_bad_text == NULL)
+        return PCRE2_ERROR_NOMEMORY;
+    return pcre2_match(pattern->code_for_bad_text, (PCRE2_SPTR)subject.data, subject.size, 0, 0,
+                       pattern->match, shared_context());
+}
+
 int mr_pattern_search(struct mr_pattern *pattern, struct mr_slice subject, struct mr_error *error)
 {
-    int result = (pattern->is_machine_code ? pcre2_jit_match : pcre2_match)(
-        pattern->code, (PCRE2_SPTR)subject.data, subject.size, 0, 0, pattern->match,
-        shared_context());
+    int result;
+    if (MR_LIKELY(is_ascii(subject) || mr_utf8_is_valid(subject)))
+        result = (pattern->is_machine_code ? pcre2_jit_match : pcre2_match)(
+            pattern->code, (PCRE2_SPTR)subject.data, subject.size, 0, PCRE2_NO_UTF_CHECK,
+            pattern->match, shared_context());
+    else
+        result = match_bad_text(pattern, subject);
     if (result >= PCRE2_ERROR_NOMATCH)
         return result >= 0;
     return mr_fail(error, MR_ERROR_INPUT, "the pattern %s is too costly on %s: %s",

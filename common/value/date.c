@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "common/value/moment.h"
+
 /* One of a date's three parts: a number of so many digits, or a month's name. */
 struct part {
     uint32_t value;
@@ -52,7 +54,7 @@ static bool take_part(struct mr_slice *text, struct part *part)
     if (part->digits > 0 && isalpha((unsigned char)part->follower))
         (void)(mr_slice_skip(text, "st") || mr_slice_skip(text, "nd") ||
                mr_slice_skip(text, "rd") || mr_slice_skip(text, "th"));
-    return part->value > 0;
+    return part->value > 0 || part->digits == 2; /* 00 is a year */
 }
 
 static bool take_parts(struct mr_slice *text, struct part parts[3])
@@ -77,26 +79,6 @@ static bool take_parts(struct mr_slice *text, struct part parts[3])
     return true;
 }
 
-/* Hours and minutes must be there. Seconds, AM or PM and a zone may follow. */
-static bool is_time_or_nothing(struct mr_slice text)
-{
-    if (text.size == 0)
-        return true;
-    (void)(mr_slice_skip(&text, "上午") || mr_slice_skip(&text, "下午"));
-    skip_bytes(&text, " ");
-    size_t before = text.size;
-    skip_bytes(&text, "0123456789");
-    size_t hour_digits = before - text.size;
-    if (hour_digits < 1 || hour_digits > 2)
-        return false;
-    if (mr_slice_skip(&text, "时") || mr_slice_skip(&text, "点"))
-        return true;
-    if (!mr_slice_skip(&text, ":") || text.size < 2 || !mr_is_digit(text.data[0]))
-        return false;
-    skip_bytes(&text, "0123456789:.,+- apmABCDEGHIJKMNPSTUWZ");
-    return text.size == 0;
-}
-
 static enum mr_date_status assemble(struct part year, struct part month, struct part day,
                                     uint32_t *date)
 {
@@ -116,28 +98,38 @@ static enum mr_date_order order_of(const struct part parts[3], enum mr_date_orde
 {
     if (parts[0].digits == 0)
         return MR_MONTH_FIRST;
-    if (parts[1].digits == 0 || (chosen == MR_DATE_ORDER_UNSET && parts[0].follower == '.'))
+    if (parts[1].digits == 0 ||
+        (chosen == MR_DATE_ORDER_UNSET && parts[0].follower == '.' && parts[2].digits == 4))
         return MR_DAY_FIRST;
     return chosen;
 }
 
-/* Leaves the time in `text`. */
-static enum mr_date_status take_date(struct mr_slice *text, enum mr_date_order order,
-                                     uint32_t *date)
+/* As in POSIX, 69 is 1969 and 68 is 2068. With points, 1.2.23 is more likely a version. */
+static void widen_year(struct part parts[3])
+{
+    bool is_like_version =
+        parts[0].follower == '.' && (parts[0].digits == 1 || parts[1].digits == 1);
+    if (parts[2].digits == 2 && !is_like_version && parts[0].follower != ',' &&
+        (parts[0].follower != ' ' || parts[0].digits == 0 || parts[1].digits == 0))
+        parts[2] = (struct part){parts[2].value + (parts[2].value < 69 ? 2000 : 1900), 4};
+}
+
+enum mr_date_status mr_date_take(struct mr_slice *text, enum mr_date_order order, uint32_t *date)
 {
     struct part parts[3];
-    *text = mr_slice_trim(*text);
     if (take_name(text, weekday_names, MR_COUNT(weekday_names)) != 0)
         skip_bytes(text, " ,.");
     if (!take_parts(text, parts))
         return MR_DATE_MALFORMED;
-    skip_bytes(text, " ,T:");
-    if (!is_time_or_nothing(*text))
-        return MR_DATE_MALFORMED;
     if (parts[0].digits == 4)
         return assemble(parts[0], parts[1], parts[2], date);
-    enum mr_date_status day_first = assemble(parts[2], parts[1], parts[0], date);
+    if (parts[0].follower == "年"[0] && parts[0].digits == 2) {
+        parts[0] = (struct part){2000 + parts[0].value, 4};
+        return assemble(parts[0], parts[1], parts[2], date);
+    }
     order = order_of(parts, order);
+    widen_year(parts);
+    enum mr_date_status day_first = assemble(parts[2], parts[1], parts[0], date);
     if (order == MR_DAY_FIRST)
         return day_first;
     enum mr_date_status month_first = assemble(parts[2], parts[0], parts[1], date);
@@ -150,23 +142,31 @@ static enum mr_date_status take_date(struct mr_slice *text, enum mr_date_order o
 
 enum mr_date_status mr_date_parse(struct mr_slice text, enum mr_date_order order, uint32_t *date)
 {
-    return take_date(&text, order, date);
+    struct mr_moment moment;
+    enum mr_date_status status = mr_moment_parse(text, order, &moment);
+    *date = moment.date;
+    return status;
 }
 
-enum mr_date_status mr_date_respell(struct mr_slice text, enum mr_date_order order,
-                                    struct mr_buffer *into)
+bool mr_month_parse(struct mr_slice text, uint32_t *date)
 {
-    uint32_t date;
-    enum mr_date_status status = take_date(&text, order, &date);
-    if (status != MR_DATE_OK)
-        return status;
-    mr_date_print(into, date, MR_DAY);
-    if (text.size > 0) {
-        bool has_short_hour = mr_is_digit(text.data[0]) && !mr_is_digit(text.data[1]);
-        mr_buffer_append_text(into, has_short_hour ? " 0" : " ");
-        mr_buffer_append(into, text);
+    struct part first, second;
+    if (!take_part(&text, &first) || (first.follower == '.' && first.digits > 0))
+        return false; /* 2023.10 is a number */
+    if (first.digits == 6 && text.size == 0) {
+        second = (struct part){first.value % 100, 2};
+        first = (struct part){first.value / 100, 4};
+    } else {
+        mr_slice_skip(&text, "年");
+        skip_bytes(&text, " -/.,");
+        if (!take_part(&text, &second))
+            return false;
+        mr_slice_skip(&text, "月");
     }
-    return status;
+    bool is_year_first = first.digits == 4;
+    return text.size == 0 &&
+           assemble(is_year_first ? first : second, is_year_first ? second : first,
+                    (struct part){1, 1}, date) == MR_DATE_OK;
 }
 
 uint32_t mr_date_truncate(uint32_t date, enum mr_date_unit unit)

@@ -30,6 +30,8 @@ enum mr_date_status mr_moment_parse(struct mr_slice text, enum mr_date_order ord
 /* The same, or a year or a month: 2023, 2023-06, 2023年6月, Jun 2023. */
 enum mr_date_status mr_period_parse(struct mr_slice text, enum mr_date_order order,
                                     struct mr_moment *moment);
+/* A time of day alone, such as 9:30 PM. Its date is 0. */
+bool mr_time_parse(struct mr_slice text, struct mr_moment *moment);
 /* Days since 1970 of its date, and microseconds since 1970 on its own clock, whatever the offset.
  */
 int32_t mr_moment_days(const struct mr_moment *moment);

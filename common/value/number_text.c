@@ -1,10 +1,15 @@
 #include "common/value/number_text.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 /* The digits read so far: units * 10^zeros. Trailing zeros wait in `zeros`, so that any number of
  * them after the mark does no harm. */
 struct digits {
     mr_uint128 units;
     int64_t significant, zeros, seen;
+    int64_t held; /* how many of the significant digits `units` has room for */
 };
 
 static bool skip_any(struct mr_slice *text, const char *const *words)
@@ -24,15 +29,21 @@ static void skip_spaces(struct mr_slice *text)
         continue;
 }
 
-static bool skip_currency(struct mr_slice *text)
+/* Of a code and a sign, as in "USD $5" or "$5 CAD", the code says more. False for any other two. */
+static bool take_currency(struct mr_slice *text, struct mr_amount *amount, bool *has_code)
 {
-    static const char *const symbols[] = {"$", "¥",   "￥",  "€",   "£",   "元", "₹",
-                                          "₩", "₽", "₺",   "₫",   "฿",   "₪",  "₱",
-                                          "₴", "＄",  "US$", "HK$", "NT$", "R$", NULL};
     skip_spaces(text);
-    bool found = skip_any(text, symbols);
-    skip_spaces(text);
-    return found;
+    if (text->size == 0 || mr_is_digit(text->data[0]))
+        return true;
+    bool is_code = text->data[0] >= 'A' && text->data[0] <= 'Z';
+    mr_currency currency = mr_currency_take(text);
+    if (currency == MR_NO_CURRENCY)
+        return true;
+    if (amount->currency != MR_NO_CURRENCY && is_code == *has_code)
+        return false;
+    amount->currency = *has_code ? amount->currency : currency;
+    *has_code |= is_code;
+    return take_currency(text, amount, has_code);
 }
 
 /* -1, 1, or 0 if there is none. */
@@ -52,9 +63,11 @@ static int64_t take_digits(struct mr_slice *text, struct digits *digits)
             continue;
         }
         digits->significant += digits->zeros + 1;
-        if (digits->significant <= MR_DECIMAL_DIGITS_MAX)
+        if (digits->significant <= MR_DECIMAL_DIGITS_MAX) {
             digits->units = digits->units * mr_power_of_ten((int)digits->zeros + 1) +
                             (unsigned)(text->data[0] - '0');
+            digits->held = digits->significant;
+        }
         digits->zeros = 0;
     }
     digits->seen += count;
@@ -92,7 +105,8 @@ static bool take_whole_part(struct mr_slice *text, char mark, struct digits *dig
 static bool take_exponent(struct mr_slice *text, int64_t *exponent)
 {
     enum { FAR_TOO_LARGE = 1000000000 };
-    if (!mr_slice_skip(text, "e") && !mr_slice_skip(text, "E"))
+    if (mr_slice_equal((struct mr_slice){text->data, MR_MIN(text->size, 3)}, mr_slice_of("EUR")) ||
+        (!mr_slice_skip(text, "e") && !mr_slice_skip(text, "E")))
         return true;
     int sign = take_sign(text);
     size_t before = text->size;
@@ -100,40 +114,6 @@ static bool take_exponent(struct mr_slice *text, int64_t *exponent)
         *exponent = MR_MIN(*exponent * 10 + (text->data[0] - '0'), FAR_TOO_LARGE);
     *exponent *= sign < 0 ? -1 : 1;
     return text->size < before;
-}
-
-static enum mr_number_status assemble(const struct digits *digits, int64_t exponent, int sign,
-                                      struct mr_decimal *number)
-{
-    exponent = digits->significant > 0 ? exponent + digits->zeros : 0;
-    int64_t added_zeros = MR_MAX(exponent, 0);
-    if (digits->significant + added_zeros > MR_DECIMAL_DIGITS_MAX ||
-        -exponent > MR_DECIMAL_SCALE_MAX)
-        return MR_NUMBER_TOO_LONG;
-    mr_int128 units = (mr_int128)(digits->units * mr_power_of_ten((int)added_zeros));
-    *number = (struct mr_decimal){sign < 0 ? -units : units, (int)(added_zeros - exponent)};
-    return MR_NUMBER_OK;
-}
-
-enum mr_number_status mr_number_parse_any(struct mr_slice text, char mark,
-                                          struct mr_decimal *number)
-{
-    struct digits digits = {0};
-    int64_t exponent = 0;
-    skip_spaces(&text);
-    int sign = take_sign(&text);
-    bool has_currency = text.size > 0 && !mr_is_digit(text.data[0]) && skip_currency(&text);
-    if (sign == 0)
-        sign = take_sign(&text);
-    if (!take_whole_part(&text, mark, &digits))
-        return MR_NUMBER_MALFORMED;
-    int64_t places = mr_slice_skip(&text, (char[]){mark, '\0'}) ? take_digits(&text, &digits) : 0;
-    if (digits.seen == 0 || !take_exponent(&text, &exponent))
-        return MR_NUMBER_MALFORMED;
-    if (text.size > 0 && !has_currency)
-        skip_currency(&text);
-    skip_spaces(&text);
-    return text.size > 0 ? MR_NUMBER_MALFORMED : assemble(&digits, exponent - places, sign, number);
 }
 
 /* Writes backwards from `end`, at least `least` digits, and returns where they start. */
@@ -145,6 +125,94 @@ static char *put_digits(char *end, mr_uint128 magnitude, int least)
     for (uint64_t rest = (uint64_t)magnitude; rest > 0 || end - at < least; rest /= 10)
         *--at = (char)('0' + (int)(rest % 10));
     return at;
+}
+
+static double nearest_double(const struct digits *digits, int64_t exponent)
+{
+    char text[MR_DECIMAL_DIGITS_MAX + sizeof "e-9223372036854775808"];
+    char *end = text + MR_DECIMAL_DIGITS_MAX;
+    (void)snprintf(end, sizeof text - MR_DECIMAL_DIGITS_MAX, "e%" PRId64,
+                   exponent + digits->significant - digits->held);
+    return strtod(put_digits(end, digits->units, 1), NULL);
+}
+
+static enum mr_number_status assemble(const struct digits *digits, int64_t exponent, int sign,
+                                      struct mr_amount *amount)
+{
+    exponent = digits->significant > 0 ? exponent + digits->zeros : 0;
+    int64_t added_zeros = MR_MAX(exponent, 0);
+    if (digits->significant + added_zeros > MR_DECIMAL_DIGITS_MAX ||
+        -exponent > MR_DECIMAL_SCALE_MAX) {
+        amount->nearest = (sign < 0 ? -1 : 1) * nearest_double(digits, exponent);
+        return MR_NUMBER_TOO_LONG;
+    }
+    mr_int128 units = (mr_int128)(digits->units * mr_power_of_ten((int)added_zeros));
+    amount->number = (struct mr_decimal){sign < 0 ? -units : units, (int)(added_zeros - exponent)};
+    return MR_NUMBER_OK;
+}
+
+/* What stands round the digits. */
+struct trimmings {
+    int sign;
+    bool is_in_brackets, has_code;
+};
+
+/* A sign or an opening bracket may come before the currency or after it. */
+static bool take_front(struct mr_slice *text, struct trimmings *trimmings, struct mr_amount *amount)
+{
+    skip_spaces(text);
+    for (int turn = 0; turn < 2 && text->size > 0 && !mr_is_digit(text->data[0]); turn++) {
+        if (trimmings->sign == 0) {
+            trimmings->is_in_brackets = mr_slice_skip(text, "(") || mr_slice_skip(text, "（");
+            trimmings->sign = trimmings->is_in_brackets ? -1 : take_sign(text);
+        }
+        if (!take_currency(text, amount, &trimmings->has_code))
+            return false;
+    }
+    return true;
+}
+
+/* So may a closing bracket, or a minus that follows the digits. */
+static bool take_back(struct mr_slice *text, struct trimmings *trimmings, struct mr_amount *amount)
+{
+    bool had_currency = amount->currency != MR_NO_CURRENCY;
+    for (int turn = 0; turn < 2 && text->size > 0; turn++) {
+        if (trimmings->is_in_brackets)
+            trimmings->is_in_brackets = !mr_slice_skip(text, ")") && !mr_slice_skip(text, "）");
+        else if (trimmings->sign == 0 && (trimmings->sign = take_sign(text)) > 0)
+            return false; /* 100+ is "over a hundred" */
+        if (!take_currency(text, amount, &trimmings->has_code))
+            return false;
+    }
+    amount->has_currency_last = !had_currency && amount->currency != MR_NO_CURRENCY;
+    return text->size == 0 && !trimmings->is_in_brackets;
+}
+
+enum mr_number_status mr_amount_parse(struct mr_slice text, char mark, struct mr_amount *amount)
+{
+    struct digits digits = {0};
+    struct trimmings trimmings = {0};
+    int64_t exponent = 0;
+    *amount = (struct mr_amount){0};
+    if (!take_front(&text, &trimmings, amount) || !take_whole_part(&text, mark, &digits))
+        return MR_NUMBER_MALFORMED;
+    bool has_mark = mr_slice_skip(&text, (char[]){mark, '\0'});
+    int64_t places = has_mark ? take_digits(&text, &digits) : 0;
+    if (has_mark && places == 0) /* a price tag's 5,- is five, not minus five */
+        mr_slice_skip(&text, "-");
+    if (digits.seen == 0 || !take_exponent(&text, &exponent) ||
+        !take_back(&text, &trimmings, amount))
+        return MR_NUMBER_MALFORMED;
+    return assemble(&digits, exponent - places, trimmings.sign, amount);
+}
+
+enum mr_number_status mr_number_parse_any(struct mr_slice text, char mark,
+                                          struct mr_decimal *number)
+{
+    struct mr_amount amount;
+    enum mr_number_status status = mr_amount_parse(text, mark, &amount);
+    *number = amount.number;
+    return status;
 }
 
 static void print_long(struct mr_buffer *into, struct mr_decimal number, int least_places)

@@ -20,15 +20,14 @@ enum mr_number_status mr_amount_parse(struct mr_slice text, char mark, struct mr
 enum mr_number_status mr_number_parse_any(struct mr_slice text, char mark,
                                           struct mr_decimal *number);
 
-/* As mr_amount_parse, where only an exact number is of use. */
-MR_INLINE enum mr_number_status mr_number_parse(struct mr_slice text, char mark,
-                                                struct mr_decimal *number)
+/* Reads up to 18 digits, perhaps with the mark among them. False for any other text. */
+MR_INLINE bool mr_number_parse_plain(struct mr_slice text, char mark, struct mr_decimal *number)
 {
     enum { DIGITS_IN_A_WORD = 18 };
     uint64_t units = 0;
     size_t at = 0;
     if (text.size > DIGITS_IN_A_WORD)
-        return mr_number_parse_any(text, mark, number);
+        return false;
     for (; at < text.size && mr_is_digit(text.data[at]); at++)
         units = units * 10 + (uint64_t)(text.data[at] - '0');
     size_t whole_digits = at;
@@ -37,9 +36,17 @@ MR_INLINE enum mr_number_status mr_number_parse(struct mr_slice text, char mark,
     for (; at < text.size && mr_is_digit(text.data[at]); at++)
         units = units * 10 + (uint64_t)(text.data[at] - '0');
     if (MR_UNLIKELY(at < text.size || whole_digits == 0))
-        return mr_number_parse_any(text, mark, number);
+        return false;
     *number = (struct mr_decimal){(mr_int128)units, (int)(at - fraction_start)};
-    return MR_NUMBER_OK;
+    return true;
+}
+
+/* As mr_amount_parse, where only an exact number is of use. */
+MR_INLINE enum mr_number_status mr_number_parse(struct mr_slice text, char mark,
+                                                struct mr_decimal *number)
+{
+    return mr_number_parse_plain(text, mark, number) ? MR_NUMBER_OK
+                                                     : mr_number_parse_any(text, mark, number);
 }
 
 #define MR_EACH_BYTE(byte) (0x0101010101010101U * (unsigned char)(byte))

@@ -75,8 +75,9 @@ static int emit_number_line(const struct sort *job, const struct mr_batch *batch
     static const struct mr_layout one_number = {.width = 1, .marks = "."};
     struct mr_value value = {0};
     struct mr_error fault;
-    enum mr_outcome outcome =
-        mr_cell_number(&one_number, 0, batch->lines[row], &value.number, &fault);
+    mr_currency currency = MR_NO_CURRENCY;
+    enum mr_outcome outcome = mr_row_number(
+        &(struct mr_row){&one_number, &batch->lines[row], &currency}, 0, &value.number, &fault);
     if (outcome == MR_BAD) {
         mr_error_append(&fault, "; `by` names a column to sort by");
         return mr_reject(task, batch, row, fault.message);

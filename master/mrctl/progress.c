@@ -37,7 +37,6 @@ static void warn_of_counters(mr_counters counters)
         {MR_BAD_RECORDS, "bad records skipped"},
         {MR_MISSING_VALUES,
          "missing values (empty cells), left out of sums, rankings and comparisons"},
-        {MR_POSSIBLE_TOTALS, "rows at a file's end that may be totals, and were read as data"},
         {MR_UNLABELLED_ROWS, "rows left out because no rule matched"},
         {MR_LEFTOVERS_KILLED,
          "commands that left a process holding their stdout, which was killed"},
@@ -49,6 +48,23 @@ static void warn_of_counters(mr_counters counters)
         if (count > 0)
             (void)fprintf(stderr, "warning: %s: %" PRIu64 "\n", warnings[i].meaning, count);
     }
+}
+
+static void tell_of_rows_left_out(mr_counters counters)
+{
+    uint64_t totals = mr_counters_get(counters, MR_TOTALS_DROPPED);
+    uint64_t left = mr_counters_get(counters, MR_LEFT_UNMATCHED);
+    uint64_t right = mr_counters_get(counters, MR_RIGHT_UNMATCHED);
+    bool has_match = mr_counters_get(counters, MR_LEFT_MATCHED) > 0;
+    if (totals > 0)
+        (void)fprintf(stderr, "rows of totals passed over: %" PRIu64 "\n", totals);
+    if (has_match || left + right > 0)
+        (void)fprintf(
+            stderr, "rows that found no match: %" PRIu64 " of the left, %" PRIu64 " of the right\n",
+            left, right);
+    if (!has_match && left + right > 0)
+        (void)fputs("warning: the join matched no row; are the keys written alike on both sides?\n",
+                    stderr);
 }
 
 static int compare_counters(const void *a, const void *b)
@@ -80,6 +96,7 @@ static void list_reported(mr_counters counters)
 
 void mr_counters_show(mr_counters counters)
 {
+    tell_of_rows_left_out(counters);
     warn_of_counters(counters);
     list_reported(counters);
 }

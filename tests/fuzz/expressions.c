@@ -15,7 +15,9 @@ static void require_negation(struct mr_formula_scope *scope, const char *text,
     if (mr_formula_compile(scope, mr_arena_format(scope->arena, "-(%s)", text), true, &negated,
                            &error) != 0)
         return;
-    REQUIRE(mr_formula_evaluate(&negated, scope->layout, cells, &result, &error) == MR_PRESENT);
+    REQUIRE(mr_formula_evaluate(&negated,
+                                &(struct mr_row){scope->layout, cells, (mr_currency[WIDTH]){0}},
+                                &result, &error) == MR_PRESENT);
     REQUIRE(mr_decimal_compare(result, (struct mr_decimal){-value.units, value.scale}) == 0);
 }
 
@@ -28,7 +30,8 @@ static void try_value(struct mr_formula_scope *scope, const char *text, bool is_
     struct mr_error error = {0};
     if (is_refused(mr_formula_compile(scope, text, is_operand, &formula, &error), &error))
         return;
-    enum mr_outcome outcome = mr_formula_evaluate(&formula, scope->layout, cells, &value, &error);
+    enum mr_outcome outcome = mr_formula_evaluate(
+        &formula, &(struct mr_row){scope->layout, cells, (mr_currency[WIDTH]){0}}, &value, &error);
     if (is_refused(outcome, &error) || outcome == MR_MISSING)
         return;
     REQUIRE(value.scale >= 0 && value.scale <= MR_DECIMAL_PLACES_MAX);
@@ -53,15 +56,17 @@ static void try_condition(struct mr_formula_scope *scope, const char *text,
     if (is_refused(mr_condition_parse(scope->arena, text, &condition, &error), &error) ||
         is_refused(mr_condition_bind(scope, &condition, &error), &error))
         return;
-    enum mr_outcome outcome = mr_condition_test(&condition, scope->layout, cells,
-                                                mr_buffer_new(scope->arena), &holds, &error);
+    enum mr_outcome outcome = mr_condition_test(
+        &condition, &(struct mr_row){scope->layout, cells, (mr_currency[WIDTH]){0}},
+        mr_buffer_new(scope->arena), &holds, &error);
     REQUIRE(is_refused(outcome, &error) || outcome == MR_PRESENT || !holds);
 }
 
 void fuzz(struct mr_arena *arena, struct mr_slice input)
 {
     static const char *names[WIDTH] = {"a", "b", "date", "Unit Price", "价格"};
-    static const struct mr_layout layout = {.width = WIDTH, {names, WIDTH}, ",", .marks = "...,?"};
+    static const struct mr_layout layout = {
+        .width = WIDTH, {names, WIDTH}, .separator = ",", .marks = "...,?"};
     unsigned char uses[WIDTH] = {0};
     struct mr_formula_scope scope = {arena, &layout, uses};
     struct mr_slice cells[WIDTH];

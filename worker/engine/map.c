@@ -36,8 +36,8 @@ static void report_reading(struct mr_execution *execution, const struct mr_reade
         report->cause = (struct mr_remark){execution->path, reader->failed_line};
     mr_count(&execution->task, "MAP_INPUT_RECORDS", reader->records);
     mr_count(&execution->task, "MAP_INPUT_BYTES", report->end - report->begin);
-    if (reader->possible_totals > 0)
-        mr_count(&execution->task, MR_POSSIBLE_TOTALS, reader->possible_totals);
+    if (reader->dropped_totals > 0)
+        mr_count(&execution->task, MR_TOTALS_DROPPED, reader->dropped_totals);
     if (reader->missing_values > 0)
         mr_count(&execution->task, MR_MISSING_VALUES, reader->missing_values);
 }

@@ -41,6 +41,10 @@ enum mr_cell_status {
     MR_CELL_AMBIGUOUS, /* --decimal or --date-order decides, for every row: the job stops */
 };
 
+/* For a file whose layout is still unknown: with either decimal mark, and after any backtick. */
+bool mr_cell_is_number(struct mr_slice cell);
+bool mr_cell_is_date(struct mr_slice cell);
+
 enum mr_cell_status mr_cell_read_number(const struct mr_layout *layout, size_t column,
                                         struct mr_slice cell, struct mr_amount *amount);
 /* The moment is as it was written; the caller moves it to a zone. */
@@ -49,6 +53,8 @@ enum mr_cell_status mr_cell_read_moment(const struct mr_layout *layout, struct m
 /* The same, where a year or a month will do. */
 enum mr_cell_status mr_cell_read_period(const struct mr_layout *layout, struct mr_slice cell,
                                         struct mr_moment *moment);
+/* On the clock of the layout's time zone, if it has one and the moment has an offset. */
+struct mr_moment mr_moment_in_zone(const struct mr_layout *layout, struct mr_moment moment);
 
 /* These say why a cell had this status, after its column and text, and return -1. The error is one
  * of usage, and so no bad record to be skipped, if the cell is ambiguous. */

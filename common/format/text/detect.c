@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
-#include "common/table/reader.h"
+#include "common/format/text/evidence.h"
+#include "common/format/text/footer.h"
+#include "common/format/text/splitter.h"
+#include "common/storage/schemas.h"
 #include "common/text/utf8.h"
 
 static const struct separator {
@@ -71,6 +74,8 @@ static int try_separator(struct detection *detection, const char *separator,
     reading->layout.separator = separator;
     reading->layout.quotes =
         quotes == MR_UNANSWERED ? is_one_character(separator) : quotes == MR_YES;
+    /* Many programs that write tabs or bars do not quote, and leave a cell's quotes as they are. */
+    reading->layout.doubts_quotes = quotes == MR_UNANSWERED && strchr("\t|", separator[0]) != NULL;
     if (mr_sample_cut(&detection->arena, detection->text, &reading->layout, &reading->sample,
                       error) != 0)
         return -1;
@@ -139,43 +144,6 @@ static const char *announced_separator(struct detection *detection)
     return mr_arena_copy(&detection->arena, (struct mr_slice){rest.data, 1});
 }
 
-/* A bit for each mark that alone explains some number in the chosen columns. */
-static unsigned mark_evidence(const struct candidate *candidate, bool only_wanted)
-{
-    const struct mr_reading *reading = &candidate->reading;
-    unsigned evidence = 0;
-    for (size_t at = reading->first_data_row; at < reading->sample.rows.count; at++) {
-        const struct mr_sample_row *row = &reading->sample.rows.items[at];
-        for (size_t i = 0; mr_row_fits(row, reading->layout.width) && i < reading->layout.width;
-             i++) {
-            struct mr_decimal number;
-            struct mr_slice cell = row->cells.items[i];
-            if ((only_wanted && !(candidate->uses[i] & MR_USED_AS_NUMBER)) ||
-                !(mr_slice_holds(cell, '.') || mr_slice_holds(cell, ',')))
-                continue;
-            bool point = mr_number_parse(cell, '.', &number) == MR_NUMBER_OK;
-            bool comma = mr_number_parse(cell, ',', &number) == MR_NUMBER_OK;
-            evidence |= point == comma ? 0 : 1U << (point ? MR_MARK_POINT : MR_MARK_COMMA);
-        }
-    }
-    return evidence;
-}
-
-/* The job's own columns decide. Others, which may hold sizes or versions, can only confirm what the
- * separator suggests, or cast doubt on it. */
-static const char *settle_mark(const struct candidate *candidate, struct mr_doubts *doubts)
-{
-    enum { POINT = 1U << MR_MARK_POINT, COMMA = 1U << MR_MARK_COMMA };
-    bool has_semicolons = strcmp(candidate->reading.layout.separator, ";") == 0;
-    unsigned wanted = mark_evidence(candidate, true), all = mark_evidence(candidate, false);
-    doubts->mark = all == 0;
-    if (wanted == POINT || wanted == COMMA)
-        return wanted == POINT ? "." : ",";
-    if (wanted == 0 && all == COMMA)
-        return has_semicolons ? "," : "?";
-    return has_semicolons ? "?" : ".";
-}
-
 /* Says why the job's values are not in this reading. */
 static int refuse_columns(struct detection *detection, const struct candidate *best,
                           struct mr_error *error)
@@ -209,23 +177,32 @@ static int refuse_rows(struct detection *detection, const struct mr_layout *layo
         status = mr_splitter_take_row(&splitter, error);
     }
     if (status != MR_ROW_FAULTY)
-        mr_error_set(
-            error, MR_ERROR_INPUT,
-            "a quote opens here and never closes; with --quotes no, quotes are plain text");
+        mr_error_set(error, MR_ERROR_INPUT, "a quote opens here and never closes; %s",
+                     mr_advice_on_quotes(layout, detection->text));
     return mr_fail_within(error, "%s:%" PRIu64, detection->path, line);
 }
 
-static int check_first_line(struct detection *detection, struct mr_error *error)
+/* Checks the file's first line, and the header or whatever row might have been it. */
+static int check_encoding(struct detection *detection, const struct candidate *best,
+                          struct mr_error *error)
 {
-    struct mr_slice line = {detection->text.data, 0};
-    while (!mr_is_line_end(line.data[line.size]))
-        line.size++;
+    enum { ROWS_CHECKED = 30 };
+    const struct mr_reading *reading = &best->reading;
+    struct mr_slice text = {detection->text.data, 0};
+    uint64_t line = detection->start.skip_lines + 1;
+    while (!mr_is_line_end(text.data[text.size]))
+        text.size++;
     bool is_utf16 =
-        line.size > 1 && memchr(line.data, '\0', 2) != NULL && line.data[line.size - 1] == '\0';
-    if (!is_utf16 && mr_utf8_is_valid(line))
-        return 0;
-    mr_explain_bad_text(line, detection->start.encoding, error);
-    return mr_fail_within(error, "%s:%" PRIu64, detection->path, detection->start.skip_lines + 1);
+        text.size > 1 && memchr(text.data, '\0', 2) != NULL && text.data[text.size - 1] == '\0';
+    size_t rows = best->merits[BINDS] ? reading->first_data_row : ROWS_CHECKED;
+    for (size_t at = 0; !is_utf16 && mr_utf8_is_valid(text); at++) {
+        if (at == MR_MIN(rows, reading->sample.rows.count))
+            return 0;
+        text = reading->sample.rows.items[at].text;
+        line = reading->sample.rows.items[at].line;
+    }
+    mr_explain_bad_text(text, detection->start.encoding, error);
+    return mr_fail_within(error, "%s:%" PRIu64, detection->path, line);
 }
 
 static int choose_reading(struct detection *detection, struct candidate **best,
@@ -244,7 +221,7 @@ static int choose_reading(struct detection *detection, struct candidate **best,
         return 0;
     }
     if ((!(*best)->merits[BINDS] || reading->evidence != MR_HEADER_ABSENT) &&
-        check_first_line(detection, error) != 0)
+        check_encoding(detection, *best, error) != 0)
         return -1;
     if (is_empty && reading->layout.names.count == 0)
         return refuse_rows(detection, &reading->layout, error);
@@ -253,54 +230,84 @@ static int choose_reading(struct detection *detection, struct candidate **best,
     return mr_header_check(detection->expected, reading, detection->path, error);
 }
 
-static const char *copy_text(struct mr_arena *arena, const char *text)
-{
-    return text != NULL ? mr_arena_text(arena, text) : NULL;
-}
-
-static int detect(struct mr_arena *arena, struct detection *detection, struct mr_layout *layout,
-                  struct mr_doubts *doubts, struct mr_error *error)
+static int detect(struct detection *detection, struct mr_layout *layout, struct mr_doubts *doubts,
+                  struct mr_error *error)
 {
     struct candidate *best;
     if (choose_reading(detection, &best, error) != 0)
         return -1;
-    layout->separator = copy_text(arena, best->reading.layout.separator);
-    if (best->reading.layout.width == 0)
+    struct mr_reading *reading = &best->reading;
+    layout->separator = reading->layout.separator;
+    if (reading->layout.width == 0)
         return 0; /* the file is still read, in case rows follow the empty ones */
-    doubts->header = best->reading.evidence == MR_HEADER_UNTOLD;
-    *layout = best->reading.layout;
-    layout->separator = copy_text(arena, layout->separator);
-    layout->header = copy_text(arena, layout->header);
-    layout->names = (mr_texts){0};
-    MR_EACH(name, best->reading.layout.names)
-        *MR_PUSH(arena, layout->names) = mr_arena_text(arena, *name);
+    doubts->header = reading->evidence == MR_HEADER_UNTOLD;
+    mr_find_backticks(&detection->arena, reading);
     if (detection->expected->format->decimal == MR_MARK_UNSET)
-        layout->marks = settle_mark(best, doubts);
+        doubts->mark = !mr_find_decimal_marks(&detection->arena, reading, best->uses);
+    mr_find_currencies(&detection->arena, reading);
+    mr_find_totals(reading);
+    *layout = reading->layout;
     return 0;
+}
+
+/* Passes over the remarks at the top that the pattern does not match, and then any header. */
+static int fit_pattern(struct detection *detection, struct mr_layout *layout,
+                       struct mr_error *error)
+{
+    const struct mr_format *format = detection->expected->format;
+    struct mr_reading reading = {*layout};
+    struct mr_splitter splitter;
+    if (mr_splitter_open(&detection->arena, layout, &splitter, error) != 0)
+        return -1;
+    mr_splitter_start(&splitter, detection->text);
+    while (mr_splitter_left(&splitter) > 0 && format->header != MR_YES &&
+           mr_splitter_take_row(&splitter, error) == MR_ROW_FAULTY &&
+           (mr_line_starts_with_hash(splitter.row) || mr_line_is_rule(splitter.row)))
+        reading.layout.skip_lines++;
+    reading.layout.skip_lines += format->header == MR_YES;
+    if (mr_sample_cut(&detection->arena, detection->text, layout, &reading.sample, error) != 0)
+        return -1;
+    mr_find_currencies(&detection->arena, &reading);
+    *layout = reading.layout;
+    return 0;
+}
+
+static struct mr_layout layout_as_given(const struct mr_format *format)
+{
+    return (struct mr_layout){
+        format->encoding,
+        format->skip_lines,
+        .width = format->columns.count,
+        .names = format->pattern != NULL ? format->columns : (mr_texts){0},
+        .pattern = format->pattern,
+        .marks = format->decimal == MR_MARK_COMMA ? "," : ".",
+        .date_order = format->date_order,
+        .keeps_totals = format->keep_totals,
+        .drops_totals = format->drop_totals,
+        .escape = format->escape,
+        .time_zone = format->time_zone,
+        .nulls = format->null,
+        .skip_footer = format->skip_footer,
+        .keeps_padding = format->trim == MR_NO,
+        .pads_rows = format->pad_rows,
+        .mixes_currencies = format->any_currency,
+        .is_mark_known = format->decimal != MR_MARK_UNSET,
+    };
 }
 
 int mr_layout_detect(struct mr_arena *arena, const struct mr_stored_file *file,
                      const struct mr_expectation *expected, struct mr_layout *layout,
                      struct mr_doubts *doubts, struct mr_error *error)
 {
-    const struct mr_format *format = expected->format;
+    struct mr_layout found = layout_as_given(expected->format);
+    struct detection detection = {.expected = expected, .path = file->path, .start = found};
     *doubts = (struct mr_doubts){0};
-    *layout = (struct mr_layout){format->encoding,
-                                 format->skip_lines,
-                                 .pattern = format->pattern,
-                                 .marks = format->decimal == MR_MARK_COMMA ? "," : ".",
-                                 .date_order = format->date_order,
-                                 .keeps_totals = format->keep_totals};
-    if (format->pattern != NULL) {
-        layout->names = format->columns;
-        layout->width = format->columns.count;
-        layout->skip_lines += format->header == MR_YES;
-        return 0;
-    }
-    struct detection detection = {.expected = expected, .path = file->path, .start = *layout};
-    int result = mr_sample_load(&detection.arena, file, layout, &detection.text, error);
+    found.width = found.names.count;
+    int result = mr_sample_load(&detection.arena, file, &found, &detection.text, error);
     if (result == 0 && detection.text.size > 0)
-        result = detect(arena, &detection, layout, doubts, error);
+        result = found.pattern != NULL ? fit_pattern(&detection, &found, error)
+                                       : detect(&detection, &found, doubts, error);
+    mr_schema_copy(arena, &mr_layout_schema, &found, layout);
     mr_arena_free(&detection.arena);
     return result;
 }

@@ -1,8 +1,7 @@
 /* Finds the header among a file's first rows, and so the names and number of its columns. */
 #pragma once
 
-#include "common/format/text/expectation.h"
-#include "common/format/text/sample.h"
+#include "common/format/text/names.h"
 
 enum mr_header_evidence {
     MR_HEADER_UNTOLD, /* nothing to tell by; the first row was taken for data */
@@ -16,6 +15,7 @@ struct mr_reading {
     struct mr_layout layout;
     struct mr_sample sample;
     enum mr_header_evidence evidence;
+    const struct mr_sample_row *header; /* or NULL */
     size_t first_data_row;
 };
 
@@ -25,5 +25,3 @@ void mr_header_find(struct mr_arena *arena, const struct mr_expectation *expecte
 /* Refuses a header that would make the job lose rows or mistake columns. */
 int mr_header_check(const struct mr_expectation *expected, const struct mr_reading *reading,
                     const char *path, struct mr_error *error);
-/* The row's cells as names. */
-mr_texts mr_header_names(struct mr_arena *arena, const struct mr_sample_row *row, size_t width);

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/storage/manifest.h"
 #include "common/storage/schemas.h"
+#include "common/text/utf8.h"
 
 struct survey {
     const struct mr_layout_search *search;
@@ -39,6 +40,10 @@ static int take_from_manifest(struct survey *survey, const char *path, struct mr
     file->is_from_manifest = true;
     if (format->date_order != MR_DATE_ORDER_UNSET)
         file->layout.date_order = format->date_order;
+    file->layout.nulls = format->null.count > 0 ? format->null : file->layout.nulls;
+    file->layout.time_zone = format->time_zone;
+    file->layout.mixes_currencies = format->any_currency;
+    file->layout.is_mark_known |= format->decimal != MR_MARK_UNSET;
     char *marks = mr_arena_text(survey->arena, file->layout.marks);
     for (char *mark = marks;
          format->decimal != MR_MARK_UNSET && (mark = strchr(mark, MR_MARK_UNSETTLED)) != NULL;)
@@ -75,7 +80,8 @@ static int settle(struct survey *survey, const struct mr_stored_file *stored,
     if (survey->search->progress != NULL)
         survey->search->progress(survey->search->owner);
     format.encoding = is_ours ? NULL : format.encoding;
-    if (is_ours && follows_manifest(survey, stored->path) && format.skip_lines == 0)
+    if (is_ours && follows_manifest(survey, stored->path) && format.skip_lines == 0 &&
+        format.skip_footer == 0)
         return take_from_manifest(survey, stored->path, file);
     if (!expected.is_table) {
         file->layout = (struct mr_layout){format.encoding, format.skip_lines, is_ours};
@@ -113,10 +119,53 @@ static void unsettle_marks(struct mr_settled_file *files, size_t count)
 {
     bool has_commas = false;
     for (size_t i = 0; i < count; i++)
-        has_commas |= same_text(files[i].layout.marks, ",");
+        has_commas |= files[i].layout.marks != NULL && strchr(files[i].layout.marks, ',') != NULL;
     for (size_t i = 0; has_commas && i < count; i++)
         if (files[i].doubts.mark)
             files[i].layout.marks = "?";
+}
+
+struct named_currency {
+    const char *name; /* or, without names, "" */
+    size_t column;
+    mr_currency currency;
+};
+
+static bool is_column(const struct mr_layout *layout, size_t column,
+                      const struct named_currency *known)
+{
+    if (layout->names.count == 0 || known->name[0] == '\0')
+        return column == known->column;
+    return mr_utf8_equal_ignoring_case(mr_slice_of(layout->names.items[column]),
+                                       mr_slice_of(known->name));
+}
+
+/* A column has the currency of the first file that shows one, so that a later file's other one is
+ * refused. Few columns have any. */
+static void share_currencies(struct mr_arena *arena, struct mr_settled_file *files, size_t count)
+{
+    MR_LIST(struct named_currency) known = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct mr_layout *layout = &files[i].layout;
+        for (size_t column = 0; column < layout->currencies.count; column++) {
+            bool is_new = layout->currencies.items[column] != MR_NO_CURRENCY;
+            for (size_t at = 0; is_new && at < known.count; at++)
+                is_new = !is_column(layout, column, &known.items[at]);
+            if (is_new)
+                *MR_PUSH(arena, known) = (struct named_currency){
+                    layout->names.count > 0 ? layout->names.items[column] : "", column,
+                    mr_layout_currency(layout, column)};
+        }
+    }
+    for (size_t i = 0; i < count && known.count > 0; i++) {
+        struct mr_layout *layout = &files[i].layout;
+        layout->currencies =
+            (mr_numbers){MR_NEW_ARRAY(arena, uint64_t, layout->width), layout->width};
+        for (size_t column = 0; column < layout->width; column++)
+            MR_EACH(entry, known)
+                if (is_column(layout, column, entry))
+                    layout->currencies.items[column] = entry->currency;
+    }
 }
 
 bool mr_layout_equal(const struct mr_layout *a, const struct mr_layout *b)
@@ -164,6 +213,7 @@ int mr_layouts_settle(struct mr_arena *arena, mr_stored_files files,
         if (settled[i].doubts.header && settle_untold(&survey, &files.items[i], &settled[i]) != 0)
             return -1;
     unsettle_marks(settled, files.count);
+    share_currencies(arena, settled, files.count);
     search->files = settled;
     search->model = choose_model(settled, files.count, search->expected.is_table);
     return 0;

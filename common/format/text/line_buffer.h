@@ -12,6 +12,8 @@ struct mr_line_buffer {
     struct mr_source source;
     bool is_overlong; /* why advancing failed: a record is past the limit */
 
+    const struct mr_layout *layout;
+    bool is_whole_file;
     struct mr_buffer *buffer, *undecoded;
     struct mr_decoder *decoder;
     bool may_start_with_bom, is_drained;
@@ -26,6 +28,8 @@ int mr_line_buffer_open(struct mr_arena *arena, const struct mr_stored_file *fil
 int mr_line_buffer_advance(struct mr_line_buffer *line_buffer, size_t kept, struct mr_error *error);
 /* The same, but goes past the range's end if it must: 0 means the end of the file. */
 int mr_line_buffer_overrun(struct mr_line_buffer *line_buffer, size_t kept, struct mr_error *error);
+/* Why text is not UTF-8, and what to do about it. */
+void mr_explain_bad_text(struct mr_slice text, const char *encoding, struct mr_error *error);
 
 /* Whether a row that starts here in the text is among the totals that close the file. */
 MR_INLINE bool mr_line_buffer_is_in_totals(const struct mr_line_buffer *line_buffer,

@@ -48,7 +48,17 @@ MR_INLINE bool mr_row_is_suspect(const struct mr_row_judge *judge, struct mr_sli
                           MR_SUSPECT_END)) != 0;
 }
 
+/* The check that the preface describes, for a row that the splitter has just read. */
+MR_INLINE bool mr_row_is_plainly_data(const struct mr_row_judge *judge,
+                                      const struct mr_splitter *splitter,
+                                      const struct mr_line_buffer *lines)
+{
+    return splitter->count == judge->layout->width && splitter->count > 0 &&
+           !splitter->spans_lines && !mr_row_is_suspect(judge, splitter->cells[0]) &&
+           !mr_line_buffer_is_in_totals(lines, splitter->row.data);
+}
+
 /* Judges the row that the splitter has just read from the line buffer's text. Under `pads_rows`,
- * adds empty cells to a short one. */
+ * adds empty cells to a short one, as it always does to one of totals. */
 enum mr_row_verdict mr_row_judge(const struct mr_row_judge *judge, struct mr_splitter *splitter,
                                  const struct mr_line_buffer *lines, struct mr_error *error);

@@ -1,7 +1,7 @@
 #include "common/format/text/sample.h"
 
+#include "common/format/text/footer.h"
 #include "common/format/text/splitter.h"
-#include "common/value/number_text.h"
 
 enum { SAMPLE_ROWS = 200, SAMPLE_CELLS = 100000, ENOUGH_LINES = 8, SAMPLE_BYTES = 64 * 1024 };
 
@@ -39,9 +39,10 @@ static struct mr_slice after_lines(struct mr_slice text, uint64_t count)
 int mr_sample_load(struct mr_arena *arena, const struct mr_stored_file *file,
                    const struct mr_layout *layout, struct mr_slice *text, struct mr_error *error)
 {
+    struct mr_layout lines_only = {layout->encoding};
     struct mr_line_buffer line_buffer;
-    if (mr_line_buffer_open(arena, file, (struct mr_range){0, file->size}, layout, &line_buffer,
-                            error) != 0)
+    if (mr_line_buffer_open(arena, file, (struct mr_range){0, file->size}, &lines_only,
+                            &line_buffer, error) != 0)
         return -1;
     for (bool is_enough = false; !is_enough;) {
         int more = mr_line_buffer_advance(&line_buffer, line_buffer.text.size, error);
@@ -58,6 +59,8 @@ int mr_sample_load(struct mr_arena *arena, const struct mr_stored_file *file,
         is_enough = !more || (lines > 0 && is_large);
         text->size = lines > 0 ? text->size : 0;
     }
+    if (line_buffer.is_drained)
+        *text = mr_text_drop_last_lines(*text, layout->skip_footer);
     return 0;
 }
 
@@ -70,10 +73,35 @@ static void add_row(struct mr_arena *arena, const struct mr_splitter *splitter, 
         .text = splitter->row,
         .line = line,
         .last_line = splitter->lines,
+        .is_rule = mr_line_is_rule(splitter->row),
+        .starts_with_hash = mr_line_starts_with_hash(splitter->row),
     };
     for (size_t i = 0; i < splitter->count; i++)
-        row.filled += (row.cells.items[i] = splitter->cells[i]).size > 0;
+        row.filled += mr_slice_trim(row.cells.items[i] = splitter->cells[i]).size > 0;
     *MR_PUSH(arena, sample->rows) = row;
+}
+
+/* Whatever the table's width, it is no row of it. */
+static bool is_surely_remark(const struct mr_sample_row *row)
+{
+    return row->is_rule ||
+           (row->starts_with_hash &&
+            (row->cells.count == 1 || row->text.data[1] == ' ' || row->text.data[1] == '#'));
+}
+
+static void pad_rows(struct mr_arena *arena, size_t width, struct mr_sample *sample)
+{
+    MR_EACH(row, sample->rows)
+        width = is_surely_remark(row) ? width : MR_MAX(width, row->used);
+    MR_EACH(row, sample->rows) {
+        if (row->cells.count >= width || is_surely_remark(row))
+            continue;
+        struct mr_slice *cells = MR_NEW_ARRAY(arena, struct mr_slice, width);
+        for (size_t i = 0; i < width; i++)
+            cells[i] =
+                i < row->cells.count ? row->cells.items[i] : (struct mr_slice){row->text.data, 0};
+        row->cells = (mr_slices){cells, width};
+    }
 }
 
 int mr_sample_cut(struct mr_arena *arena, struct mr_slice text, const struct mr_layout *layout,
@@ -99,6 +127,9 @@ int mr_sample_cut(struct mr_arena *arena, struct mr_slice text, const struct mr_
             cells += splitter.count;
         }
     }
+    if (layout->pads_rows)
+        pad_rows(arena, layout->width, sample);
+    sample->has_last_row = mr_splitter_left(&splitter) == 0 && text.size < SAMPLE_BYTES;
     sample->is_too_wide = splitter.has_met_wide_row;
     return 0;
 }
@@ -111,8 +142,8 @@ size_t mr_sample_width(const struct mr_sample *sample)
         if (width == best && best_votes > 0)
             continue;
         MR_EACH(row, sample->rows)
-            votes += row->cells.count == width;
-        if (votes > best_votes || (votes == best_votes && best == 1)) {
+            votes += row->cells.count == width && !is_surely_remark(row);
+        if (votes > best_votes || (votes == best_votes && best == 1 && votes > 0)) {
             best = width;
             best_votes = votes;
         }
@@ -120,18 +151,9 @@ size_t mr_sample_width(const struct mr_sample *sample)
     return best;
 }
 
-bool mr_cell_is_number(struct mr_slice cell)
-{
-    struct mr_decimal number;
-    return mr_number_parse(cell, '.', &number) != MR_NUMBER_MALFORMED ||
-           mr_number_parse(cell, ',', &number) != MR_NUMBER_MALFORMED;
-}
-
 bool mr_cell_is_number_or_date(struct mr_slice cell)
 {
-    uint32_t date;
-    return mr_cell_is_number(cell) || mr_date_parse(cell, MR_DAY_FIRST, &date) == MR_DATE_OK ||
-           mr_date_parse(cell, MR_MONTH_FIRST, &date) == MR_DATE_OK;
+    return mr_cell_is_number(cell) || mr_cell_is_date(cell);
 }
 
 bool mr_row_holds_number(const struct mr_sample_row *row)

@@ -1,6 +1,7 @@
 /* A file's first rows, cut with one separator, and what can be seen in them. */
 #pragma once
 
+#include "common/format/text/cell.h"
 #include "common/format/text/line_buffer.h"
 
 struct mr_sample_row {
@@ -8,12 +9,14 @@ struct mr_sample_row {
     size_t used, filled; /* cells up to the last that is not empty; cells that are not empty */
     struct mr_slice text;
     uint64_t line, last_line;
+    bool is_rule, starts_with_hash;
 };
 
 struct mr_sample {
     MR_LIST(struct mr_sample_row) rows; /* without blank and faulty ones */
     size_t faulty;
-    bool is_too_wide; /* some row is past the limit on columns */
+    bool has_last_row; /* of the file */
+    bool is_too_wide;  /* some row is past the limit on columns */
 };
 
 /* The first lines of the file, after `layout->skip_lines`. Empty if it has nothing but blanks. */
@@ -29,7 +32,5 @@ static inline bool mr_row_fits(const struct mr_sample_row *row, size_t width)
     return row->cells.count >= width && row->used <= width;
 }
 
-/* With either decimal mark. */
-bool mr_cell_is_number(struct mr_slice cell);
 bool mr_cell_is_number_or_date(struct mr_slice cell);
 bool mr_row_holds_number(const struct mr_sample_row *row);

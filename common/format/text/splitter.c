@@ -1,12 +1,15 @@
 #include "common/format/text/splitter.h"
 
+#include "common/format/text/cell.h"
+
 int mr_splitter_open(struct mr_arena *arena, const struct mr_layout *layout,
                      struct mr_splitter *splitter, struct mr_error *error)
 {
     *splitter = (struct mr_splitter){
         .separator = mr_slice_of(layout->separator != NULL ? layout->separator : "\n"),
+        .layout = layout,
         .quotes = layout->quotes,
-        .trims = !layout->is_exact,
+        .trims = !layout->is_exact && !layout->keeps_padding,
         .unquoted = mr_buffer_new(arena),
     };
     if (layout->separator != NULL || layout->pattern != NULL)
@@ -76,17 +79,36 @@ static uint64_t count_line_ends(struct mr_slice text)
     return count;
 }
 
-static struct mr_slice undouble_quotes(struct mr_splitter *splitter, struct mr_slice inside)
+/* Whether the byte here only says that the next one is text. */
+static bool is_escape(const struct mr_splitter *splitter, const char *at)
+{
+    const char *escape = splitter->layout->escape;
+    return (at[0] == '"' && at[1] == '"') ||
+           (escape != NULL && at[0] == *escape && (at[1] == '"' || at[1] == *escape));
+}
+
+static struct mr_slice unescape(struct mr_splitter *splitter, struct mr_slice inside)
 {
     /* Room for all the rest at the first need, so that no earlier cell is moved. */
     struct mr_buffer *unquoted = splitter->unquoted;
     if (unquoted->size == 0)
         mr_buffer_reserve(unquoted, 2 * mr_splitter_left(splitter));
     char *start = unquoted->data + unquoted->size, *to = start;
-    for (size_t at = 0; at < inside.size; at += 1 + (inside.data[at] == '"'))
+    for (size_t at = 0; at < inside.size; at++) {
+        at += is_escape(splitter, inside.data + at);
         *to++ = inside.data[at];
+    }
     unquoted->size += (size_t)(to - start);
     return mr_slice_between(start, to);
+}
+
+/* An even number of escapes before a quote only stand for each other. */
+static bool follows_escape(const char *quote, char escape)
+{
+    const char *first = quote;
+    while (first[-1] == escape)
+        first--;
+    return (quote - first) % 2 != 0;
 }
 
 /* Returns what follows the closing quote, or NULL if there is none. */
@@ -94,21 +116,32 @@ static const char *take_quoted(struct mr_splitter *splitter, const char *opening
                                struct mr_slice *cell, uint64_t *line_ends)
 {
     struct mr_scanner scanner = mr_scanner_at(opening + 1, '"');
-    bool has_doubled = false, has_line_end = false;
+    const char *escape = splitter->layout->escape;
+    bool has_escapes = false, has_line_end = false;
     for (const char *stop; (stop = mr_scanner_next(&scanner)) + 1 < splitter->end;) {
         if (*stop != '"') {
             has_line_end = true;
+        } else if (MR_UNLIKELY(escape != NULL) && follows_escape(stop, *escape)) {
+            continue;
         } else if (stop[1] == '"') {
-            has_doubled = true;
+            has_escapes = true;
             mr_scanner_next(&scanner);
         } else {
             struct mr_slice inside = mr_slice_between(opening + 1, stop);
             *line_ends += has_line_end ? count_line_ends(inside) : 0;
-            *cell = has_doubled ? undouble_quotes(splitter, inside) : inside;
+            has_escapes |= escape != NULL && mr_slice_holds(inside, *escape);
+            *cell = has_escapes ? unescape(splitter, inside) : inside;
             return skip_blanks(splitter, stop + 1);
         }
     }
     return NULL;
+}
+
+const char *mr_advice_on_quotes(const struct mr_layout *layout, struct mr_slice row)
+{
+    if (layout->escape == NULL && memmem(row.data, row.size, "\\\"", 2) != NULL)
+        return "if a backslash stands before each quote inside quotes, say --escape '\\'";
+    return "with --quotes no, quotes are plain text";
 }
 
 static enum mr_row_status give_up(struct mr_splitter *splitter, enum mr_row_status status)
@@ -134,6 +167,7 @@ static enum mr_row_status split_at_separators(struct mr_splitter *splitter, stru
 {
     struct mr_scanner scanner = splitter->scanner;
     const struct mr_slice separator = splitter->separator;
+    const bool has_nulls = splitter->layout->nulls.count > 0;
     uint64_t line_ends = 0;
     const char *at = splitter->at;
     for (size_t count = 0; count < MR_COLUMNS_MAX;) {
@@ -146,21 +180,21 @@ static enum mr_row_status split_at_separators(struct mr_splitter *splitter, stru
             if (after == NULL)
                 return give_up(splitter, MR_ROW_OPEN);
             if ((stop = find_stop(&scanner, after, separator)) != after) {
-                mr_error_set(error, MR_ERROR_INPUT,
-                             "column %zu: %s follows a closing quote; with --quotes no, quotes "
-                             "are plain text",
-                             count, MR_SHOW(mr_slice_between(after, stop)));
+                mr_error_set(error, MR_ERROR_INPUT, "column %zu: %s follows a closing quote; %s",
+                             count, MR_SHOW(mr_slice_between(after, stop)),
+                             mr_advice_on_quotes(splitter->layout, mr_slice_between(at, stop)));
                 return give_up(splitter, MR_ROW_FAULTY);
             }
         } else {
             stop = find_stop(&scanner, at, separator);
             *cell = mr_slice_between(at, stop);
-            if (MR_UNLIKELY(stop > at && (unsigned char)stop[-1] <= ' ' && splitter->trims))
-                *cell = mr_slice_trim(*cell);
         }
+        if (MR_UNLIKELY(has_nulls || mr_cell_may_need_cleaning(*cell)))
+            *cell = mr_cell_clean(splitter->layout, count - 1, *cell);
         if (mr_is_line_end(*stop)) {
             splitter->scanner = scanner;
             splitter->count = count;
+            splitter->spans_lines = line_ends > 0;
             splitter->lines += line_ends;
             end_row(splitter, stop);
             return MR_ROW_READ;
@@ -186,13 +220,16 @@ static enum mr_row_status split_by_pattern(struct mr_splitter *splitter, struct 
         return MR_ROW_FAULTY;
     splitter->count = mr_pattern_names(splitter->pattern).count;
     mr_pattern_captures(splitter->pattern, splitter->row, splitter->cells);
+    for (size_t i = 0; i < splitter->count; i++)
+        splitter->cells[i] = mr_cell_clean(splitter->layout, i, splitter->cells[i]);
     return MR_ROW_READ;
 }
 
 enum mr_row_status mr_splitter_take_row(struct mr_splitter *splitter, struct mr_error *error)
 {
     /* Files that were joined keep their BOMs, each at the start of a row. */
-    if (MR_UNLIKELY(memcmp(splitter->at, "\ufeff", strlen("\ufeff")) == 0 && splitter->trims))
+    if (MR_UNLIKELY(memcmp(splitter->at, "\ufeff", strlen("\ufeff")) == 0 &&
+                    !splitter->layout->is_exact))
         splitter->at += strlen("\ufeff");
     if (splitter->pattern != NULL)
         return split_by_pattern(splitter, error);
@@ -201,4 +238,12 @@ enum mr_row_status mr_splitter_take_row(struct mr_splitter *splitter, struct mr_
     if (MR_UNLIKELY(status != MR_ROW_READ)) /* its text is read again, and has room only once */
         splitter->unquoted->size = unquoted_size;
     return status;
+}
+
+bool mr_splitter_row_is_blank(const struct mr_splitter *splitter)
+{
+    MR_EACH(null, splitter->layout->nulls)
+        if (memmem(splitter->row.data, splitter->row.size, *null, strlen(*null)) != NULL)
+            return false;
+    return true;
 }

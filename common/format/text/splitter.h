@@ -12,12 +12,14 @@ enum mr_row_status {
 };
 
 struct mr_splitter {
-    /* The last row. Its cells are padded. */
+    /* The last row. Its cells are padded, and clean as cell.h has it. */
     struct mr_slice row; /* as written, without its line end */
     struct mr_slice *cells;
     size_t count;
+    bool spans_lines;
     uint64_t lines; /* passed over so far */
 
+    const struct mr_layout *layout;
     const char *at, *end;
     struct mr_scanner scanner;
     struct mr_slice separator;
@@ -27,7 +29,8 @@ struct mr_splitter {
     struct mr_buffer *unquoted;
 };
 
-/* With a layout that has no separator and no pattern, only lines can be taken. */
+/* The splitter borrows the layout. If that has no separator and no pattern, only lines can be
+ * taken. */
 int mr_splitter_open(struct mr_arena *arena, const struct mr_layout *layout,
                      struct mr_splitter *splitter, struct mr_error *error);
 /* `text` is padded and ends with a line end. Cells stay good until the next start. */
@@ -35,6 +38,11 @@ void mr_splitter_start(struct mr_splitter *splitter, struct mr_slice text);
 /* Both need text that is left. */
 void mr_splitter_take_line(struct mr_splitter *splitter);
 enum mr_row_status mr_splitter_take_row(struct mr_splitter *splitter, struct mr_error *error);
+
+/* Of a row whose cells are all empty: false if --null made them so. */
+bool mr_splitter_row_is_blank(const struct mr_splitter *splitter);
+/* For an error about the quotes of this row: the option that may mend it. */
+const char *mr_advice_on_quotes(const struct mr_layout *layout, struct mr_slice row);
 
 static inline size_t mr_splitter_left(const struct mr_splitter *splitter)
 {

@@ -87,7 +87,7 @@ static int map_rows(struct mr_pipe *pipe, const struct mr_stored_file *file)
             return -1;
     }
     mr_count(task, MR_MISSING_VALUES, reader.missing_values);
-    mr_count(task, MR_POSSIBLE_TOTALS, reader.possible_totals);
+    mr_count(task, MR_TOTALS_DROPPED, reader.dropped_totals);
     return 0;
 }
 

@@ -1,0 +1,170 @@
+#include "common/format/text/totals.h"
+
+#include <strings.h>
+
+#include "common/format/text/cell.h"
+
+#define SURE MR_SURE_LABEL
+#define PLAIN MR_PLAIN_LABEL
+#define LOOSE MR_LOOSE_LABEL
+
+const struct mr_total_word mr_total_words[] = {
+    {"total", PLAIN, LOOSE, LOOSE},
+    {"totals", PLAIN, LOOSE, LOOSE},
+    {"grand total", SURE, PLAIN},
+    {"subtotal", SURE, PLAIN, PLAIN},
+    {"sub total", SURE},
+    {"sub-total", SURE},
+    {"sum", PLAIN},
+    {"summe", PLAIN, LOOSE, LOOSE},
+    {"gesamt", PLAIN, LOOSE, LOOSE},
+    {"insgesamt", PLAIN},
+    {"gesamtsumme", SURE},
+    {"zwischensumme", SURE},
+    {"gesamtergebnis", SURE},
+    {"sous-total", SURE},
+    {"total général", SURE},
+    {"total general", SURE},
+    {"totale", PLAIN},
+    {"totaal", PLAIN},
+    {"Итого", SURE},
+    {"ИТОГО", SURE},
+    {"합계", SURE},
+    {"合计", SURE, PLAIN, PLAIN},
+    {"合 计", SURE},
+    {"总计", SURE, LOOSE, PLAIN},
+    {"总 计", SURE},
+    {"小计", SURE, LOOSE, PLAIN},
+    {"共计", SURE},
+    {"汇总", SURE, MR_NO_LABEL, LOOSE},
+    {"合計", SURE, PLAIN, PLAIN},
+    {"總計", SURE},
+    {"総計", SURE},
+    {"小計", SURE},
+    {0},
+};
+
+static const char *const summary_words[] = {"average", "avg",     "mean",    "count",  "min",
+                                            "max",     "minimum", "maximum", "median", "平均",
+                                            "平均值",  "计数",    "最大值",  "最小值"};
+
+static bool starts_with(struct mr_slice text, struct mr_slice word)
+{
+    return text.size >= word.size && (text.data[0] | 0x20) == (word.data[0] | 0x20) &&
+           strncasecmp(text.data, word.data, word.size) == 0;
+}
+
+/* Without what explains it, as in `Total:`, `Total (USD)` and `合计：3笔`. */
+static struct mr_slice without_remark(struct mr_slice cell)
+{
+    for (size_t at = 0; at < cell.size; at++) {
+        struct mr_slice rest = mr_slice_from(cell, at);
+        if (mr_slice_skip(&rest, ":") || mr_slice_skip(&rest, "(") || mr_slice_skip(&rest, "：") ||
+            mr_slice_skip(&rest, "（"))
+            cell.size = at;
+    }
+    return mr_slice_trim(cell);
+}
+
+static enum mr_total_label label_by(const struct mr_total_word *entry, struct mr_slice cell)
+{
+    struct mr_slice word = mr_slice_of(entry->text);
+    if (cell.size <= word.size)
+        return starts_with(cell, word) ? entry->alone : MR_NO_LABEL;
+    bool needs_space = (word.data[0] & 0x80) == 0;
+    size_t last = cell.size - word.size;
+    if (starts_with(mr_slice_from(cell, last), word) &&
+        (!needs_space || cell.data[last - 1] == ' '))
+        return entry->at_end;
+    if (starts_with(cell, word) && (!needs_space || cell.data[word.size] == ' '))
+        return entry->at_start;
+    return MR_NO_LABEL;
+}
+
+static enum mr_total_label label_of(struct mr_slice cell)
+{
+    enum { LONGEST = 80 };
+    enum mr_total_label label = MR_NO_LABEL;
+    if (cell.size > LONGEST)
+        return label;
+    cell = without_remark(cell);
+    for (const struct mr_total_word *entry = mr_total_words; entry->text != NULL; entry++) {
+        enum mr_total_label found = label_by(entry, cell);
+        label = MR_MAX(label, found);
+    }
+    for (size_t i = 0; i < MR_COUNT(summary_words) && label == MR_NO_LABEL; i++)
+        if (cell.size == strlen(summary_words[i]) &&
+            starts_with(cell, mr_slice_of(summary_words[i])))
+            label = MR_SUMMARY_LABEL;
+    return label;
+}
+
+static size_t first_filled(mr_slices cells)
+{
+    size_t at = 0;
+    while (at < cells.count && mr_cell_is_missing(cells.items[at]))
+        at++;
+    return at;
+}
+
+enum mr_total_label mr_row_label(mr_slices cells)
+{
+    size_t at = first_filled(cells);
+    return at < cells.count ? label_of(cells.items[at]) : MR_NO_LABEL;
+}
+
+enum mr_total_label mr_row_inner_label(mr_slices cells)
+{
+    enum mr_total_label label = MR_NO_LABEL;
+    for (size_t at = first_filled(cells) + 1; at < cells.count; at++) {
+        enum mr_total_label found = label_of(cells.items[at]);
+        label = MR_MAX(label, found);
+    }
+    return label;
+}
+
+struct shape {
+    size_t numbers, words; /* in the cells after the label */
+    bool has_gap;          /* a cell beside the label is empty */
+};
+
+static struct shape shape_of(mr_slices cells)
+{
+    size_t label = first_filled(cells);
+    struct shape shape = {.has_gap =
+                              label > 0 || (cells.count > 2 && mr_cell_is_missing(cells.items[1]))};
+    for (size_t at = label + 1; at < cells.count; at++) {
+        bool is_number = mr_cell_is_number(cells.items[at]);
+        shape.numbers += is_number;
+        shape.words += !is_number && !mr_cell_is_missing(cells.items[at]);
+    }
+    return shape;
+}
+
+bool mr_row_is_total(const struct mr_layout *layout, mr_slices cells)
+{
+    enum mr_total_label label = mr_row_label(cells);
+    if (label < LOOSE || layout->width < 2)
+        return false;
+    struct shape shape = shape_of(cells);
+    if (label == SURE)
+        return shape.numbers > 0 || shape.words == 0 || shape.has_gap;
+    if (shape.numbers == 0)
+        return false;
+    if (label == PLAIN)
+        return shape.has_gap || (layout->totals_evidence & MR_PLAIN_LABELS_ARE_TOTALS);
+    return shape.words == 0 &&
+           (shape.has_gap || (layout->totals_evidence & MR_LOOSE_LABELS_ARE_TOTALS));
+}
+
+bool mr_row_is_closing_total(const struct mr_layout *layout, mr_slices cells)
+{
+    if (layout->width < 2)
+        return false;
+    struct shape shape = shape_of(cells);
+    if (mr_row_label(cells) >= PLAIN && (shape.numbers > 0 || shape.words == 0))
+        return true;
+    return mr_row_is_total(layout, cells) ||
+           (mr_row_inner_label(cells) >= PLAIN && shape.numbers > 0 &&
+            !(layout->totals_evidence & MR_INNER_LABELS_ARE_DATA));
+}

@@ -1,0 +1,37 @@
+/* Knows a row of totals by its label, its shape and its place. Summing one would count every number
+ * twice, yet Total is also a brand: the less sure the label, the more else must agree. */
+#pragma once
+
+#include "common/storage/layout.h"
+
+enum mr_total_label {
+    MR_NO_LABEL,
+    MR_SUMMARY_LABEL, /* Average: only below a closing total */
+    MR_LOOSE_LABEL,   /* North Total, or Colgate Total */
+    MR_PLAIN_LABEL,   /* Total */
+    MR_SURE_LABEL,    /* Grand total, 合计 */
+};
+
+/* What adding up a file's first rows has shown. */
+enum mr_totals_evidence {
+    MR_LOOSE_LABELS_ARE_TOTALS = 1,
+    MR_PLAIN_LABELS_ARE_TOTALS = 2,
+    MR_INNER_LABELS_ARE_DATA = 4, /* those that follow another filled cell */
+};
+
+/* Every label of a total starts or ends with one of these. The list ends with NULL. */
+struct mr_total_word {
+    const char *text;
+    enum mr_total_label alone, at_start, at_end;
+};
+extern const struct mr_total_word mr_total_words[];
+
+/* The label in a row's first filled cell. */
+enum mr_total_label mr_row_label(mr_slices cells);
+/* The surest in its later cells. */
+enum mr_total_label mr_row_inner_label(mr_slices cells);
+
+/* Wherever it stands. */
+bool mr_row_is_total(const struct mr_layout *layout, mr_slices cells);
+/* Where no data follows it. */
+bool mr_row_is_closing_total(const struct mr_layout *layout, mr_slices cells);
