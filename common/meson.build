@@ -41,6 +41,7 @@ common_sources = files(
   'sort/sorter.c',
   'storage/archive.c',
   'storage/binary.c',
+  'graph/splits.c',
   'storage/codec.c',
   'storage/disk_input.c',
   'storage/disk_output.c',

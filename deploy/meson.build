@@ -34,6 +34,7 @@ endforeach
 
 # jobs/job.h, jobs/registry.h and all that they include.
 plugin_headers = [
+  'common/base/budget.h',
   'common/base/buffer.h',
   'common/base/counters.h',
   'common/base/error.h',
@@ -48,6 +49,8 @@ plugin_headers = [
   'common/format/text/cell.h',
   'common/format/text/comparison.h',
   'common/format/text/expectation.h',
+  'common/graph/splits.h',
+  'common/graph/stage.h',
   'common/storage/codec.h',
   'common/storage/layout.h',
   'common/storage/source.h',
@@ -64,6 +67,7 @@ plugin_headers = [
   'common/value/moment.h',
   'common/value/number_text.h',
   'jobs/job.h',
+  'jobs/stage.h',
   'jobs/registry.h',
 ]
 foreach header : plugin_headers

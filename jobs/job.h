@@ -16,7 +16,7 @@
 #include "common/base/counters.h"
 #include "common/base/stash.h"
 #include "common/config/setting.h"
-#include "common/storage/source.h"
+#include "common/graph/splits.h"
 #include "common/table/batch.h"
 #include "common/table/request.h"
 #include "common/value/key.h"
@@ -38,14 +38,6 @@ struct mr_input {
     struct mr_request query;
     struct mr_bound_request
         model; /* for `describe` and later: what the wanted values turned out to be */
-};
-
-/* How the input is dealt out to maps. With all zero, that is the engine's choice. */
-struct mr_splitting {
-    bool keeps_files_apart; /* each map reads one file, and each file has a map */
-    bool starts_with_largest_file;
-    uint64_t lines_per_map;    /* in place of --split-size */
-    uint64_t maps, least_size; /* wishes, which --split-size overrules */
 };
 
 struct mr_format;

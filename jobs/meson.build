@@ -17,6 +17,7 @@ jobs_sources = files(
   'operators/window/rows.c',
   'operators/window/window.c',
   'registry.c',
+  'stage.c',
   'stream/aggregator.c',
   'stream/archive.c',
   'stream/combiner.c',

@@ -13,25 +13,27 @@
 #include "common/graph/stage.h"
 #include "jobs/job.h"
 
-#define MR_SUMMARY_SIZE_MAX (16 * MR_MIB)
-#define MR_BLOCK_SIZE_MAX (256 * MR_MIB)
+#define MR_BLOCK_SIZE_MAX (1024 * MR_MIB)
+
+/* What a task reads of other stages. */
+struct mr_blocks {
+    uint64_t size;
+    int (*next)(struct mr_blocks *blocks, struct mr_slice *block);
+};
+
+/* Their size in all. */
+uint64_t mr_blocks_size(const struct mr_blocks *blocks);
+/* 1 with the next block, or 0 at the end. A block is padded, at any alignment, and lasts until the
+ * next call. They come by partition, then by producer, then in the order of their writing. */
+int mr_blocks_next(struct mr_blocks *blocks, struct mr_slice *block);
 
 /* ---- Planning ---- */
-
-struct mr_amount {
-    uint64_t rows, bytes;
-};
-
-struct mr_task_result {
-    struct mr_amount output;
-    uint64_t input_bytes, spilled_bytes, elapsed_ms;
-};
 
 /* What a complete stage gave. Tasks that `enough_rows` cut off are left out. */
 struct mr_stage_result {
     uint64_t stage;
-    struct mr_amount output;
-    MR_LIST(struct mr_amount) partitions;
+    struct mr_volume output;
+    MR_LIST(struct mr_volume) partitions;
     MR_LIST(struct mr_task_result) tasks;
 };
 
@@ -51,12 +53,20 @@ struct mr_planner {
     uint64_t refutations;
 
     struct mr_layout result; /* for the manifest. The last plan's counts */
-    const struct mr_planner_services *services;
+
+    /* The rest is the engine's. */
+    struct mr_step_plan *plan;
+    uint64_t split_size;
+    const struct mr_planner_services {
+        int (*list)(struct mr_planner *planner, mr_texts paths, mr_stored_files *files);
+        const char *(*step_result)(const struct mr_planner *planner, const char *name);
+        int (*open_summaries)(struct mr_planner *planner, size_t result, struct mr_blocks **blocks);
+    } * services;
 };
 
-/* Appends the files of a path, folder, glob, local:/// path or `@step`, and checks that the output
- * would not replace them. A path that matches nothing is an error. */
-int mr_plan_list(struct mr_planner *planner, const char *path, mr_stored_files *files);
+/* Gives the files of one table or input. A path is a file, a folder, a glob, a local:/// path or
+ * `@step`; one that matches nothing is an error, as is one that the output would replace. */
+int mr_plan_list(struct mr_planner *planner, mr_texts paths, mr_stored_files *files);
 /* The folder of the earlier step of that name, in any letter case, or NULL if there is none. The
  * name must be among the setup's `step_names`. */
 const char *mr_plan_step_result(const struct mr_planner *planner, const char *name);
@@ -68,15 +78,19 @@ void mr_stage_add_tasks(struct mr_planner *planner, struct mr_stage *stage, size
 uint64_t mr_plan_add(struct mr_planner *planner, const struct mr_stage *stage);
 /* Asks for another plan once these stages, whose output is runs, are complete. Others go on. */
 void mr_plan_again(struct mr_planner *planner, mr_numbers stages, struct mr_slice memo);
+/* Says that no later plan will add a reader of an earlier plan's stage, so its runs can go. */
+void mr_plan_release(struct mr_planner *planner, uint64_t stage);
 /* A line for the user, such as "warning: ...". A job shows each text once. */
 void mr_plan_note(struct mr_planner *planner, const char *text);
-
-struct mr_blocks;
 
 /* The summaries of `results.items[result]`, a block each, in the order of its tasks. */
 int mr_plan_open_summaries(struct mr_planner *planner, size_t result, struct mr_blocks **blocks);
 
 /* ---- Running a task ---- */
+
+struct mr_part_writer {
+    int (*write)(struct mr_part_writer *part, struct mr_slice bytes, uint64_t rows, bool is_last);
+};
 
 struct mr_stage_run {
     struct mr_task *task; /* for the arena, the error, scratch, mr_count, mr_progress and facts */
@@ -97,25 +111,29 @@ struct mr_stage_run {
     } failed_at;
     uint64_t spilled_bytes;
 
-    const struct mr_run_services *services;
+    /* The rest is the engine's. */
+    struct mr_slice summary;
+    const char *part_suffix;
+    bool refutes_plan;
+    const struct mr_run_services {
+        int (*open_edge)(struct mr_stage_run *run, size_t edge, struct mr_blocks **blocks);
+        int (*write_block)(struct mr_stage_run *run, uint64_t partition, struct mr_slice block,
+                           uint64_t rows);
+        int (*open_part)(struct mr_stage_run *run, const char *name, struct mr_part_writer **part);
+        int (*reject)(struct mr_stage_run *run, const char *path, uint64_t line, const char *cause);
+        void (*note)(struct mr_stage_run *run, const char *path, uint64_t line, const char *text);
+    } * services;
 };
 
 /* Opens what this task reads of an edge. It may be opened again, and is fetched only once. */
 int mr_stage_open_edge(struct mr_stage_run *run, size_t edge, struct mr_blocks **blocks);
-/* Their size in all. */
-uint64_t mr_blocks_size(const struct mr_blocks *blocks);
-/* 1 with the next block, or 0 at the end. A block is padded, at any alignment, and lasts until the
- * next call. They come by partition, then by producer, then in the order of their writing. */
-int mr_blocks_next(struct mr_blocks *blocks, struct mr_slice *block);
 
 /* Copies a block, which is not empty, to a partition. About 64 KiB is a good size. */
 int mr_stage_write_block(struct mr_stage_run *run, uint64_t partition, struct mr_slice block,
                          uint64_t rows);
 /* Leaves a Bloom filter, a sample or the like, for a later plan or an MR_EDGE_SUMMARIES. It never
- * passes through the master. One that is empty makes no block. */
+ * passes through the master. It is copied; one that is empty makes no block. */
 void mr_stage_summarize(struct mr_stage_run *run, struct mr_slice summary);
-
-struct mr_part_writer;
 
 /* "part-r-00007" and the ending, and that of --compress. */
 const char *mr_stage_part_name(struct mr_stage_run *run, uint64_t number, const char *ending);

@@ -6,29 +6,41 @@
 #include <sys/file.h>
 
 #include "common/base/file.h"
+#include "master/journal_upgrade.h"
 
 #define TEXT_OF(number) #number
 #define VERSION_TEXT(number) TEXT_OF(number)
 
 static const char set_up[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -256;"
-    "PRAGMA journal_size_limit = 4194304; BEGIN;"
+    "PRAGMA journal_size_limit = 4194304; PRAGMA secure_delete = ON; BEGIN;"
     "CREATE TABLE IF NOT EXISTS jobs (id INTEGER PRIMARY KEY, record BLOB NOT NULL) STRICT;"
+    "CREATE TABLE IF NOT EXISTS entries (number INTEGER PRIMARY KEY, job INTEGER NOT NULL,"
+    "                                    entry BLOB NOT NULL) STRICT;"
+    "CREATE INDEX IF NOT EXISTS entries_by_job ON entries (job);"
     "CREATE TABLE IF NOT EXISTS master (epoch INTEGER, last_id INTEGER, workers INTEGER) STRICT;"
     "INSERT INTO master SELECT 0, 0, 0 WHERE NOT EXISTS (SELECT * FROM master);"
-    "UPDATE master SET epoch = epoch + 1;"
+    "UPDATE master SET epoch = epoch + 1";
+static const char end_set_up[] =
     "PRAGMA user_version = " VERSION_TEXT(MR_JOURNAL_VERSION) "; COMMIT";
+/* Deleted rows are overwritten, but the write-ahead log keeps the pages as they were. */
+static const char empty_log[] = "PRAGMA wal_checkpoint(TRUNCATE)";
 
-/* A statement with a number, and perhaps a record. */
+static const char save_record[] = "INSERT OR REPLACE INTO jobs VALUES (?, ?)";
+static const char append_entry[] = "INSERT INTO entries (job, entry) VALUES (?, ?)";
+
+/* A statement with a number, and perhaps a record or an entry. */
 struct change {
     const char *statement;
     uint64_t number;
-    const struct mr_job_record *record;
+    const struct mr_schema *schema;
+    const void *object;
 };
 
 struct batch {
     struct mr_arena arena;
     MR_LIST(struct change) changes;
+    bool drops_secrets;
 };
 
 struct mr_journal {
@@ -73,8 +85,8 @@ static int apply(struct mr_journal *journal, const struct change *change, struct
 {
     sqlite3_stmt *statement;
     struct mr_buffer packed = {0};
-    if (change->record != NULL)
-        mr_schema_pack("job", &mr_job_record_schema, change->record, &packed);
+    if (change->object != NULL)
+        mr_schema_pack("job", change->schema, change->object, &packed);
     bool is_done = sqlite3_prepare_v2(journal->database, change->statement, -1, &statement, NULL) ==
                        SQLITE_OK &&
                    sqlite3_bind_int64(statement, 1, (sqlite3_int64)change->number) == SQLITE_OK &&
@@ -95,7 +107,9 @@ static void write_batch(uv_work_t *work)
     int result = execute(journal, "BEGIN", &journal->error);
     MR_EACH(change, journal->writing.changes)
         result = result == 0 ? apply(journal, change, &journal->error) : -1;
-    journal->has_failed = result != 0 || execute(journal, "COMMIT", &journal->error) != 0;
+    journal->has_failed =
+        result != 0 || execute(journal, "COMMIT", &journal->error) != 0 ||
+        (journal->writing.drops_secrets && execute(journal, empty_log, &journal->error) != 0);
 }
 
 static void start_writing(struct mr_journal *journal);
@@ -108,7 +122,7 @@ static void finish_batch(uv_work_t *work, int status)
         return;
     }
     MR_EACH(change, journal->writing.changes)
-        if (change->record != NULL)
+        if (change->object != NULL)
             journal->handlers.saved(journal->handlers.owner, change->number);
     mr_arena_free(&journal->writing.arena);
     journal->writing = (struct batch){0};
@@ -126,32 +140,43 @@ static void start_writing(struct mr_journal *journal)
                         finish_batch); /* fails only without a function */
 }
 
-static void add_change(struct mr_journal *journal, const char *statement, uint64_t number,
-                       const struct mr_job_record *record)
+static void add_change(struct mr_journal *journal, struct change change)
 {
-    *MR_PUSH(&journal->gathering.arena, journal->gathering.changes) =
-        (struct change){statement, number, record};
+    struct mr_arena *arena = &journal->gathering.arena;
+    if (change.object != NULL) {
+        /* A large plan is much quicker to copy than to pack, so packing is left to the thread. */
+        void *copy = mr_arena_allocate(arena, 1, change.schema->size);
+        mr_schema_copy(arena, change.schema, change.object, copy);
+        change.object = copy;
+    }
+    *MR_PUSH(arena, journal->gathering.changes) = change;
 }
 
-/* A large plan is much quicker to copy than to pack, so the packing is left to the thread. */
 void mr_journal_save(struct mr_journal *journal, const struct mr_job_record *record)
 {
-    struct mr_job_record *copy = MR_NEW(&journal->gathering.arena, struct mr_job_record);
-    mr_schema_copy(&journal->gathering.arena, &mr_job_record_schema, record, copy);
-    add_change(journal, "UPDATE master SET last_id = max(last_id, ?)", record->status.id, NULL);
-    add_change(journal, "INSERT OR REPLACE INTO jobs VALUES (?, ?)", record->status.id, copy);
+    uint64_t id = record->status.id;
+    add_change(journal, (struct change){"UPDATE master SET last_id = max(last_id, ?)", id});
+    add_change(journal, (struct change){"DELETE FROM entries WHERE job = ?", id});
+    add_change(journal, (struct change){save_record, id, &mr_job_record_schema, record});
+    journal->gathering.drops_secrets |= record->had_secrets;
+    start_writing(journal);
+}
+
+void mr_journal_append(struct mr_journal *journal, uint64_t id, const struct mr_entry *entry)
+{
+    add_change(journal, (struct change){append_entry, id, &mr_entry_schema, entry});
     start_writing(journal);
 }
 
 void mr_journal_forget(struct mr_journal *journal, uint64_t id)
 {
-    add_change(journal, "DELETE FROM jobs WHERE id = ?", id, NULL);
+    add_change(journal, (struct change){"DELETE FROM jobs WHERE id = ?", id});
     start_writing(journal);
 }
 
 void mr_journal_count_workers(struct mr_journal *journal, uint64_t count)
 {
-    add_change(journal, "UPDATE master SET workers = ?", count, NULL);
+    add_change(journal, (struct change){"UPDATE master SET workers = ?", count});
     start_writing(journal);
 }
 
@@ -178,6 +203,75 @@ static int lock_folder(struct mr_journal *journal, const char *folder, struct mr
     return mr_fail_errno(error, "cannot lock %s", folder);
 }
 
+/* A row of `jobs` or `entries`. */
+struct row {
+    uint64_t job;
+    struct mr_slice packed;
+};
+
+typedef MR_LIST(struct row) rows;
+
+static int read_rows(struct mr_journal *journal, struct mr_arena *arena, const char *query,
+                     uint64_t number, rows *found, struct mr_error *error)
+{
+    sqlite3_stmt *statement;
+    *found = (rows){0};
+    int status = sqlite3_prepare_v2(journal->database, query, -1, &statement, NULL);
+    if (status == SQLITE_OK)
+        status = sqlite3_bind_int64(statement, 1, (sqlite3_int64)number);
+    while (status == SQLITE_OK && (status = sqlite3_step(statement)) == SQLITE_ROW) {
+        const char *bytes = sqlite3_column_blob(statement, 1);
+        struct mr_slice packed = {bytes != NULL ? bytes : "",
+                                  (size_t)sqlite3_column_bytes(statement, 1)};
+        *MR_PUSH(arena, *found) = (struct row){(uint64_t)sqlite3_column_int64(statement, 0),
+                                               {mr_arena_copy(arena, packed), packed.size}};
+        status = SQLITE_OK;
+    }
+    int result = status == SQLITE_DONE ? 0 : refuse(journal, error);
+    sqlite3_finalize(statement);
+    return result;
+}
+
+typedef int job_visitor(struct mr_journal *journal, struct mr_arena *arena, struct row job,
+                        void *context, struct mr_error *error);
+
+/* In order of id, and with only one job in memory at a time. */
+static int visit_jobs(struct mr_journal *journal, job_visitor *visit, void *context,
+                      struct mr_error *error)
+{
+    static const char next_job[] = "SELECT id, record FROM jobs WHERE id > ? ORDER BY id LIMIT 1";
+    int result = 0;
+    rows found = {.count = 1};
+    for (uint64_t id = 0; result == 0 && found.count > 0;) {
+        struct mr_arena arena = {0};
+        result = read_rows(journal, &arena, next_job, id, &found, error);
+        if (result == 0 && found.count > 0) {
+            id = found.items[0].job;
+            if (visit(journal, &arena, found.items[0], context, error) != 0)
+                result =
+                    mr_fail_within(error, "job %" PRIu64 " in the journal %s", id, journal->path);
+        }
+        mr_arena_free(&arena);
+    }
+    error->kind = MR_ERROR_SYSTEM;
+    return result;
+}
+
+static int upgrade_job(struct mr_journal *journal, struct mr_arena *arena, struct row job,
+                       void *context, struct mr_error *error)
+{
+    struct mr_job_record record;
+    mr_entries entries;
+    if (mr_journal_upgrade_job(arena, job.packed, &record, &entries, error) != 0)
+        return -1;
+    MR_EACH(entry, entries)
+        if (apply(journal, &(struct change){append_entry, job.job, &mr_entry_schema, entry},
+                  error) != 0)
+            return -1;
+    return apply(journal, &(struct change){save_record, job.job, &mr_job_record_schema, &record},
+                 error);
+}
+
 static int open_database(struct mr_journal *journal, struct mr_scheduler_settings *settings,
                          struct mr_error *error)
 {
@@ -191,7 +285,11 @@ static int open_database(struct mr_journal *journal, struct mr_scheduler_setting
                        "the journal %s has format version %" PRIu64
                        ", but this minimr reads up to %d; upgrade it",
                        journal->path, version, MR_JOURNAL_VERSION);
+    /* All of an upgrade is one transaction, so a failure leaves the former version whole. */
     if (execute(journal, set_up, error) != 0 ||
+        (version == 1 && visit_jobs(journal, upgrade_job, NULL, error) != 0) ||
+        execute(journal, end_set_up, error) != 0 ||
+        (version > 0 && execute(journal, empty_log, error) != 0) ||
         read_number(journal, "SELECT epoch FROM master", &settings->epoch, error) != 0 ||
         read_number(journal, "SELECT last_id FROM master", &settings->last_id, error) != 0)
         return -1;
@@ -212,38 +310,27 @@ int mr_journal_open(struct mr_arena *arena, uv_loop_t *loop, const char *folder,
     return keeps ? open_database(made, settings, error) : 0;
 }
 
-static int restore_row(sqlite3_stmt *row, struct mr_scheduler *scheduler, struct mr_error *error)
+static int restore_job(struct mr_journal *journal, struct mr_arena *arena, struct row job,
+                       void *scheduler, struct mr_error *error)
 {
-    struct mr_arena arena = {0};
+    static const char query[] = "SELECT job, entry FROM entries WHERE job = ? ORDER BY number";
     struct mr_job_record record;
-    const char *bytes = sqlite3_column_blob(row, 1);
-    struct mr_slice packed = {bytes != NULL ? bytes : "", (size_t)sqlite3_column_bytes(row, 1)};
-    int result = mr_schema_unpack(&arena, packed, &mr_job_record_schema, &record, error);
-    if (result == 0)
-        result = mr_scheduler_restore(scheduler, &record, error);
-    mr_arena_free(&arena);
-    return result;
+    mr_entries entries = {0};
+    rows found;
+    if (mr_schema_unpack(arena, job.packed, &mr_job_record_schema, &record, error) != 0 ||
+        read_rows(journal, arena, query, job.job, &found, error) != 0)
+        return -1;
+    MR_EACH(row, found)
+        if (mr_schema_unpack(arena, row->packed, &mr_entry_schema, MR_PUSH(arena, entries),
+                             error) != 0)
+            return -1;
+    return mr_scheduler_restore(scheduler, &record, entries, error);
 }
 
 int mr_journal_replay(struct mr_journal *journal, struct mr_scheduler *scheduler,
                       struct mr_error *error)
 {
-    sqlite3_stmt *rows;
-    if (journal->database == NULL)
-        return 0;
-    if (sqlite3_prepare_v2(journal->database, "SELECT id, record FROM jobs ORDER BY id", -1, &rows,
-                           NULL) != SQLITE_OK)
-        return refuse(journal, error);
-    int status = SQLITE_DONE, result = 0;
-    while (result == 0 && (status = sqlite3_step(rows)) == SQLITE_ROW)
-        if (restore_row(rows, scheduler, error) != 0)
-            result = mr_fail_within(error, "job %lld in the journal %s",
-                                    sqlite3_column_int64(rows, 0), journal->path);
-    if (result == 0 && status != SQLITE_DONE)
-        result = refuse(journal, error);
-    sqlite3_finalize(rows);
-    error->kind = MR_ERROR_SYSTEM;
-    return result;
+    return journal->database != NULL ? visit_jobs(journal, restore_job, scheduler, error) : 0;
 }
 
 void mr_journal_start(struct mr_journal *journal)

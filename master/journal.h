@@ -1,12 +1,12 @@
-/* The master's memory across restarts: a SQLite file in the state folder, with a row for each job.
- */
+/* The master's memory across restarts: a SQLite file in the state folder, with a row for each job's
+ * record, and one for each entry of those that have not ended. */
 #pragma once
 
 #include <uv.h>
 
 #include "master/scheduler/scheduler.h"
 
-#define MR_JOURNAL_VERSION 1
+#define MR_JOURNAL_VERSION 2
 
 struct mr_journal;
 
@@ -30,5 +30,6 @@ void mr_journal_start(struct mr_journal *journal);
 
 /* These are written in order, off the loop, as many in one transaction as have gathered. */
 void mr_journal_save(struct mr_journal *journal, const struct mr_job_record *record);
+void mr_journal_append(struct mr_journal *journal, uint64_t id, const struct mr_entry *entry);
 void mr_journal_forget(struct mr_journal *journal, uint64_t id);
 void mr_journal_count_workers(struct mr_journal *journal, uint64_t count);

@@ -46,6 +46,11 @@ static void save(void *owner, const struct mr_job_record *record)
         mr_spool_discard_upload(&master->spool, record->uid);
 }
 
+static void append(void *owner, const struct mr_job_record *record, const struct mr_entry *entry)
+{
+    mr_journal_append(((struct mr_master *)owner)->journal, record->status.id, entry);
+}
+
 static void forget(void *owner, const struct mr_job_record *record)
 {
     struct mr_master *master = owner;
@@ -110,7 +115,7 @@ static int restore(struct mr_arena *arena, struct mr_master *master, struct mr_e
                                           .wants_previews = has_page(settings)};
     struct mr_journal_handlers handlers = {master, on_saved, on_journal_failed};
     struct mr_scheduler_actions actions = {
-        master, mr_session_send,          mr_session_disconnect, save,
+        master, mr_session_send,          mr_session_disconnect, save,         append,
         forget, mr_sessions_mark_changed, mr_pacing_has_room,    attempt_ended};
     uv_loop_t *loop = &master->daemon.loop;
     master->spool =

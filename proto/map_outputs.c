@@ -38,17 +38,15 @@ struct mr_slice mr_map_outputs_pack(struct mr_arena *arena, mr_map_outputs outpu
     return mr_buffer_slice(packed);
 }
 
-int mr_holders_unpack(struct mr_arena *arena, struct mr_assignment *assignment,
-                      struct mr_error *error)
+int mr_map_outputs_unpack(struct mr_arena *arena, struct mr_slice packed, struct mr_share share,
+                          mr_map_outputs *outputs, struct mr_error *error)
 {
-    MR_EACH(holder, assignment->holders) {
-        for (uint64_t map = 0, lead = 0; holder->packed_outputs.size > 0;) {
-            if (!apply_change(&holder->packed_outputs, &map) ||
-                !apply_change(&holder->packed_outputs, &lead))
-                return mr_fail(error, MR_ERROR_NETWORK,
-                               "a malformed message: its packed_outputs is wrong");
-            *MR_PUSH(arena, holder->outputs) = (struct mr_map_output){map, map + lead};
-        }
+    *outputs = (mr_map_outputs){0};
+    for (uint64_t map = 0, lead = 0; packed.size > 0;) {
+        if (!apply_change(&packed, &map) || !apply_change(&packed, &lead))
+            return mr_fail(error, MR_ERROR_NETWORK, "a malformed message: its outputs are wrong");
+        if (map >= share.first_producer && map - share.first_producer < share.producer_count)
+            *MR_PUSH(arena, *outputs) = (struct mr_map_output){map, map + lead};
     }
     return 0;
 }

@@ -8,6 +8,6 @@
 #include "proto/task.h"
 
 struct mr_slice mr_map_outputs_pack(struct mr_arena *arena, mr_map_outputs outputs);
-/* Adds each holder's `packed_outputs` to its `outputs`. Any bytes are safe to pass. */
-int mr_holders_unpack(struct mr_arena *arena, struct mr_assignment *assignment,
-                      struct mr_error *error);
+/* Those of the share's producers. Any bytes are safe to pass. */
+int mr_map_outputs_unpack(struct mr_arena *arena, struct mr_slice packed, struct mr_share share,
+                          mr_map_outputs *outputs, struct mr_error *error);

@@ -7,6 +7,7 @@ proto_sources = files(
   'listener.c',
   'map_outputs.c',
   'messages.c',
+  'plan.c',
   'secret.c',
   'spool.c',
   'spool_service.c',

@@ -28,8 +28,7 @@ MR_SCHEMA(mr_registration_schema,
     {MR_FIELD(incarnation, TEXT)},
     {MR_FIELD(address, TEXT)},
     {MR_FIELD(slots, NUMBER)},
-    {MR_FIELD(jobs, TEXT), .is_list = true},
-    {MR_FIELD(takes_packed_outputs, BOOL)});
+    {MR_FIELD(jobs, TEXT), .is_list = true});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_welcome
@@ -40,13 +39,21 @@ static MR_SCHEMA(welcome_schema,
 #define MR_DESCRIBED struct mr_release
 static MR_SCHEMA(release_schema,
     {MR_FIELD(job, TEXT)},
-    {MR_FIELD(before_step, NUMBER)});
+    {MR_FIELD(step, NUMBER)},
+    {MR_FIELD(generation, NUMBER)},
+    {MR_FIELD(stage, NUMBER)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_step_needs
+MR_SCHEMA(mr_step_needs_schema,
+    {MR_FIELD(steps, NUMBER), .is_list = true});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_submission
 static MR_SCHEMA(submission_schema,
     {MR_FIELD(job, TEXT)},
-    {MR_FIELD(steps, STRUCT), .schema = &mr_node_schema});
+    {MR_FIELD(steps, STRUCT), .schema = &mr_node_schema},
+    {MR_FIELD(needs, STRUCT), .is_list = true, .schema = &mr_step_needs_schema});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_subject
@@ -60,6 +67,23 @@ static MR_SCHEMA(progress_schema,
     {MR_FIELD(total, NUMBER)},
     {MR_FIELD(done, NUMBER)},
     {MR_FIELD(attempts, NUMBER)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_stage_status
+MR_SCHEMA(mr_stage_status_schema,
+    {MR_FIELD(step, NUMBER)},
+    {MR_FIELD(stage, NUMBER)},
+    {MR_FIELD(label, TEXT)},
+    {MR_FIELD(kind, ENUM), .names = mr_task_kind_names},
+    {MR_FIELD(reads, NUMBER), .is_list = true},
+    {MR_FIELD(tasks, STRUCT), .schema = &progress_schema},
+    {MR_FIELD(rows, NUMBER)},
+    {MR_FIELD(bytes, NUMBER)},
+    {MR_FIELD(input_bytes, NUMBER)},
+    {MR_FIELD(spilled_bytes, NUMBER)},
+    {MR_FIELD(task_ms, NUMBER)},
+    {MR_FIELD(largest_input_bytes, NUMBER)},
+    {MR_FIELD(slowest_task_ms, NUMBER)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_status
@@ -76,6 +100,7 @@ MR_SCHEMA(mr_status_schema,
     {MR_FIELD(steps, NUMBER)},
     {MR_FIELD(maps, STRUCT), .schema = &progress_schema},
     {MR_FIELD(reduces, STRUCT), .schema = &progress_schema},
+    {MR_FIELD(stages, STRUCT), .is_list = true, .schema = &mr_stage_status_schema},
     {MR_FIELD(counters, STRUCT), .is_list = true, .schema = &mr_counter_schema},
     {MR_FIELD(notes, TEXT), .is_list = true},
     {MR_FIELD(output, OPTIONAL_TEXT)},
@@ -117,8 +142,8 @@ static MR_SCHEMA(page_schema,
 #define MR_DESCRIBED struct mr_fetch
 static MR_SCHEMA(fetch_schema,
     {MR_FIELD(job, TEXT)},
-    {MR_FIELD(step, NUMBER)},
-    {MR_FIELD(partition, NUMBER)},
+    {MR_FIELD(first_partition, NUMBER)},
+    {MR_FIELD(partition_count, NUMBER)},
     {MR_FIELD(outputs, STRUCT), .is_list = true, .schema = &mr_map_output_schema});
 #undef MR_DESCRIBED
 
@@ -126,7 +151,8 @@ static MR_SCHEMA(fetch_schema,
 static MR_SCHEMA(run_piece_schema,
     {MR_FIELD(output, NUMBER)},
     {MR_FIELD(starts_run, BOOL)},
-{MR_FIELD(place, NUMBER)},
+    {MR_FIELD(place, NUMBER)},
+    {MR_FIELD(partition, NUMBER)},
     {MR_FIELD(size, NUMBER)});
 #undef MR_DESCRIBED
 

@@ -3,7 +3,7 @@
 
 #include "proto/task.h"
 
-#define MR_PROTOCOL_VERSION 1
+#define MR_PROTOCOL_VERSION 2
 #define MR_UID_SIZE 32
 
 /* Each with its body, and for a request, its answer. Any request may be answered by a refusal. */
@@ -72,22 +72,40 @@ struct mr_registration {
     const char *address;     /* of its shuffle server */
     uint64_t slots;
     mr_texts jobs;
-    bool takes_packed_outputs;
 };
 
 struct mr_welcome {
     uint64_t worker_timeout;
 };
 
-/* The runs of the job's steps before this one are no longer needed. */
+#define MR_EVERY UINT64_MAX
+
+/* A stage's finished tasks are no longer needed, nor those of the step's earlier generations. So
+ * with MR_EVERY as the generation, it is the whole step. */
 struct mr_release {
     const char *job;
-    uint64_t before_step;
+    uint64_t step, generation, stage;
 };
+
+static inline bool mr_release_covers(const struct mr_release *release,
+                                     const struct mr_attempt *attempt)
+{
+    return attempt->step == release->step && strcmp(attempt->job, release->job) == 0 &&
+           (attempt->generation < release->generation ||
+            (attempt->generation == release->generation && attempt->stage == release->stage));
+}
+
+/* The earlier steps whose results a step reads. */
+struct mr_step_needs {
+    mr_numbers steps;
+};
+
+typedef MR_LIST(struct mr_step_needs) mr_needs;
 
 struct mr_submission {
     const char *job; /* a unique id that the client chose, so it can safely submit again */
     struct mr_node steps;
+    mr_needs needs; /* for each step; one that is left out reads the step before it */
 };
 
 /* A job by its id, with its unique id as the name if the client knows it; or a worker by its name.
@@ -110,6 +128,20 @@ struct mr_progress {
     uint64_t total, done, attempts;
 };
 
+/* The amounts are those of the tasks whose results are believed so far. */
+struct mr_stage_status {
+    uint64_t step, stage; /* from 1 */
+    const char *label;
+    enum mr_task_kind kind;
+    mr_numbers reads; /* stages of the same step */
+    struct mr_progress tasks;
+    uint64_t rows, bytes; /* that it gave */
+    uint64_t input_bytes, spilled_bytes, task_ms;
+    uint64_t largest_input_bytes, slowest_task_ms; /* of one task, which shows skew */
+};
+
+typedef MR_LIST(struct mr_stage_status) mr_stage_statuses;
+
 /* Its fields are those of `mrctl status --json`. */
 struct mr_status {
     uint64_t id;
@@ -118,9 +150,10 @@ struct mr_status {
     const char *error;
     bool is_usage_error;
     const char *waiting;
-    const char *saying;               /* the latest of a task of the running step */
-    uint64_t step, steps;             /* from 1 */
-    struct mr_progress maps, reduces; /* of all steps so far */
+    const char *saying;   /* the latest of a running task */
+    uint64_t step, steps; /* the first that is not done, or the one that failed; from 1 */
+    struct mr_progress maps, reduces; /* of all stages so far */
+    mr_stage_statuses stages;         /* left out of lists of jobs */
     mr_counters counters;
     mr_texts notes;
     const char *output;
@@ -163,7 +196,7 @@ struct mr_page {
 
 struct mr_fetch {
     const char *job;
-    uint64_t step, partition;
+    uint64_t first_partition, partition_count;
     mr_map_outputs outputs;
 };
 
@@ -172,6 +205,7 @@ struct mr_run_piece {
     bool starts_run;
     uint64_t size;
     uint64_t place; /* of the run, in its map's file */
+    uint64_t partition;
 };
 
 struct mr_run_data {
@@ -216,7 +250,8 @@ struct mr_message {
     void *body;
 };
 
-extern const struct mr_schema mr_registration_schema, mr_status_schema, mr_worker_status_schema;
+extern const struct mr_schema mr_registration_schema, mr_status_schema, mr_worker_status_schema,
+    mr_stage_status_schema, mr_step_needs_schema;
 
 const char *mr_message_label(enum mr_message_type type);
 /* `body` is NULL for a message that has none. */

@@ -3,100 +3,99 @@
 
 #include "common/base/counters.h"
 #include "common/config/node.h"
-#include "common/storage/schemas.h"
+#include "proto/plan.h"
 
-#define MR_SPLITS_MAX 200000
 #define MR_BAD_RECORDS_SHOWN 10
+#define MR_TASK_NOTES_MAX 20
 
-/* In the order in which a step runs them. A sweep ends the whole job. */
+/* A step plans, runs the stages, and commits. A sweep ends the whole job. The tasks of a stage are
+ * called reduces if they read only other stages, and else maps; the scheduler treats both alike. */
 enum mr_task_kind { MR_PLAN, MR_MAP, MR_REDUCE, MR_COMMIT, MR_SWEEP };
 extern const char *const mr_task_kind_names[];
+
+static inline bool mr_is_stage_work(enum mr_task_kind kind)
+{
+    return kind == MR_MAP || kind == MR_REDUCE;
+}
 
 struct mr_attempt {
     const char *job; /* its unique id */
     uint64_t step;
+    uint64_t generation; /* how often the step has dropped its stages and started over */
     enum mr_task_kind kind;
+    uint64_t stage; /* of a plan: how many stages there are before it */
     uint64_t index;
     uint64_t serial; /* rises with every attempt, also from one epoch of the master to the next */
 };
 
-#define MR_HOST_SCHEME "local://"
-
-/* The HOST of local://HOST/path. Empty for any other path. */
-static inline struct mr_slice mr_host_in_path(const char *path)
-{
-    const char *host = mr_starts_with(path, MR_HOST_SCHEME) ? path + strlen(MR_HOST_SCHEME) : "";
-    const char *slash = strchr(host, '/');
-    return slash != NULL ? mr_slice_between(host, slash) : MR_EMPTY;
-}
-
-struct mr_input_file {
-    struct mr_stored_file stored;
-    uint64_t input;  /* which of the job's inputs it belongs to */
-    uint64_t layout; /* an index into the layouts that come with it */
-};
-
-typedef MR_LIST(struct mr_input_file) mr_input_files;
-typedef MR_LIST(struct mr_layout) mr_layouts;
-
-/* A range of one file, or several whole files. */
-struct mr_split {
-    uint64_t first_file, file_count;
-    struct mr_range range;
-};
-
-/* What all tasks of a step agree on. */
-struct mr_shape {
-    uint64_t reducers;        /* 0 for a job that only maps */
-    mr_layouts models;        /* for each input, the layout that stands for all its files */
-    mr_slices boundaries;     /* for a total order: where each partition but the first starts */
-    bool is_nondeterministic; /* two attempts of a map may give different records */
-};
-
-struct mr_plan {
-    struct mr_shape shape;
-    mr_input_files files;
-    mr_layouts layouts;
-    MR_LIST(struct mr_split) splits;
-    mr_texts notes; /* for the user */
-};
-
+/* The file of runs that an attempt has left. `map` is its task's index. */
 struct mr_map_output {
     uint64_t map, serial;
 };
 
 typedef MR_LIST(struct mr_map_output) mr_map_outputs;
 
-/* A worker, and the maps whose runs it has. */
+/* A worker, and the outputs of one stage that it has. */
 struct mr_holder {
     const char *name, *address;
     bool is_local;
-    mr_map_outputs outputs;
-    struct mr_slice packed_outputs; /* on the wire, in their place: see map_outputs.h */
+    struct mr_slice outputs; /* see map_outputs.h */
+};
+
+typedef MR_LIST(struct mr_holder) mr_holders;
+
+/* An edge, as one task reads it. */
+struct mr_feed {
+    uint64_t stage;
+    struct mr_share share; /* a producer's summary is the partition after its last */
+    mr_holders holders;
+};
+
+struct mr_step_result {
+    uint64_t step;
+    const char *name; /* NULL if the step has none */
+    const char *location;
+};
+
+typedef MR_LIST(struct mr_step_result) mr_step_results;
+
+struct mr_plan_order {
+    uint64_t cluster_slots;
+    struct mr_slice memo;
+    mr_step_results results; /* of the steps that this one reads */
+    struct mr_node steps;    /* for a pipeline's very first plan, which checks them all */
+};
+
+struct mr_work_order {
+    struct mr_slice program, argument;
+    mr_stage_files files;
+    mr_slices layouts;
+    struct mr_range range;
+    enum mr_stage_output output;
+    uint64_t task_count, partitions;
+};
+
+struct mr_commit_order {
+    mr_parts parts;
+    struct mr_slice result; /* as the last plan gave it */
+    struct mr_node steps;
+    mr_counters counters;
+    bool wants_preview;
 };
 
 struct mr_assignment {
     struct mr_attempt attempt;
     struct mr_node spec; /* of the step */
     struct mr_destination destination;
-    uint64_t task_timeout, fetch_timeout; /* in ms */
-    struct mr_shape shape;
-    uint64_t job_id, submitted_ms, maps, earlier_attempts; /* as in struct mr_task_facts */
+    uint64_t task_timeout, fetch_timeout;            /* in ms */
+    uint64_t job_id, submitted_ms, earlier_attempts; /* as in struct mr_task_facts */
+    MR_LIST(struct mr_feed) feeds; /* for each edge, or each stage that a plan has awaited */
+    mr_holders hosts;              /* those of --hosts that it reads, by the names given there */
 
-    const char *previous_result; /* plan: of the step before, or NULL */
-    uint64_t cluster_slots;      /* plan */
-
-    mr_input_files files; /* map */
-    mr_layouts layouts;
-    struct mr_range range;
-
-    MR_LIST(struct mr_holder) holders; /* reduce */
-    MR_LIST(struct mr_holder) hosts; /* plan and map: those of --hosts, by the names given there */
-
-    mr_parts parts; /* commit */
-    struct mr_node steps;
-    mr_counters counters;
-    bool wants_preview;
+    /* Only the one of the attempt's kind is filled in. */
+    struct mr_plan_order plan;
+    struct mr_work_order work;
+    struct mr_commit_order commit;
 };
 
 enum mr_task_outcome {
@@ -104,15 +103,30 @@ enum mr_task_outcome {
     MR_FAILED,       /* another attempt may succeed */
     MR_BAD_INPUT,    /* no other will, if this one began at a record */
     MR_BAD_USAGE,    /* the same, and the spec must change */
-    MR_FETCH_FAILED, /* some map's runs could not be had */
+    MR_REFUTED,      /* the same, but the step may succeed if it plans anew */
+    MR_FETCH_FAILED, /* some task's runs could not be had */
     MR_KILLED,       /* as the master asked */
 };
 
 /* Text about a place in the input, or with no path, about the task. */
 struct mr_remark {
     const char *path;
-    uint64_t line; /* within the map's range */
+    uint64_t line; /* within the task's range */
     const char *text;
+};
+
+typedef MR_LIST(struct mr_remark) mr_remarks;
+
+struct mr_work_report {
+    uint64_t begin, end, lines; /* what it really read of its last file */
+    struct mr_task_result result;
+    mr_remarks bad_records, notes;
+    mr_parts parts;
+};
+
+struct mr_commit_report {
+    const char *location;
+    struct mr_slice preview; /* if it is wanted: see common/view/preview.h */
 };
 
 struct mr_report {
@@ -120,17 +134,14 @@ struct mr_report {
     enum mr_task_outcome outcome;
     struct mr_remark cause; /* or after a success, the last that the job said */
     mr_counters counters;
+    mr_map_outputs unfetched;
+    uint64_t faulty_step; /* unless 0: a first plan has failed in its check of this later step */
 
-    struct mr_plan plan;
-
-    uint64_t begin, end, lines; /* map: what it really read of its last file */
-    MR_LIST(struct mr_remark) bad_records;
-
-    mr_map_outputs unfetched; /* reduce */
-    struct mr_part part;      /* reduce, or a map that writes output */
-    const char *location;     /* commit */
-    struct mr_slice preview;  /* commit, if it is wanted: see common/view/preview.h */
+    /* Only the one of the attempt's kind is filled in. */
+    struct mr_step_plan plan;
+    struct mr_work_report work;
+    struct mr_commit_report commit;
 };
 
 extern const struct mr_schema mr_attempt_schema, mr_assignment_schema, mr_report_schema,
-    mr_plan_schema, mr_node_schema, mr_counter_schema, mr_map_output_schema;
+    mr_node_schema, mr_counter_schema, mr_map_output_schema, mr_remark_schema;

@@ -40,4 +40,3 @@ endforeach
 
 subdir('bench/stand_ins')
 subdir('fuzz')
-subdir('sim')

@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 
 #include "common/base/log.h"
-#include "proto/map_outputs.h"
 #include "proto/spool.h"
 #include "worker/host_storage.h"
 #include "worker/shuffle/client.h"
@@ -42,17 +41,16 @@ static void say(void *owner, const char *text)
     ((struct executor *)owner)->saying.cause.text = text;
 }
 
-static int fetch(void *owner, struct mr_arena *arena, const struct mr_attempt *reduce,
-                 const struct mr_holder *holder, struct mr_inbox *into, mr_runs *runs,
-                 mr_map_outputs *unfetched, struct mr_error *error)
+static int fetch(void *owner, struct mr_arena *arena, const struct mr_fetch *request,
+                 const struct mr_holder *holder, struct mr_inbox *into, mr_map_outputs *unfetched,
+                 struct mr_error *error)
 {
     struct executor *executor = owner;
     struct mr_tls_context *tls = executor->shuffle.tls;
     if (tls == NULL && mr_tls_context_open(&executor->arena, executor->key_path, &tls, error) != 0)
         return -1;
     executor->shuffle.tls = tls;
-    return mr_shuffle_fetch(&executor->shuffle, arena, reduce, holder, into, runs, unfetched,
-                            error);
+    return mr_shuffle_fetch(&executor->shuffle, arena, request, holder, into, unfetched, error);
 }
 
 static int start(struct executor *executor, char **arguments, struct mr_error *error)
@@ -85,8 +83,6 @@ static int serve_one(struct executor *executor, struct mr_error *error)
     struct mr_report report;
     int result =
         mr_client_receive(executor->worker, &arena, MR_MESSAGE_ASSIGN, (void **)&assignment, error);
-    if (result == 0)
-        result = mr_holders_unpack(&arena, assignment, error);
     if (result == 0) {
         executor->shuffle.client->patience = assignment->fetch_timeout;
         executor->last_heartbeat = mr_monotonic_ms();

@@ -9,6 +9,7 @@ struct mr_holding {
     LIST_ENTRY(mr_holding) link;
     struct mr_attempt attempt;
     char job[MR_UID_SIZE + 1];
+    bool has_runs;
     struct mr_buffer offer;
 };
 
@@ -18,6 +19,7 @@ void mr_holdings_add(struct mr_holdings *holdings, const struct mr_report *repor
     (void)snprintf(holding->job, sizeof holding->job, "%s", report->attempt.job);
     holding->attempt = report->attempt;
     holding->attempt.job = holding->job;
+    holding->has_runs = report->work.parts.count == 0;
     mr_message_pack(MR_MESSAGE_OFFER, report, &holding->offer);
     LIST_INSERT_HEAD(&holdings->list, holding, link);
 }
@@ -32,7 +34,7 @@ void mr_holdings_offer(const struct mr_holdings *holdings, struct mr_connection 
 static void drop(const struct mr_holdings *holdings, struct mr_holding *holding)
 {
     struct mr_arena arena = {0};
-    if (holding->attempt.kind == MR_MAP)
+    if (holding->has_runs)
         mr_remove_later(holdings->loop, mr_runs_path(&arena, holdings->work_folder, holding->job,
                                                      holding->attempt.serial));
     mr_arena_free(&arena);
@@ -47,8 +49,7 @@ void mr_holdings_release(struct mr_holdings *holdings, const struct mr_release *
     for (struct mr_holding *holding = LIST_FIRST(&holdings->list), *next; holding != NULL;
          holding = next) {
         next = LIST_NEXT(holding, link);
-        if (release == NULL || (holding->attempt.step < release->before_step &&
-                                strcmp(holding->job, release->job) == 0))
+        if (release == NULL || mr_release_covers(release, &holding->attempt))
             drop(holdings, holding);
     }
 }

@@ -1,4 +1,4 @@
-/* The maps and reduces that this worker has finished and the master has not yet released. They
+/* The stages' tasks that this worker has finished and the master has not yet released. They
  * are offered again on each new connection, so their work outlives a restart of the master. */
 #pragma once
 

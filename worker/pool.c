@@ -32,7 +32,7 @@ static void end_attempt(struct mr_executor *executor, const struct mr_report *re
 {
     struct mr_pool *pool = executor->pool;
     executor->is_busy = false;
-    if (report->attempt.kind == MR_MAP && report->outcome != MR_SUCCEEDED) {
+    if (mr_is_stage_work(report->attempt.kind) && report->outcome != MR_SUCCEEDED) {
         struct mr_arena arena = {0};
         mr_remove_later(pool->loop, mr_runs_path(&arena, pool->work_folder, executor->job,
                                                  executor->attempt.serial));

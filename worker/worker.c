@@ -215,8 +215,7 @@ static void try_to_connect(uv_timer_t *timer)
 static void on_report(void *owner, const struct mr_report *report)
 {
     struct worker *worker = owner;
-    if (report->outcome == MR_SUCCEEDED &&
-        (report->attempt.kind == MR_MAP || report->attempt.kind == MR_REDUCE))
+    if (report->outcome == MR_SUCCEEDED && mr_is_stage_work(report->attempt.kind))
         mr_holdings_add(&worker->holdings, report);
     mr_connection_send(worker->master, MR_MESSAGE_REPORT, report);
 }
@@ -251,9 +250,8 @@ static int start(struct worker *worker, struct mr_error *error)
 {
     const struct mr_worker_settings *settings = worker->settings;
     uv_loop_t *loop = &worker->daemon.loop;
-    worker->registration =
-        (struct mr_registration){settings->name, .slots = settings->slots,
-                                 .jobs = offered_jobs(worker), .takes_packed_outputs = true};
+    worker->registration = (struct mr_registration){settings->name, .slots = settings->slots,
+                                                    .jobs = offered_jobs(worker)};
     if (mr_address_parse(settings->master, MR_MASTER_PORT, &worker->master_address, error) != 0 ||
         mr_address_parse(settings->listen != NULL ? settings->listen : "", MR_WORKER_PORT,
                          &worker->listen_address, error) != 0 ||

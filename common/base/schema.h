@@ -52,6 +52,9 @@ size_t mr_field_size(const struct mr_field *field);
 /* Appends `[label, {fields}]`. */
 void mr_schema_pack(const char *label, const struct mr_schema *schema, const void *object,
                     struct mr_buffer *into);
+/* The same with no label, as bytes in `arena`. */
+struct mr_slice mr_packed(struct mr_arena *arena, const struct mr_schema *schema,
+                          const void *object);
 /* The label of packed bytes, which are not checked any further. Empty if they have none. */
 struct mr_slice mr_schema_label(struct mr_slice packed);
 /* Fills `object` with copies in `arena`. Any bytes are safe to pass. */

@@ -119,6 +119,15 @@ void mr_schema_pack(const char *label, const struct mr_schema *schema, const voi
     pack_struct(&packer, schema, object);
 }
 
+struct mr_slice mr_packed(struct mr_arena *arena, const struct mr_schema *schema,
+                          const void *object)
+{
+    struct mr_buffer packed = {0};
+    mr_schema_pack("", schema, object, &packed);
+    size_t size = packed.size;
+    return (struct mr_slice){mr_buffer_finish(&packed, arena), size};
+}
+
 static void copy_value(struct mr_arena *arena, const struct mr_field *field, void *value)
 {
     const char **text = value;

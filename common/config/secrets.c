@@ -31,6 +31,16 @@ static const char *hide_text(struct mr_arena *arena, const struct mr_node *node)
     return mr_arena_format(arena, "%.*s" HIDDEN, shown, node->text);
 }
 
+bool mr_has_secrets(const struct mr_node *node)
+{
+    struct mr_arena arena = {0};
+    bool has_any = node->kind == MR_NODE_TEXT && strcmp(hide_text(&arena, node), node->text) != 0;
+    mr_arena_free(&arena);
+    MR_EACH(child, node->children)
+        has_any = has_any || mr_has_secrets(child);
+    return has_any;
+}
+
 struct mr_node mr_hide_secrets(struct mr_arena *arena, const struct mr_node *node)
 {
     struct mr_node copy = {node->kind, node->place, node->key};

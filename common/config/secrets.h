@@ -6,6 +6,7 @@
 
 /* The text with the password of each scheme://user:password@host hidden. */
 const char *mr_hide_passwords(struct mr_arena *arena, const char *text);
+bool mr_has_secrets(const struct mr_node *node);
 /* A copy for others to read or to keep. Of a secret NAME=VALUE in a list, it has the name. */
 struct mr_node mr_hide_secrets(struct mr_arena *arena, const struct mr_node *node);
 /* The same, as JSON. */

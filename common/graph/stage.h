@@ -8,6 +8,16 @@
 #define MR_STAGE_TASKS_MAX 200000
 #define MR_PARTITIONS_MAX 10000
 
+#define MR_HOST_SCHEME "local://"
+
+/* The HOST of local://HOST/path. Empty for any other path. */
+static inline struct mr_slice mr_host_in_path(const char *path)
+{
+    const char *host = mr_starts_with(path, MR_HOST_SCHEME) ? path + strlen(MR_HOST_SCHEME) : "";
+    const char *slash = strchr(host, '/');
+    return slash != NULL ? mr_slice_between(host, slash) : MR_EMPTY;
+}
+
 struct mr_stage_file {
     struct mr_stored_file stored; /* a task of local://HOST/path runs on that host */
     uint64_t layout;              /* an index into the stage's `layouts` */
@@ -69,4 +79,26 @@ struct mr_stage {
     bool is_kept;
     /* Two attempts of a task may differ, so if one runs again, so does all that read the other. */
     bool is_nondeterministic;
+};
+
+struct mr_volume {
+    uint64_t rows, bytes;
+};
+
+struct mr_task_result {
+    struct mr_volume output;
+    uint64_t input_bytes, spilled_bytes, elapsed_ms;
+};
+
+/* What a plan task gives: more stages for its step, and perhaps a wish for another plan. */
+struct mr_step_plan {
+    MR_LIST(struct mr_stage) stages; /* their ids follow those of the step's earlier plans */
+    mr_numbers released;             /* earlier stages that will get no more readers */
+    mr_texts notes;                  /* for the user */
+
+    bool has_sequel;
+    mr_numbers awaited;   /* the stages whose results the next plan reads */
+    struct mr_slice memo; /* for the next plan */
+
+    struct mr_slice result; /* of the last plan: how the commit learns the result's columns */
 };

@@ -64,5 +64,9 @@ int mr_command_web(struct mr_command *command);
 /* The steps of the job that the command line names: checked, with every option in its place and
  * every path absolute. */
 int mr_steps_build(struct mr_command *command, struct mr_node *steps);
+/* Whether one of the steps has this name, in any letter case. */
+bool mr_steps_have_name(const struct mr_node *steps, const char *name);
+/* For each step, the earlier ones whose results it reads. */
+int mr_steps_find_needs(struct mr_command *command, const struct mr_node *steps, mr_needs *needs);
 /* Prints the parts of a job's output, in order and expanded. */
 int mr_result_print_parts(struct mr_command *command, const char *output, bool with_header);

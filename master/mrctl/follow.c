@@ -207,7 +207,8 @@ static int submit(struct mr_command *command, const struct mr_node *steps,
     struct follower *follower;
     struct mr_status *accepted, ended;
     int has_uploaded;
-    if (mr_uid_create(&command->arena, &submission.job, &command->error) != 0 ||
+    if (mr_steps_find_needs(command, steps, &submission.needs) != 0 ||
+        mr_uid_create(&command->arena, &submission.job, &command->error) != 0 ||
         (local != NULL && mr_local_cluster_note_job(local, &submission) != 0) ||
         (command->client == NULL && mr_command_connect(command) != 0) ||
         (has_uploaded = mr_transfer_upload(command, &submission)) < 0 ||

@@ -93,6 +93,37 @@ static void resolve_paths(struct mr_arena *arena, struct mr_node *step,
         mr_settings_resolve_paths(arena, job->parameters, mr_node_find(step, "params"), base);
 }
 
+struct step_reference {
+    struct mr_node *node;
+    const char *text;
+};
+
+typedef MR_LIST(struct step_reference) step_references;
+
+static void find_references(struct mr_arena *arena, struct mr_node *node,
+                            const struct mr_node *earlier, step_references *found)
+{
+    if (node == NULL)
+        return;
+    if (node->kind == MR_NODE_TEXT && node->text[0] == '@' &&
+        mr_steps_have_name(earlier, node->text + 1))
+        *MR_PUSH(arena, *found) = (struct step_reference){node, node->text};
+    MR_EACH(child, node->children)
+        find_references(arena, child, earlier, found);
+}
+
+/* @name is no path if one of the earlier steps has that name. */
+static void resolve_step_paths(struct mr_arena *arena, struct mr_node *step,
+                               const struct mr_node *earlier, const char *base)
+{
+    step_references references = {0};
+    find_references(arena, mr_node_find(step, "input"), earlier, &references);
+    find_references(arena, mr_node_find(step, "params"), earlier, &references);
+    resolve_paths(arena, step, mr_node_find(step, "job"), base);
+    MR_EACH(reference, references)
+        reference->node->text = reference->text;
+}
+
 /* One spelling for a URL, since the master allows one writer for each output. */
 static void trim_output(struct mr_arena *arena, struct mr_node *output)
 {
@@ -176,7 +207,7 @@ static int check_hosts(struct mr_command *command, const struct mr_instance *ins
                        struct mr_node *step, bool *are_used)
 {
     mr_texts hosts = instance->spec.hosts;
-    bool reads_hosts = has_host_path(instance->spec.input);
+    bool reads_hosts = has_host_path(instance->spec.input) || has_host_path(instance->setup.paths);
     for (size_t i = 0; i < instance->setup.input_count; i++)
         reads_hosts |= has_host_path(instance->setup.inputs[i].paths);
     if (reads_hosts && hosts.count == 0)
@@ -236,7 +267,7 @@ int mr_steps_build(struct mr_command *command, struct mr_node *steps)
                        typed = share_of(arena, flags, i == 0, i + 1 == count);
         struct mr_node *own = listed != NULL ? &listed->children.items[i]
                                              : &(struct mr_node){MR_NODE_MAP, spec.place};
-        resolve_paths(arena, own, mr_node_find(own, "job"), base);
+        resolve_step_paths(arena, own, steps, base);
         step.place = own->place;
         mr_node_overlay(arena, &step, own);
         mr_node_overlay(arena, &step, &typed);

@@ -1,94 +1,132 @@
 #include "master/scheduler/state.h"
 #include "proto/map_outputs.h"
 
-static void describe_map(struct mr_arena *arena, const struct mr_running *attempt,
-                         struct mr_assignment *assignment)
+/* Every reader is told of every producer, so the list is packed only once. */
+static void list_holders(struct mr_scheduled_stage *stage)
 {
-    const struct mr_plan *plan = &attempt->job->record.plan;
-    const struct mr_split *split = &plan->splits.items[attempt->name.index];
-    assignment->range = split->range;
-    if (attempt->begins_at_record && mr_map_continues_file(attempt->task))
-        assignment->range = (struct mr_range){attempt->task->begin, split->range.end, true};
-    for (const struct mr_input_file *first = plan->files.items + split->first_file, *file = first;
-         file < first + split->file_count; file++) {
-        if (file == first || file->layout != file[-1].layout)
-            *MR_PUSH(arena, assignment->layouts) = plan->layouts.items[file->layout];
-        *MR_PUSH(arena, assignment->files) =
-            (struct mr_input_file){file->stored, file->input, assignment->layouts.count - 1};
-    }
-}
-
-static void list_holders(struct mr_step *step)
-{
-    struct mr_arena *arena = &step->holders_arena;
-    MR_EACH(map, step->maps)
-        map->holder->holder_place = SIZE_MAX;
-    MR_EACH(map, step->maps) {
-        struct mr_worker *worker = map->holder;
+    struct mr_arena *arena = &stage->holders_arena, scratch = {0};
+    MR_LIST(mr_map_outputs) outputs = {0};
+    stage->holders = (mr_holders){0};
+    MR_EACH(task, stage->tasks)
+        task->holder->holder_place = SIZE_MAX;
+    MR_EACH(task, stage->tasks) {
+        struct mr_worker *worker = task->holder;
         if (worker->holder_place == SIZE_MAX) {
-            worker->holder_place = step->holders.count;
-            *MR_PUSH(arena, step->holders) =
+            worker->holder_place = stage->holders.count;
+            *MR_PUSH(arena, stage->holders) =
                 (struct mr_holder){worker->registration.name, worker->registration.address};
+            (void)MR_PUSH(&scratch, outputs);
         }
-        struct mr_holder *holder = &step->holders.items[worker->holder_place];
-        *MR_PUSH(arena, holder->outputs) = (struct mr_map_output){map->index, map->serial};
+        *MR_PUSH(&scratch, outputs.items[worker->holder_place]) =
+            (struct mr_map_output){task->index, task->serial};
     }
-    MR_EACH(holder, step->holders)
-        holder->packed_outputs = mr_map_outputs_pack(arena, holder->outputs);
+    for (size_t place = 0; place < outputs.count; place++)
+        stage->holders.items[place].outputs = mr_map_outputs_pack(arena, outputs.items[place]);
+    mr_arena_free(&scratch);
 }
 
-static void describe_reduce(struct mr_arena *arena, const struct mr_running *attempt,
-                            struct mr_assignment *assignment)
+static struct mr_share share_of(const struct mr_edge *edge, const struct mr_stage *producer,
+                                uint64_t reader)
 {
-    const struct mr_registration *reducer = &attempt->worker->registration;
-    struct mr_step *step = attempt->job->step;
-    if (step->holders.count == 0)
-        list_holders(step);
-    assignment->holders.items = MR_NEW_ARRAY(arena, struct mr_holder, step->holders.count);
-    MR_EACH(holder, step->holders) {
-        struct mr_holder *told = &assignment->holders.items[assignment->holders.count++];
-        *told = (struct mr_holder){holder->name, holder->address, holder->name == reducer->name};
-        if (reducer->takes_packed_outputs)
-            told->packed_outputs = holder->packed_outputs;
-        else
-            told->outputs = holder->outputs;
+    struct mr_share share = {reader, 1, 0, producer->tasks.count};
+    if (edge->kind == MR_EDGE_BROADCAST) {
+        share.first_partition = 0;
+        share.partition_count = producer->partitions;
+    } else if (edge->kind == MR_EDGE_SUMMARIES) {
+        share.first_partition = producer->partitions;
     }
+    return edge->kind == MR_EDGE_SHARES ? edge->shares.items[reader] : share;
+}
+
+static struct mr_feed describe_feed(struct mr_arena *arena, const struct mr_running *attempt,
+                                    const struct mr_edge *edge)
+{
+    struct mr_scheduled_stage *producer = mr_stage_producer(attempt->task->stage, edge);
+    struct mr_feed feed = {producer->id, share_of(edge, &producer->spec, attempt->name.index)};
+    if (feed.share.partition_count == 0 || feed.share.producer_count == 0)
+        return feed;
+    if (producer->holders.count == 0)
+        list_holders(producer);
+    feed.holders.items = MR_NEW_ARRAY(arena, struct mr_holder, producer->holders.count);
+    MR_EACH(holder, producer->holders) {
+        struct mr_holder *told = &feed.holders.items[feed.holders.count++];
+        *told = *holder;
+        told->is_local = holder->name == attempt->worker->registration.name;
+    }
+    return feed;
+}
+
+static struct mr_plan_order order_plan(struct mr_arena *arena, const struct mr_scheduler *scheduler,
+                                       const struct mr_step *step)
+{
+    const struct mr_scheduled_job *job = step->job;
+    struct mr_plan_order order = {scheduler->usable_slots, step->control->spec.program};
+    for (const struct mr_step *earlier = job->steps.items; earlier < step; earlier++)
+        if (mr_step_reads(step, earlier))
+            *MR_PUSH(arena, order.results) =
+                (struct mr_step_result){earlier->index, earlier->spec.name, earlier->location};
+    if (job->steps.count > 1 && step->index == 0 && step->generation == 0 && step->plans == 0)
+        order.steps = job->record.steps;
+    return order;
+}
+
+static struct mr_work_order order_work(struct mr_arena *arena, const struct mr_running *attempt)
+{
+    const struct mr_stage *stage = &attempt->task->stage->spec;
+    const struct mr_task_spec *task = &stage->tasks.items[attempt->name.index];
+    struct mr_work_order order = {.program = stage->program,
+                                  .argument = task->argument,
+                                  .range = task->range,
+                                  .output = stage->output,
+                                  .task_count = stage->tasks.count,
+                                  .partitions = stage->partitions};
+    if (attempt->begins_at_record && mr_task_guesses_begin(attempt->task))
+        order.range = (struct mr_range){attempt->task->begin, task->range.end, true};
+    for (size_t i = 0; i < task->file_count; i++) {
+        const struct mr_stage_file *file = &stage->files.items[task->first_file + i];
+        if (i == 0 || file->layout != file[-1].layout)
+            *MR_PUSH(arena, order.layouts) = stage->layouts.items[file->layout];
+        *MR_PUSH(arena, order.files) =
+            (struct mr_stage_file){file->stored, order.layouts.count - 1};
+    }
+    return order;
+}
+
+static struct mr_commit_order order_commit(const struct mr_scheduler *scheduler,
+                                           const struct mr_step *step)
+{
+    const struct mr_job_record *record = &step->job->record;
+    return (struct mr_commit_order){step->parts, step->result, record->steps,
+                                    record->status.counters,
+                                    mr_step_is_last(step) && scheduler->settings.wants_previews};
 }
 
 void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running *attempt)
 {
+    const struct mr_scheduled_stage *stage = attempt->task->stage;
+    const struct mr_step *step = stage->step;
     const struct mr_scheduled_job *job = attempt->job;
-    const struct mr_job_record *record = &job->record;
     struct mr_arena arena = {0};
     struct mr_assignment assignment = {
         .attempt = attempt->name,
-        .spec = record->steps.children.items[record->step],
-        .destination = {job->output, record->uid, record->step,
-                        record->step + 1 == record->steps.children.count, job->overwrite},
-        .task_timeout = job->step->spec.task_timeout,
+        .spec = job->record.steps.children.items[step->index],
+        .destination = {job->output, job->record.uid, step->index, mr_step_is_last(step),
+                        job->overwrite},
+        .task_timeout = step->spec.task_timeout,
         .fetch_timeout = scheduler->settings.worker_timeout,
-        .shape = record->plan.shape,
-        .job_id = record->status.id,
-        .submitted_ms = record->status.submitted_ms,
-        .maps = record->plan.splits.count,
+        .job_id = job->record.status.id,
+        .submitted_ms = job->record.status.submitted_ms,
         .earlier_attempts = attempt->task->starts - 1,
-        .previous_result = record->previous_result,
-        .cluster_slots = scheduler->usable_slots,
     };
     mr_hosts_describe(&arena, attempt, &assignment);
-    if (attempt->name.kind == MR_MAP)
-        describe_map(&arena, attempt, &assignment);
-    else
-        assignment.shape.boundaries.count = 0;
-    if (attempt->name.kind == MR_REDUCE)
-        describe_reduce(&arena, attempt, &assignment);
-    if (attempt->name.kind == MR_COMMIT) {
-        assignment.parts = record->parts;
-        assignment.steps = record->steps;
-        assignment.counters = record->status.counters;
-        assignment.wants_preview =
-            assignment.destination.is_final && scheduler->settings.wants_previews;
-    }
+    MR_EACH(edge, stage->spec.edges)
+        *MR_PUSH(&arena, assignment.feeds) = describe_feed(&arena, attempt, edge);
+    if (stage->kind == MR_PLAN)
+        assignment.plan = order_plan(&arena, scheduler, step);
+    else if (stage->kind == MR_COMMIT)
+        assignment.commit = order_commit(scheduler, step);
+    else if (stage->kind != MR_SWEEP)
+        assignment.work = order_work(&arena, attempt);
     mr_worker_send(scheduler, attempt->worker, MR_MESSAGE_ASSIGN, &assignment);
     mr_arena_free(&arena);
 }

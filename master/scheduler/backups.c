@@ -1,4 +1,4 @@
-/* A map or reduce that has taken half as long again as winners do gets a backup. A worker that a
+/* A task that has taken half as long again as its stage's winners do gets a backup. A worker that a
  * backup has beaten is known to be slow, so its further attempts in that job get theirs at once.
  * Either kind waits behind all tasks that are not running at all. */
 #include "master/scheduler/state.h"
@@ -7,7 +7,7 @@ enum { BACKUP_AFTER_MS_MIN = 500 };
 
 static struct mr_heap *watchlist_of(const struct mr_running *attempt)
 {
-    return &attempt->job->step->watchlists[attempt->name.kind];
+    return &attempt->task->stage->watchlist;
 }
 
 static bool is_on_slow_worker(const struct mr_running *attempt)
@@ -23,8 +23,7 @@ static void put_on_watchlist(struct mr_running *attempt)
 
 void mr_backups_watch(struct mr_running *attempt)
 {
-    const struct mr_scheduled_job *job = attempt->job;
-    if (job->record.phase == MR_MAP && !job->step->spec.no_speculation &&
+    if (mr_is_stage_work(attempt->name.kind) && !attempt->task->stage->step->spec.no_speculation &&
         attempt->task->host == NULL && !attempt->is_backup)
         put_on_watchlist(attempt);
 }
@@ -47,23 +46,22 @@ void mr_backups_learn(const struct mr_scheduler *scheduler, const struct mr_runn
 {
     const struct mr_scheduled_task *task = winner->task;
     const struct mr_running *loser = task->attempts[task->attempts[0] == NULL];
-    task->job->step->winners_ms[task->kind] += scheduler->now - winner->started;
-    task->job->step->winners_timed[task->kind]++;
+    task->stage->winners_ms += scheduler->now - winner->started;
+    task->stage->winners_timed++;
     if (is_on_slow_worker(winner))
         judge_pace(winner->worker, 0);
     if (loser != NULL && loser->name.serial < winner->name.serial)
-        judge_pace(loser->worker, task->job->record.status.id);
+        judge_pace(loser->worker, winner->job->record.status.id);
 }
 
 static uint64_t backup_time(const struct mr_running *attempt)
 {
-    const struct mr_step *step = attempt->job->step;
-    uint64_t winners = step->winners_timed[attempt->name.kind];
+    const struct mr_scheduled_stage *stage = attempt->task->stage;
     if (is_on_slow_worker(attempt))
         return 0;
-    if (winners == 0)
+    if (stage->winners_timed == 0)
         return UINT64_MAX;
-    uint64_t usual = step->winners_ms[attempt->name.kind] / winners;
+    uint64_t usual = stage->winners_ms / stage->winners_timed;
     return attempt->started + MR_MAX(usual + usual / 2, BACKUP_AFTER_MS_MIN);
 }
 
@@ -80,11 +78,12 @@ static uint64_t queue_due(struct mr_heap *watchlist, uint64_t now)
     return UINT64_MAX;
 }
 
-uint64_t mr_backups_queue(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
+uint64_t mr_backups_queue(const struct mr_scheduler *scheduler, struct mr_step *step)
 {
-    if (job->step == NULL || scheduler->usable_workers < 2)
-        return UINT64_MAX;
-    uint64_t next_map = queue_due(&job->step->watchlists[MR_MAP], scheduler->now),
-             next_reduce = queue_due(&job->step->watchlists[MR_REDUCE], scheduler->now);
-    return MR_MIN(next_map, next_reduce);
+    uint64_t next = UINT64_MAX;
+    for (size_t id = 0; scheduler->usable_workers > 1 && id < step->stages.count; id++) {
+        uint64_t due = queue_due(&step->stages.items[id]->watchlist, scheduler->now);
+        next = MR_MIN(next, due);
+    }
+    return next;
 }

@@ -1,21 +1,22 @@
-/* The workers that --hosts names. Each has its own queue of the maps that read its disk. */
+/* The workers that --hosts names. A stage has a queue for each, of the tasks that read its disk. */
 #include "master/scheduler/state.h"
 
 void mr_hosts_open(struct mr_step *step)
 {
     MR_EACH(name, step->spec.hosts)
-        MR_PUSH(&step->arena, step->hosts)->name = *name;
+        MR_PUSH(&step->job->arena, step->hosts)->name = *name;
 }
 
-struct mr_host *mr_host_of_map(const struct mr_scheduled_job *job, uint64_t index)
+struct mr_host *mr_host_of_task(const struct mr_scheduled_stage *stage, uint64_t index)
 {
-    const struct mr_plan *plan = &job->record.plan;
-    struct mr_slice name =
-        mr_host_in_path(plan->files.items[plan->splits.items[index].first_file].stored.path);
-    struct mr_host *before = index > 0 ? job->step->maps.items[index - 1].host : NULL;
+    const struct mr_task_spec *task = &stage->spec.tasks.items[index];
+    if (task->file_count == 0)
+        return NULL;
+    struct mr_slice name = mr_host_in_path(stage->spec.files.items[task->first_file].stored.path);
+    struct mr_host *before = index > 0 ? stage->tasks.items[index - 1].host : NULL;
     if (before != NULL && mr_slice_equal(name, mr_slice_of(before->name)))
-        return before; /* a host's maps come together, so the search is rare */
-    MR_EACH(host, job->step->hosts)
+        return before; /* a host's tasks come together, so the search is rare */
+    MR_EACH(host, stage->step->hosts)
         if (mr_slice_equal(name, mr_slice_of(host->name)))
             return host;
     return NULL;
@@ -40,36 +41,38 @@ static struct mr_worker *find_worker(const struct mr_scheduler *scheduler, const
     return found;
 }
 
-static void find_workers(const struct mr_scheduler *scheduler, const struct mr_scheduled_job *job)
+static void find_workers(const struct mr_scheduler *scheduler, struct mr_step *step)
 {
-    MR_EACH(host, job->step->hosts) {
+    MR_EACH(host, step->hosts) {
         struct mr_worker *worker = find_worker(scheduler, host->name);
-        host->worker = worker != NULL && mr_worker_can_run(worker, job) ? worker : NULL;
+        host->worker = worker != NULL && mr_worker_can_run(worker, step) ? worker : NULL;
     }
-    job->step->hosts_found_at = scheduler->worker_changes;
+    step->hosts_found_at = scheduler->worker_changes;
 }
 
-const struct mr_host *mr_host_awaited(const struct mr_scheduled_job *job)
+/* A plan may list any host's files. */
+static bool needs_host(const struct mr_step *step, size_t host)
 {
-    const struct mr_step *step = job->step;
-    if (step == NULL)
-        return NULL;
-    bool wants_maps = step->frontier < step->maps.count || step->queues[MR_REDUCE].count > 0;
-    MR_EACH(host, step->hosts)
-        if (host->worker == NULL &&
-            (job->record.phase == MR_PLAN || (wants_maps && host->queue.count > 0)))
-            return host;
+    MR_EACH(stage, step->stages)
+        if ((*stage)->is_needed && (*stage)->host_queues != NULL &&
+            (*stage)->host_queues[host].count > 0)
+            return true;
+    return step->control != NULL && step->control->kind == MR_PLAN;
+}
+
+const struct mr_host *mr_host_awaited(const struct mr_step *step)
+{
+    for (size_t host = 0; host < step->hosts.count; host++)
+        if (step->hosts.items[host].worker == NULL && needs_host(step, host))
+            return &step->hosts.items[host];
     return NULL;
 }
 
-uint64_t mr_hosts_refresh(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
+uint64_t mr_hosts_refresh(const struct mr_scheduler *scheduler, struct mr_step *step)
 {
-    struct mr_step *step = job->step;
-    if (step == NULL || step->hosts.count == 0)
-        return UINT64_MAX;
     if (step->hosts_found_at != scheduler->worker_changes)
-        find_workers(scheduler, job);
-    if (mr_host_awaited(job) == NULL)
+        find_workers(scheduler, step);
+    if (mr_host_awaited(step) == NULL)
         step->hosts_deadline = 0;
     else if (step->hosts_deadline == 0)
         step->hosts_deadline = scheduler->now + scheduler->settings.worker_timeout;
@@ -78,38 +81,37 @@ uint64_t mr_hosts_refresh(const struct mr_scheduler *scheduler, struct mr_schedu
 
 void mr_hosts_give_up_if_late(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
 {
-    const struct mr_host *host = mr_host_awaited(job);
-    if (host == NULL || scheduler->now < job->step->hosts_deadline)
+    MR_EACH(step, job->steps) {
+        const struct mr_host *host = mr_host_awaited(step);
+        if (host == NULL || scheduler->now < step->hosts_deadline)
+            continue;
+        const char *trouble =
+            find_worker(scheduler, host->name) == NULL
+                ? "is down: no worker of that name is up"
+                : mr_arena_format(&job->arena, "lacks the job %s", step->spec.job);
+        mr_step_fail(scheduler, step,
+                     mr_arena_format(&job->arena, "the host %s %s, and only it can read its files",
+                                     host->name, trouble),
+                     false);
         return;
-    const char *trouble =
-        find_worker(scheduler, host->name) == NULL
-            ? "is down: no worker of that name is up"
-            : mr_arena_format(&job->arena, "lacks the job %s", job->step->spec.job);
-    mr_job_end(scheduler, job, MR_JOB_FAILED,
-               mr_arena_format(&job->arena, "the host %s %s, and only it can read its files",
-                               host->name, trouble),
-               false);
+    }
 }
 
-struct mr_scheduled_task *mr_hosts_next_map(const struct mr_step *step,
-                                            struct mr_scheduled_task *unpinned)
+struct mr_scheduled_task *mr_hosts_next_task(const struct mr_scheduled_stage *stage)
 {
-    struct mr_heap_link *waiting = NULL;
-    MR_EACH(host, step->hosts) {
-        struct mr_heap_link *first = mr_heap_first(&host->queue);
-        if (first != NULL && mr_host_is_free(host))
+    const struct mr_step *step = stage->step;
+    for (size_t host = 0; stage->host_queues != NULL && host < step->hosts.count; host++) {
+        struct mr_heap_link *first = mr_heap_first(&stage->host_queues[host]);
+        if (first != NULL && mr_host_is_free(&step->hosts.items[host]))
             return MR_CONTAINER(first, struct mr_scheduled_task, queued);
-        waiting = first != NULL ? first : waiting;
     }
-    return unpinned != NULL || waiting == NULL
-               ? unpinned
-               : MR_CONTAINER(waiting, struct mr_scheduled_task, queued);
+    return NULL;
 }
 
 void mr_hosts_describe(struct mr_arena *arena, const struct mr_running *attempt,
                        struct mr_assignment *assignment)
 {
-    MR_EACH(host, attempt->job->step->hosts)
+    MR_EACH(host, attempt->task->stage->step->hosts)
         if (attempt->name.kind == MR_PLAN || host == attempt->task->host)
             *MR_PUSH(arena, assignment->hosts) = (struct mr_holder){
                 host->name, host->worker->registration.address, host->worker == attempt->worker};

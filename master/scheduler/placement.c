@@ -3,57 +3,12 @@
 
 enum { STRIKES_ALLOWED = 2 };
 
-static struct mr_scheduled_task *first_queued(const struct mr_step *step, enum mr_task_kind kind)
-{
-    struct mr_heap_link *link = mr_heap_first(&step->queues[kind]);
-    return link != NULL ? MR_CONTAINER(link, struct mr_scheduled_task, queued) : NULL;
-}
-
-struct mr_scheduled_task *mr_job_next_task(const struct mr_scheduler *scheduler,
-                                           const struct mr_scheduled_job *job)
-{
-    const struct mr_step *step = job->step;
-    if (step == NULL || job->unsaved > 0 ||
-        (job->is_restored && scheduler->recovery_ends != 0 && job->record.phase == MR_MAP))
-        return NULL;
-    if (job->record.phase == MR_SWEEP && job->running > 0)
-        return NULL; /* attempts that are being stopped may still write */
-    if (job->record.phase == MR_PLAN && mr_host_awaited(job) != NULL)
-        return NULL;
-    if (job->record.phase != MR_MAP)
-        return first_queued(step, job->record.phase);
-    /* A reduce starts only when all runs are there, so it never holds a slot that a map needs.
-     * A lost map runs again only if some reduce still wants it. */
-    struct mr_scheduled_task *reduce = first_queued(step, MR_REDUCE);
-    bool are_maps_verified = step->frontier == step->maps.count;
-    if (are_maps_verified && (reduce == NULL || step->progress[MR_MAP].done == step->maps.count))
-        return reduce;
-    /* To run such a map again would undo all reduces, which a mere backup is not worth. */
-    if (are_maps_verified && job->record.plan.shape.is_nondeterministic &&
-        (reduce->attempts[0] != NULL || reduce->attempts[1] != NULL))
-        return NULL;
-    return mr_hosts_next_map(step, first_queued(step, MR_MAP));
-}
-
-/* Only once the journal has it, since a restarted master would still want the runs. */
-static void release_runs(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
-{
-    struct mr_release release = {job->record.uid,
-                                 job->record.step + (job->record.phase >= MR_COMMIT)};
-    struct mr_worker *worker;
-    if (job->unsaved > 0 || release.before_step <= job->released_steps)
-        return;
-    job->released_steps = release.before_step;
-    TAILQ_FOREACH(worker, &scheduler->workers, in_cluster)
-        mr_worker_send(scheduler, worker, MR_MESSAGE_RELEASE, &release);
-}
-
 /* Users hear of the end once the job's files are gone, unless there is nobody to remove them.
  * Either must be in the journal first, or a restart would take the news back. */
 static void show_end(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
 {
     struct mr_job_record *record = &job->record;
-    if (record->phase != MR_SWEEP || job->unsaved > 0)
+    if (record->phase != MR_SWEEP || job->durable_writes < job->writes)
         return;
     if (record->is_swept || record->is_sweep_deferred) {
         job->is_shown_ended = true;
@@ -64,23 +19,34 @@ static void show_end(struct mr_scheduler *scheduler, struct mr_scheduled_job *jo
     }
 }
 
+static bool has_task_to_start(const struct mr_scheduler *scheduler, const struct mr_step *step)
+{
+    MR_EACH(stage, step->stages)
+        if (mr_stage_can_start(scheduler, *stage))
+            return true;
+    return step->control != NULL && mr_stage_can_start(scheduler, step->control);
+}
+
 void mr_job_refresh(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
 {
     const struct mr_status *status = &job->record.status;
-    uint64_t backup_due = mr_backups_queue(scheduler, job),
-             hosts_due = mr_hosts_refresh(scheduler, job);
-    uint64_t deadline = MR_MIN(backup_due, hosts_due);
-    if (job->timeout > 0 && mr_job_can_be_stopped(job))
-        deadline = MR_MIN(deadline, status->submitted_ms + job->timeout);
+    bool has_timeout = job->timeout > 0 && mr_job_can_be_stopped(job), is_runnable = false;
+    uint64_t deadline = has_timeout ? status->submitted_ms + job->timeout : UINT64_MAX;
+    MR_EACH(step, job->steps) {
+        uint64_t backup_due = mr_backups_queue(scheduler, step);
+        mr_demand_refresh(scheduler, step);
+        uint64_t hosts_due = mr_hosts_refresh(scheduler, step);
+        deadline = MR_MIN(deadline, MR_MIN(backup_due, hosts_due));
+        is_runnable = is_runnable || has_task_to_start(scheduler, step);
+    }
     if (deadline != UINT64_MAX)
         mr_heap_put(&scheduler->timers, &job->timer, deadline, status->id);
     else
         mr_heap_remove(&scheduler->timers, &job->timer);
-    if (mr_job_next_task(scheduler, job) != NULL)
+    if (is_runnable)
         mr_heap_put(&scheduler->runnable_jobs, &job->runnable, job->running, status->id);
     else
         mr_heap_remove(&scheduler->runnable_jobs, &job->runnable);
-    release_runs(scheduler, job);
     show_end(scheduler, job);
     scheduler->actions.changed(scheduler->actions.owner, status->id);
 }
@@ -88,23 +54,23 @@ void mr_job_refresh(struct mr_scheduler *scheduler, struct mr_scheduled_job *job
 void mr_jobs_refresh_all(struct mr_scheduler *scheduler)
 {
     for (size_t i = 0; i < scheduler->job_count; i++)
-        if (scheduler->jobs[i]->step != NULL)
+        if (!scheduler->jobs[i]->record.is_swept)
             mr_job_refresh(scheduler, scheduler->jobs[i]);
 }
 
-bool mr_worker_can_run(const struct mr_worker *worker, const struct mr_scheduled_job *job)
+bool mr_worker_can_run(const struct mr_worker *worker, const struct mr_step *step)
 {
     MR_EACH(name, worker->registration.jobs)
-        if (strcmp(*name, job->step->spec.job) == 0)
+        if (strcmp(*name, step->spec.job) == 0)
             return true;
-    return job->record.phase == MR_SWEEP;
+    return step->job->record.phase == MR_SWEEP;
 }
 
-bool mr_job_has_worker(const struct mr_scheduler *scheduler, const struct mr_scheduled_job *job)
+bool mr_step_has_worker(const struct mr_scheduler *scheduler, const struct mr_step *step)
 {
     const struct mr_worker *worker;
     TAILQ_FOREACH(worker, &scheduler->workers, in_cluster)
-        if (mr_worker_is_usable(worker) && mr_worker_can_run(worker, job))
+        if (mr_worker_is_usable(worker) && mr_worker_can_run(worker, step))
             return true;
     return false;
 }
@@ -147,10 +113,10 @@ enum fitness { UNFIT, SET_ASIDE, HAS_FAILED_IT, FIT };
 static enum fitness fitness_of(const struct mr_worker *worker, const struct mr_scheduled_task *task)
 {
     const struct mr_running *first = task->attempts[task->attempts[0] == NULL];
-    if (!mr_worker_is_usable(worker) || !mr_worker_can_run(worker, task->job) ||
+    if (!mr_worker_is_usable(worker) || !mr_worker_can_run(worker, task->stage->step) ||
         (first != NULL && first->worker == worker))
         return UNFIT;
-    enum fitness fitness = is_set_aside(task->job, worker->id) ? SET_ASIDE : FIT;
+    enum fitness fitness = is_set_aside(task->stage->step->job, worker->id) ? SET_ASIDE : FIT;
     MR_EACH(id, task->failed_on)
         fitness = *id == worker->id ? MR_MIN(fitness, HAS_FAILED_IT) : fitness;
     return first != NULL && fitness != FIT ? UNFIT : fitness;
@@ -191,13 +157,44 @@ static struct mr_worker *best_of_the_rest(const struct mr_scheduler *scheduler,
     return chosen;
 }
 
-static struct mr_worker *choose_worker(const struct mr_scheduler *scheduler,
-                                       const struct mr_scheduled_task *task)
+struct choice {
+    struct mr_scheduled_task *task;
+    struct mr_worker *worker;
+};
+
+/* Takes the stage's next task in place of none, or of a backup. */
+static void consider(const struct mr_scheduler *scheduler, const struct mr_scheduled_stage *stage,
+                     struct choice *choice)
 {
-    if (task->host != NULL)
-        return mr_host_is_free(task->host) ? task->host->worker : NULL;
+    if (stage == NULL || (choice->task != NULL && !mr_task_is_running(choice->task)) ||
+        !mr_stage_can_start(scheduler, stage))
+        return;
+    struct mr_scheduled_task *task = mr_hosts_next_task(stage);
+    struct mr_heap_link *first = mr_heap_first(&stage->queue);
+    if (task != NULL) {
+        *choice = (struct choice){task, task->host->worker};
+        return;
+    }
+    if (first == NULL || (choice->task != NULL && first->rank != 0))
+        return;
+    task = MR_CONTAINER(first, struct mr_scheduled_task, queued);
     struct mr_worker *worker = first_fit(&scheduler->free_workers, 1, task);
-    return worker != NULL ? worker : best_of_the_rest(scheduler, task);
+    worker = worker != NULL ? worker : best_of_the_rest(scheduler, task);
+    if (worker != NULL)
+        *choice = (struct choice){task, worker};
+}
+
+/* Plans and commits come first, since they are short and others wait for them. */
+static struct choice choose(const struct mr_scheduler *scheduler,
+                            const struct mr_scheduled_job *job)
+{
+    struct choice choice = {0};
+    MR_EACH(step, job->steps)
+        consider(scheduler, step->control, &choice);
+    MR_EACH(step, job->steps)
+        MR_EACH(stage, step->stages)
+            consider(scheduler, *stage, &choice);
+    return choice;
 }
 
 void mr_dispatch(struct mr_scheduler *scheduler)
@@ -206,14 +203,13 @@ void mr_dispatch(struct mr_scheduler *scheduler)
     MR_LIST(struct mr_heap_link *) passed_over = {0};
     for (struct mr_heap_link *next; scheduler->free_workers.count > 0 &&
                                     (next = mr_heap_first(&scheduler->runnable_jobs)) != NULL;) {
-        struct mr_scheduled_task *task =
-            mr_job_next_task(scheduler, MR_CONTAINER(next, struct mr_scheduled_job, runnable));
-        struct mr_worker *worker = choose_worker(scheduler, task);
-        if (worker == NULL) {
+        struct choice choice =
+            choose(scheduler, MR_CONTAINER(next, struct mr_scheduled_job, runnable));
+        if (choice.task == NULL) {
             *MR_PUSH(&arena, passed_over) = next;
             mr_heap_remove(&scheduler->runnable_jobs, next);
         } else if (scheduler->actions.has_room(scheduler->actions.owner)) {
-            mr_task_start(scheduler, task, worker);
+            mr_attempt_start(scheduler, choice.task, choice.worker);
         } else {
             break;
         }

@@ -44,9 +44,9 @@ static void settle(struct mr_scheduler *scheduler)
 }
 
 int mr_scheduler_restore(struct mr_scheduler *scheduler, const struct mr_job_record *record,
-                         struct mr_error *error)
+                         mr_entries entries, struct mr_error *error)
 {
-    return mr_job_restore(scheduler, record, error);
+    return mr_job_restore(scheduler, record, entries, error);
 }
 
 int mr_scheduler_submit(struct mr_scheduler *scheduler, uint64_t now,
@@ -61,7 +61,7 @@ void mr_scheduler_saved(struct mr_scheduler *scheduler, uint64_t now, uint64_t i
 {
     struct mr_scheduled_job *job = mr_job_by_id(scheduler, id);
     scheduler->now = now;
-    job->unsaved--;
+    job->durable_writes++;
     job->is_durable = true;
     mr_job_refresh(scheduler, job);
     settle(scheduler);
@@ -127,10 +127,9 @@ void mr_scheduler_hear(struct mr_worker *worker, const struct mr_report *saying)
     const struct mr_running *attempt = find_attempt(worker, &saying->attempt);
     if (attempt == NULL || attempt->task == NULL)
         return;
-    struct mr_step *step = attempt->job->step;
-    (void)snprintf(step->saying, sizeof step->saying, "%s: %.*s",
-                   mr_attempt_label(&attempt->name).text, (int)strcspn(saying->cause.text, "\n"),
-                   saying->cause.text);
+    struct mr_step *step = attempt->task->stage->step;
+    (void)snprintf(step->saying, sizeof step->saying, "%s: %.*s", attempt->label.text,
+                   (int)strcspn(saying->cause.text, "\n"), saying->cause.text);
 }
 
 void mr_scheduler_drain(struct mr_scheduler *scheduler, uint64_t now, struct mr_worker *worker)

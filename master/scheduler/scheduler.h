@@ -25,7 +25,7 @@ struct mr_attempt_view {
     const char *worker;
     uint64_t started, ended; /* of one that has not ended, the time of asking */
     enum mr_ending ending;
-    bool is_backup;
+    bool is_backup, is_retry;
 };
 
 typedef MR_LIST(struct mr_attempt_view) mr_attempt_views;
@@ -37,8 +37,10 @@ struct mr_scheduler_actions {
     void (*send)(void *owner, void *link, enum mr_message_type type, const void *body);
     /* The scheduler has dropped this worker, and wants no more events about it. */
     void (*disconnect)(void *owner, void *link);
-    /* Each is answered by mr_scheduler_saved, in order, once the record is durable. */
+    /* Each of these two is answered by mr_scheduler_saved, in order, once it is durable. A record
+     * replaces all that the journal has of its job. */
     void (*save)(void *owner, const struct mr_job_record *record);
+    void (*append)(void *owner, const struct mr_job_record *record, const struct mr_entry *entry);
     /* The job has left the history. */
     void (*forget)(void *owner, const struct mr_job_record *record);
     /* The job's status may be different now. */
@@ -66,7 +68,7 @@ void mr_scheduler_free(struct mr_scheduler *scheduler);
 
 /* Before any other event, in order of id. */
 int mr_scheduler_restore(struct mr_scheduler *scheduler, const struct mr_job_record *record,
-                         struct mr_error *error);
+                         mr_entries entries, struct mr_error *error);
 /* The same submission again gives the same id. The job has no status until it has been saved. */
 int mr_scheduler_submit(struct mr_scheduler *scheduler, uint64_t now,
                         const struct mr_submission *submission, uint64_t *id,

@@ -1,15 +1,21 @@
-/* The scheduler's insides, shared by the files of this folder.
+/* The scheduler's insides, shared by the files of this folder. A job has steps, a step has a graph
+ * of stages, a stage has tasks, and a task has attempts.
  *
  *   scheduler.c   events, each followed by dispatch
  *   workers.c     workers joining and leaving
- *   jobs.c        a job's way through its phases and steps
- *   tasks.c       attempts, and what their reports mean
- *   frontier.c    maps' results, believed in the order of the input
+ *   jobs.c        a job's start and end
+ *   steps.c       a step's moves, which the journal has as entries
+ *   stages.c      a stage's start and end
+ *   demand.c      which stages must run, and whose runs can go
+ *   tasks.c       a task's winner, and its loss
+ *   attempts.c    attempts, and what their reports mean
+ *   frontier.c    a stage's results, believed in the order of its tasks
  *   placement.c   which task goes next, and where
  *   backups.c     second attempts of tasks that take too long
- *   hosts.c       maps that must run on a named worker
+ *   hosts.c       tasks that must run on a named worker
  *   assignment.c  what a task is told
  *   status.c      what users are told
+ *   log.c         a job's log and notes
  */
 #pragma once
 
@@ -19,18 +25,19 @@
 #include "common/config/spec.h"
 #include "master/scheduler/scheduler.h"
 
-enum { MR_TASK_KINDS = MR_SWEEP + 1 };
-
 struct mr_running;
+struct mr_scheduled_stage;
+struct mr_step;
 struct mr_scheduled_job;
 
-/* What a map reported, kept until the maps before it have shown where it should have begun. One
- * slow map can hold up all the others, so this is small, and its arena is nearly always empty. */
+/* What a task reported, kept until the tasks before it are believed. One slow task can hold up all
+ * the others, so this is small, and its arena is nearly always empty. */
 struct mr_unverified {
     struct mr_arena arena;
     bool began_at_record;
     uint64_t begin, end, lines;
-    struct mr_report *troubles; /* its outcome, cause and bad records; NULL if all went well */
+    struct mr_task_result result;
+    struct mr_report *troubles; /* its outcome, cause, bad records and notes; NULL if it has none */
     size_t counter_count;
     struct mr_counter counters[];
 };
@@ -38,28 +45,92 @@ struct mr_unverified {
 struct mr_host {
     const char *name;
     struct mr_worker *worker; /* NULL while it is not up */
-    struct mr_heap queue;
 };
 
 struct mr_scheduled_task {
-    struct mr_scheduled_job *job;
-    enum mr_task_kind kind;
+    struct mr_scheduled_stage *stage;
     uint64_t index;
     struct mr_heap_link queued; /* while it wants a slot */
     struct mr_host *host;       /* where it must run, or NULL */
     struct mr_running *attempts[2];
     uint32_t starts, failures, fetch_failures;
+    bool is_done;
     const char *last_cause;
     mr_numbers failed_on;   /* workers' ids */
     size_t failures_blamed; /* those of them that have been counted against their workers */
 
-    bool is_done;
     uint64_t serial; /* of the winner */
-    struct mr_part part;
-    struct mr_worker *holder; /* of a done map's runs */
+    mr_parts parts;
+    struct mr_worker *holder; /* of a done task's runs */
     LIST_ENTRY(mr_scheduled_task) held;
     struct mr_unverified *unverified;
-    uint64_t begin; /* of a map up to the frontier: where its first record is */
+    uint64_t begin; /* of a task up to the frontier: where its first record is */
+};
+
+/* A plan, a commit and a sweep are stages too, of one task. */
+struct mr_scheduled_stage {
+    struct mr_step *step;
+    enum mr_task_kind kind;
+    uint64_t id;
+    struct mr_stage spec;
+    uint64_t awaited_write; /* of the job: it starts no task until that is durable */
+
+    MR_LIST(struct mr_scheduled_task) tasks; /* fewer than the spec's, once they have enough rows */
+    uint64_t done, attempts;
+    size_t queued;
+    struct mr_heap queue, *host_queues; /* for each of the step's hosts, if any task has one */
+    struct mr_heap watchlist;
+    uint64_t winners_ms, winners_timed;
+
+    size_t frontier;    /* the tasks before it are believed */
+    uint64_t line_base; /* lines of its file before the frontier's task */
+    struct mr_stage_tally tally;
+    uint64_t tally_write; /* the job's write that holds the tally, or 0 */
+
+    bool is_volatile;   /* it is nondeterministic, or reads what is */
+    bool has_been_read; /* as its runs are now */
+    bool is_needed, is_released;
+    bool has_last_reader;             /* no plan will add another */
+    bool has_reader, has_busy_reader; /* scratch for demand.c */
+
+    struct mr_arena holders_arena; /* a cache, emptied when any task's runs move */
+    mr_holders holders;
+};
+
+typedef MR_LIST(struct mr_scheduled_stage *) mr_scheduled_stages;
+
+enum mr_step_phase {
+    MR_STEP_WAITING,    /* for the steps that it reads */
+    MR_STEP_RUNNING,    /* plans and stages */
+    MR_STEP_COMMITTING, /* its stages are gone */
+    MR_STEP_CLOSED,     /* it is committed, or the job has ended */
+};
+
+struct mr_step {
+    struct mr_scheduled_job *job;
+    uint64_t index;
+    struct mr_spec spec;
+    enum mr_step_phase phase;
+    uint64_t generation;
+    const char *location;   /* of its result, once that is committed */
+    uint64_t release_write; /* unless 0: when this is durable, workers can drop former stages */
+
+    MR_LIST(struct mr_host) hosts;
+    uint64_t hosts_found_at, hosts_deadline;
+    char saying[400];
+
+    /* The rest lasts for one generation, or for the commit or the sweep. */
+    struct mr_arena arena;
+    mr_scheduled_stages stages;
+    struct mr_scheduled_stage *control; /* the plan, commit or sweep that is due, or NULL */
+    uint64_t plans;
+    struct mr_slice result;
+    mr_parts parts;
+    mr_texts counter_names; /* that the unverified share */
+};
+
+struct mr_label {
+    char text[96];
 };
 
 /* An attempt. It holds its slot until its worker reports, even when it has been told to stop. */
@@ -70,10 +141,11 @@ struct mr_running {
     struct mr_scheduled_task *task; /* NULL once it is not wanted */
     struct mr_worker *worker;
     struct mr_attempt name;
+    struct mr_label label; /* as "map 3" */
     char job_uid[MR_UID_SIZE + 1];
     uint64_t started;
     struct mr_heap_link watched; /* while it may yet get a backup */
-    bool begins_at_record, is_backup;
+    bool begins_at_record, is_backup, is_retry;
 };
 
 struct mr_worker {
@@ -89,7 +161,7 @@ struct mr_worker {
     uint64_t slow_in_job;     /* the id of the job in which a backup has just beaten it, or 0 */
     struct mr_heap_link free; /* while it can take a task */
     LIST_HEAD(mr_worker_attempts, mr_running) attempts;
-    LIST_HEAD(mr_held_maps, mr_scheduled_task) maps;
+    LIST_HEAD(mr_held_tasks, mr_scheduled_task) held;
     size_t holder_place; /* scratch for assignment.c */
 };
 
@@ -97,42 +169,16 @@ struct mr_suspect {
     uint64_t worker, strikes;
 };
 
-/* What lasts for one step, or for the sweep. */
-struct mr_step {
-    struct mr_arena arena;
-    struct mr_spec spec;
-    struct mr_scheduled_task single; /* the plan, commit or sweep */
-    MR_LIST(struct mr_scheduled_task) maps, reduces;
-    struct mr_heap queues[MR_TASK_KINDS], watchlists[MR_TASK_KINDS];
-    struct mr_progress progress[MR_TASK_KINDS];
-    uint64_t winners_ms[MR_TASK_KINDS], winners_timed[MR_TASK_KINDS];
-    mr_counters counters, reduce_counters;
-    bool has_started_reduces; /* on the maps' runs as they are now */
-    char saying[400];
-
-    size_t frontier;    /* the maps before it are verified */
-    uint64_t line_base; /* lines of its file before the frontier's map */
-    mr_texts bad_records;
-    mr_texts counter_names; /* that the unverified share */
-
-    MR_LIST(struct mr_host) hosts;
-    uint64_t hosts_found_at, hosts_deadline;
-
-    struct mr_arena holders_arena; /* a cache, emptied when any map's runs move */
-    MR_LIST(struct mr_holder) holders;
-};
-
 struct mr_scheduled_job {
     struct mr_arena arena;
     struct mr_job_record record;
-    struct mr_step *step; /* NULL when nothing is left to do */
-    const char *output;   /* the user's folder, or the spool's */
+    MR_LIST(struct mr_step) steps; /* none once it is swept */
+    const char *output;            /* the user's folder, or the spool's */
     bool overwrite;
     uint64_t timeout;
 
-    uint64_t unsaved; /* it starts nothing while the journal is behind */
+    uint64_t writes, durable_writes; /* to the journal */
     bool is_durable, is_restored, is_shown_ended;
-    uint64_t released_steps;
     uint64_t running;
     TAILQ_HEAD(mr_job_attempts, mr_running) attempts; /* oldest first */
     struct mr_heap_link runnable, timer;
@@ -180,61 +226,109 @@ struct mr_scheduled_job *mr_job_by_uid(const struct mr_scheduler *scheduler, con
 int mr_job_accept(struct mr_scheduler *scheduler, const struct mr_submission *submission,
                   uint64_t *id, struct mr_error *error);
 int mr_job_restore(struct mr_scheduler *scheduler, const struct mr_job_record *record,
-                   struct mr_error *error);
+                   mr_entries entries, struct mr_error *error);
 void mr_job_save(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
-/* These four move the job on, after which its tasks of before are gone. */
-void mr_job_planned(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
-                    const struct mr_plan *plan);
-void mr_job_committed(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
-                      const char *location);
-void mr_job_swept(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+/* After each of these three, the job's stages and tasks of before are gone. */
 void mr_job_end(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
                 enum mr_job_state state, const char *error, bool is_usage_error);
-void mr_job_commit_if_complete(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+void mr_step_fail(struct mr_scheduler *scheduler, struct mr_step *step, const char *error,
+                  bool is_usage_error);
+void mr_job_swept(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
 /* False once it is too late to cancel or time out. */
 bool mr_job_can_be_stopped(const struct mr_scheduled_job *job);
 void mr_jobs_prune(struct mr_scheduler *scheduler);
 void mr_jobs_free(struct mr_scheduler *scheduler);
 
+/* steps.c */
+bool mr_step_is_last(const struct mr_step *step);
+bool mr_step_reads(const struct mr_step *step, const struct mr_step *earlier);
+/* Opens the steps that can start, and the last commit once it is all that is left. */
+void mr_steps_open(struct mr_scheduled_job *job);
+/* Makes a move that the journal has. */
+int mr_step_replay(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                   const struct mr_entry *entry, struct mr_error *error);
+/* Each of these five may make a move, after which the step's stages, or the job's, are gone. */
+void mr_step_planned(struct mr_scheduler *scheduler, struct mr_step *step,
+                     const struct mr_step_plan *plan);
+void mr_step_refuted(struct mr_scheduler *scheduler, struct mr_step *step, const char *cause);
+void mr_step_finish_if_complete(struct mr_scheduler *scheduler, struct mr_step *step);
+void mr_step_committed(struct mr_scheduler *scheduler, struct mr_step *step, const char *location);
+void mr_step_clear(struct mr_scheduler *scheduler, struct mr_step *step);
+void mr_step_save_tally(struct mr_scheduler *scheduler, struct mr_scheduled_stage *stage);
+
+/* stages.c */
+/* Each copies the spec, and queues the tasks. They start once the job's latest write is durable. */
+void mr_stage_open(struct mr_step *step, const struct mr_stage *spec);
+void mr_control_open(struct mr_step *step, enum mr_task_kind kind, const struct mr_stage *spec);
+struct mr_scheduled_stage *mr_stage_producer(const struct mr_scheduled_stage *stage,
+                                             const struct mr_edge *edge);
+/* Drops the tasks from `count` on. */
+void mr_stage_cut(struct mr_scheduler *scheduler, struct mr_scheduled_stage *stage, size_t count);
+/* Every stage that may have read this one's runs, also through others, starts again. */
+void mr_stage_restart_readers(struct mr_scheduler *scheduler, struct mr_scheduled_stage *stage);
+/* It frees what is not in the step's arena. The tasks must be retired, unless all is ending. */
+void mr_stage_free(struct mr_scheduled_stage *stage);
+
+/* Every task's result has been believed once. Its runs may have gone since. */
+static inline bool mr_stage_is_verified(const struct mr_scheduled_stage *stage)
+{
+    return stage->frontier == stage->tasks.count;
+}
+
+/* demand.c */
+/* Works out which of the step's stages are needed, and releases the runs that are not. */
+void mr_demand_refresh(struct mr_scheduler *scheduler, struct mr_step *step);
+/* Whether a queued task of it could start, given a slot. */
+bool mr_stage_can_start(const struct mr_scheduler *scheduler,
+                        const struct mr_scheduled_stage *stage);
+
 /* tasks.c */
+bool mr_task_is_running(const struct mr_scheduled_task *task);
 void mr_task_enqueue(struct mr_scheduled_task *task);
-void mr_task_start(struct mr_scheduler *scheduler, struct mr_scheduled_task *task,
-                   struct mr_worker *worker);
-/* Stops its attempts, and lets go of all that it holds. */
+void mr_task_dequeue(struct mr_scheduled_task *task);
+/* Queues it, unless another attempt is running. */
+void mr_task_retry(struct mr_scheduled_task *task);
+struct mr_attempt mr_task_attempt_name(const struct mr_scheduled_task *task, uint64_t serial);
+/* Stops its attempts and forgets its result. Its runs are left for a release. */
 void mr_task_retire(struct mr_scheduler *scheduler, struct mr_scheduled_task *task);
-/* A done map must run again. */
-void mr_map_undo(struct mr_scheduler *scheduler, struct mr_scheduled_task *map);
-/* With no report, the attempt was lost with its worker. */
-void mr_attempt_end(struct mr_scheduler *scheduler, struct mr_running *attempt,
-                    const struct mr_report *report);
+/* The same, but its runs are removed, and it is queued again. */
+void mr_task_undo(struct mr_scheduler *scheduler, struct mr_scheduled_task *task);
+/* A stage's task has come to a result, or to bad input. The step may move on. */
+void mr_task_finish(struct mr_scheduler *scheduler, struct mr_scheduled_task *task,
+                    struct mr_worker *worker, const struct mr_report *report, bool began_at_record);
 void mr_offer_consider(struct mr_scheduler *scheduler, struct mr_worker *worker,
                        const struct mr_report *report);
 
+/* attempts.c */
+void mr_attempt_start(struct mr_scheduler *scheduler, struct mr_scheduled_task *task,
+                      struct mr_worker *worker);
+/* With no report, the attempt was lost with its worker. */
+void mr_attempt_end(struct mr_scheduler *scheduler, struct mr_running *attempt,
+                    const struct mr_report *report);
+
 /* frontier.c */
-bool mr_map_continues_file(const struct mr_scheduled_task *map);
-void mr_unverified_keep(struct mr_scheduled_task *map, const struct mr_report *report,
+/* Whether it must guess where its first record is, unless it is told. */
+bool mr_task_guesses_begin(const struct mr_scheduled_task *task);
+void mr_unverified_keep(struct mr_scheduled_task *task, const struct mr_report *report,
                         bool began_at_record);
-bool mr_unverified_has_failed(const struct mr_scheduled_task *map);
-void mr_unverified_free(struct mr_scheduled_task *map);
+bool mr_unverified_has_failed(const struct mr_scheduled_task *task);
+void mr_unverified_free(struct mr_scheduled_task *task);
 /* For messages, which outlive the path of a step's result. */
-const char *mr_input_name(struct mr_arena *arena, const struct mr_job_record *record,
+const char *mr_input_name(struct mr_arena *arena, const struct mr_scheduled_job *job,
                           const char *path);
-/* Believes every map that it can. It may end the job. */
-void mr_frontier_advance(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+/* Believes every task that it can. The step may move on, or the job end. */
+void mr_frontier_advance(struct mr_scheduler *scheduler, struct mr_scheduled_stage *stage);
 /* Ends the job with the cause in the report. */
-void mr_job_fail_with(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
-                      const struct mr_report *report);
+void mr_stage_fail_with(struct mr_scheduler *scheduler, struct mr_scheduled_stage *stage,
+                        const struct mr_report *report);
 
 /* placement.c */
 /* Call it when anything about the job has changed. */
 void mr_job_refresh(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
 void mr_jobs_refresh_all(struct mr_scheduler *scheduler);
-/* The task that is next, or NULL if the job can start none. */
-struct mr_scheduled_task *mr_job_next_task(const struct mr_scheduler *scheduler,
-                                           const struct mr_scheduled_job *job);
+bool mr_worker_can_run(const struct mr_worker *worker, const struct mr_step *step);
 /* Whether any worker that is up can run it, now or once it has a free slot. */
-bool mr_worker_can_run(const struct mr_worker *worker, const struct mr_scheduled_job *job);
-bool mr_job_has_worker(const struct mr_scheduler *scheduler, const struct mr_scheduled_job *job);
+bool mr_step_has_worker(const struct mr_scheduler *scheduler, const struct mr_step *step);
 /* Counts a fault against the worker, and may set it aside for this job. */
 void mr_worker_strike(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
                       uint64_t worker_id, const char *cause);
@@ -247,20 +341,19 @@ void mr_backups_unwatch(struct mr_running *attempt);
 /* Call it when `winner` has left its task, and before its twin is stopped. */
 void mr_backups_learn(const struct mr_scheduler *scheduler, const struct mr_running *winner);
 /* Queues those that are due, and returns when the next will be, or UINT64_MAX. */
-uint64_t mr_backups_queue(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+uint64_t mr_backups_queue(const struct mr_scheduler *scheduler, struct mr_step *step);
 
 /* hosts.c */
 void mr_hosts_open(struct mr_step *step);
-struct mr_host *mr_host_of_map(const struct mr_scheduled_job *job, uint64_t index);
+struct mr_host *mr_host_of_task(const struct mr_scheduled_stage *stage, uint64_t index);
 bool mr_host_is_free(const struct mr_host *host);
-/* One that the job needs now and that is not up, or NULL. */
-const struct mr_host *mr_host_awaited(const struct mr_scheduled_job *job);
+/* One that the step needs now and that is not up, or NULL. */
+const struct mr_host *mr_host_awaited(const struct mr_step *step);
 /* Returns when the job gives up on such a host, or UINT64_MAX. */
-uint64_t mr_hosts_refresh(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+uint64_t mr_hosts_refresh(const struct mr_scheduler *scheduler, struct mr_step *step);
 void mr_hosts_give_up_if_late(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
-/* A map whose host is free, else `unpinned`, else any that is queued. */
-struct mr_scheduled_task *mr_hosts_next_map(const struct mr_step *step,
-                                            struct mr_scheduled_task *unpinned);
+/* A queued task whose host is free, or NULL. */
+struct mr_scheduled_task *mr_hosts_next_task(const struct mr_scheduled_stage *stage);
 void mr_hosts_describe(struct mr_arena *arena, const struct mr_running *attempt,
                        struct mr_assignment *assignment);
 
@@ -268,18 +361,23 @@ void mr_hosts_describe(struct mr_arena *arena, const struct mr_running *attempt,
 void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running *attempt);
 
 /* status.c */
-void mr_job_log(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
-                const char *format, ...) MR_PRINTF(3);
-void mr_job_log_line(struct mr_scheduled_job *job, const char *line);
-mr_texts mr_job_log_lines(struct mr_arena *arena, const struct mr_scheduled_job *job);
-void mr_job_note(struct mr_scheduled_job *job, const char *format, ...) MR_PRINTF(2);
-/* Adds the current step's progress and counters to `status`. */
-void mr_status_add_step(struct mr_arena *arena, struct mr_status *status,
-                        const struct mr_step *step);
+struct mr_stage_status mr_stage_status_of(const struct mr_scheduled_stage *stage);
+/* Adds the progress and counters of the step's stages to a tally, which borrows from them. */
+void mr_step_sum_up(struct mr_arena *arena, const struct mr_step *step,
+                    struct mr_step_tally *tally);
+/* Copies them into `status`. */
+void mr_status_add(struct mr_arena *arena, struct mr_status *status,
+                   const struct mr_step_tally *tally);
 struct mr_attempt_view mr_attempt_view_of(const struct mr_running *attempt, uint64_t now,
                                           enum mr_ending ending);
-struct mr_label {
-    char text[32];
-};
-/* As "map 3". */
-struct mr_label mr_attempt_label(const struct mr_attempt *attempt);
+
+/* log.c */
+void mr_job_log(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                const char *format, ...) MR_PRINTF(3);
+void mr_step_log(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job, uint64_t step,
+                 const char *format, ...) MR_PRINTF(4);
+void mr_job_log_line(struct mr_scheduled_job *job, const char *line);
+mr_texts mr_job_log_lines(struct mr_arena *arena, const struct mr_scheduled_job *job);
+/* A text that the job has already is not added again. */
+void mr_job_note(struct mr_scheduled_job *job, const char *format, ...) MR_PRINTF(2);
+struct mr_label mr_task_label(const struct mr_scheduled_task *task);

@@ -1,110 +1,92 @@
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "common/base/log.h"
 #include "master/scheduler/state.h"
 
-enum { LINE_SIZE_MAX = 2400, NOTES_MAX = 100 };
-
-struct mr_label mr_attempt_label(const struct mr_attempt *attempt)
+struct mr_stage_status mr_stage_status_of(const struct mr_scheduled_stage *stage)
 {
-    struct mr_label label;
-    const char *kind = mr_task_kind_names[attempt->kind];
-    if (attempt->kind == MR_MAP || attempt->kind == MR_REDUCE)
-        (void)snprintf(label.text, sizeof label.text, "%s %" PRIu64, kind, attempt->index);
-    else
-        (void)snprintf(label.text, sizeof label.text, "%s", kind);
-    return label;
+    struct mr_stage_status status = stage->tally.status;
+    status.tasks = (struct mr_progress){
+        stage->tasks.count, stage->is_released ? stage->tasks.count : stage->done, stage->attempts};
+    return status;
 }
 
-void mr_job_log_line(struct mr_scheduled_job *job, const char *line)
+static void add_counters(struct mr_arena *arena, mr_counters *sum, mr_counters more)
 {
-    size_t place = job->log_count++ % MR_JOB_LOG_LINES, size = strlen(line) + 1;
-    if (job->log_count <= MR_JOB_LOG_LINES) {
-        job->log = mr_reallocate(job->log, job->log_count, sizeof(char *));
-        job->log[place] = NULL;
+    MR_EACH(counter, more)
+        mr_counters_add(arena, sum, counter->name, counter->value);
+}
+
+void mr_step_sum_up(struct mr_arena *arena, const struct mr_step *step, struct mr_step_tally *tally)
+{
+    MR_EACH(stage, step->stages) {
+        *MR_PUSH(arena, tally->stages) = mr_stage_status_of(*stage);
+        add_counters(arena, &tally->counters, (*stage)->tally.counters);
     }
-    job->log[place] = memcpy(mr_reallocate(job->log[place], size, 1), line, size);
 }
 
-void mr_job_log(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
-                const char *format, ...)
+/* Steps that run side by side finish in any order, but their stages are listed in theirs. */
+static void insert_stage(struct mr_arena *arena, mr_stage_statuses *stages,
+                         const struct mr_stage_status *stage)
 {
-    char line[LINE_SIZE_MAX];
-    char *rest = stpcpy(stpcpy(line, mr_timestamp_of(scheduler->now).text), " ");
-    if (job->record.status.steps > 1)
-        rest += sprintf(rest, "step %" PRIu64 ": ", job->record.step + 1);
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(rest, (size_t)(line + sizeof line - rest), format, arguments);
-    va_end(arguments);
-    mr_job_log_line(job, line);
+    struct mr_stage_status *place = MR_PUSH(arena, *stages);
+    for (; place > stages->items && place[-1].step > stage->step; place--)
+        *place = place[-1];
+    mr_schema_copy(arena, &mr_stage_status_schema, stage, place);
 }
 
-mr_texts mr_job_log_lines(struct mr_arena *arena, const struct mr_scheduled_job *job)
+void mr_status_add(struct mr_arena *arena, struct mr_status *status,
+                   const struct mr_step_tally *tally)
 {
-    mr_texts lines = {0};
-    for (uint64_t at = job->log_count - MR_MIN(job->log_count, MR_JOB_LOG_LINES);
-         at < job->log_count; at++)
-        *MR_PUSH(arena, lines) = job->log[at % MR_JOB_LOG_LINES];
-    return lines;
+    MR_EACH(stage, tally->stages) {
+        struct mr_progress *sum = stage->kind == MR_MAP ? &status->maps : &status->reduces;
+        sum->total += stage->tasks.total;
+        sum->done += stage->tasks.done;
+        sum->attempts += stage->tasks.attempts;
+        insert_stage(arena, &status->stages, stage);
+    }
+    add_counters(arena, &status->counters, tally->counters);
 }
 
-void mr_job_note(struct mr_scheduled_job *job, const char *format, ...)
+static const char *step_waits_for(const struct mr_scheduler *scheduler, struct mr_arena *arena,
+                                  const struct mr_step *step)
 {
-    char text[LINE_SIZE_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (job->record.status.notes.count < NOTES_MAX)
-        *MR_PUSH(&job->arena, job->record.status.notes) = mr_arena_text(&job->arena, text);
-}
-
-static void add_progress(struct mr_progress *sum, struct mr_progress more)
-{
-    *sum = (struct mr_progress){sum->total + more.total, sum->done + more.done,
-                                sum->attempts + more.attempts};
-}
-
-void mr_status_add_step(struct mr_arena *arena, struct mr_status *status,
-                        const struct mr_step *step)
-{
-    add_progress(&status->maps, step->progress[MR_MAP]);
-    add_progress(&status->reduces, step->progress[MR_REDUCE]);
-    MR_EACH(counter, step->counters)
-        mr_counters_add(arena, &status->counters, counter->name, counter->value);
-    MR_EACH(counter, step->reduce_counters)
-        mr_counters_add(arena, &status->counters, counter->name, counter->value);
+    const struct mr_host *host = mr_host_awaited(step);
+    if (host != NULL)
+        return mr_arena_format(arena, "the host %s, which is not up or lacks the job", host->name);
+    if (scheduler->usable_workers == 0)
+        return "a worker to join; none is up";
+    if (!mr_step_has_worker(scheduler, step))
+        return mr_arena_format(arena, "a worker that has the job %s", step->spec.job);
+    return NULL;
 }
 
 static const char *waits_for(const struct mr_scheduler *scheduler, struct mr_arena *arena,
                              const struct mr_scheduled_job *job)
 {
-    if (job->step == NULL || job->running > 0 || job->is_shown_ended)
+    if (job->record.is_swept || job->running > 0 || job->is_shown_ended)
         return NULL;
     if (job->is_restored && scheduler->recovery_ends != 0)
         return "the workers to return after the master's restart";
-    if (mr_host_awaited(job) != NULL)
-        return mr_arena_format(arena, "the host %s, which is not up or lacks the job",
-                               mr_host_awaited(job)->name);
-    if (scheduler->usable_workers == 0)
-        return "a worker to join; none is up";
-    if (mr_job_has_worker(scheduler, job))
-        return job->unsaved == 0 ? "a free slot" : NULL;
-    return mr_arena_format(arena, "a worker that has the job %s", job->step->spec.job);
+    MR_EACH(step, job->steps) {
+        bool has_tasks = step->control != NULL || step->stages.count > 0;
+        const char *awaited = has_tasks ? step_waits_for(scheduler, arena, step) : NULL;
+        if (awaited != NULL)
+            return awaited;
+    }
+    return job->durable_writes == job->writes ? "a free slot" : NULL;
 }
 
 static struct mr_status status_of(const struct mr_scheduler *scheduler, struct mr_arena *arena,
-                                  const struct mr_scheduled_job *job)
+                                  const struct mr_scheduled_job *job, bool lists_stages)
 {
-    struct mr_status status;
-    mr_schema_copy(arena, &mr_status_schema, &job->record.status, &status);
-    if (job->step != NULL)
-        mr_status_add_step(arena, &status, job->step);
-    status.saying = job->step != NULL && job->step->saying[0] != '\0' ? job->step->saying : NULL;
+    struct mr_status status = job->record.status;
+    struct mr_step_tally running = {0};
+    status.stages.count = lists_stages ? status.stages.count : 0;
+    mr_schema_copy(arena, &mr_status_schema, &status, &status);
+    MR_EACH(step, job->steps) {
+        mr_step_sum_up(arena, step, &running);
+        status.saying = step->saying[0] != '\0' ? step->saying : status.saying;
+    }
+    mr_status_add(arena, &status, &running);
+    status.stages.count = lists_stages ? status.stages.count : 0;
     status.waiting = waits_for(scheduler, arena, job);
     if (mr_status_is_final(&status) && !job->is_shown_ended) {
         status.state = MR_JOB_RUNNING;
@@ -119,7 +101,7 @@ bool mr_scheduler_status(const struct mr_scheduler *scheduler, struct mr_arena *
 {
     const struct mr_scheduled_job *job = mr_job_by_id(scheduler, id);
     if (job != NULL && job->is_durable)
-        *status = status_of(scheduler, arena, job);
+        *status = status_of(scheduler, arena, job, true);
     return job != NULL && job->is_durable;
 }
 
@@ -143,7 +125,8 @@ struct mr_attempt_view mr_attempt_view_of(const struct mr_running *attempt, uint
 {
     return (struct mr_attempt_view){attempt->name,    attempt->worker->registration.name,
                                     attempt->started, now,
-                                    ending,           attempt->is_backup};
+                                    ending,           attempt->is_backup,
+                                    attempt->is_retry};
 }
 
 mr_attempt_views mr_scheduler_attempts(const struct mr_scheduler *scheduler, struct mr_arena *arena,
@@ -171,7 +154,7 @@ struct mr_job_list mr_scheduler_jobs(const struct mr_scheduler *scheduler, struc
     struct mr_job_list list = {0};
     for (size_t i = 0; i < scheduler->job_count; i++)
         if (scheduler->jobs[i]->is_durable)
-            *MR_PUSH(arena, list.jobs) = status_of(scheduler, arena, scheduler->jobs[i]);
+            *MR_PUSH(arena, list.jobs) = status_of(scheduler, arena, scheduler->jobs[i], false);
     return list;
 }
 

@@ -77,14 +77,14 @@ size_t mr_scheduler_connected_workers(const struct mr_scheduler *scheduler)
 void mr_worker_lose(struct mr_scheduler *scheduler, struct mr_worker *worker, const char *why)
 {
     for (size_t i = 0; i < scheduler->job_count && !worker->is_dismissed; i++)
-        if (scheduler->jobs[i]->step != NULL)
+        if (!scheduler->jobs[i]->record.is_swept)
             mr_job_log(scheduler, scheduler->jobs[i], "worker %s was lost: %s",
                        worker->registration.name, why);
     mr_worker_set_state(scheduler, worker, MR_WORKER_LOST, false);
     while (!LIST_EMPTY(&worker->attempts))
         mr_attempt_end(scheduler, LIST_FIRST(&worker->attempts), NULL);
-    while (!LIST_EMPTY(&worker->maps))
-        mr_map_undo(scheduler, LIST_FIRST(&worker->maps));
+    while (!LIST_EMPTY(&worker->held))
+        mr_task_undo(scheduler, LIST_FIRST(&worker->held));
     mr_jobs_refresh_all(scheduler);
     if (worker->is_dismissed)
         remove_worker(scheduler, worker);
@@ -140,18 +140,18 @@ int mr_workers_add(struct mr_scheduler *scheduler, const struct mr_registration 
     return 0;
 }
 
-/* Its runs keep a worker only while some other is there to reduce them. */
+/* Its runs keep a worker only while some other is there to read them. */
 static bool is_needed(const struct mr_scheduler *scheduler, const struct mr_worker *worker)
 {
-    const struct mr_scheduled_task *map;
-    const struct mr_scheduled_job *stalled = NULL;
+    const struct mr_scheduled_task *task;
+    const struct mr_step *stalled = NULL;
     if (worker->running > 0)
         return true;
-    LIST_FOREACH(map, &worker->maps, held) {
-        if (map->job != stalled &&
-            (map->job->running > 0 || mr_job_has_worker(scheduler, map->job)))
+    LIST_FOREACH(task, &worker->held, held) {
+        const struct mr_step *step = task->stage->step;
+        if (step != stalled && (step->job->running > 0 || mr_step_has_worker(scheduler, step)))
             return true;
-        stalled = map->job;
+        stalled = step;
     }
     return false;
 }

@@ -126,5 +126,5 @@ void mr_web_attempt_ended(struct mr_web *web, const struct mr_job_record *record
     if (attempt->ending == MR_ENDING_SUCCEEDED && kind == MR_REDUCE)
         mr_partitions_add(&story->partitions, &attempt->name, report->counters);
     if (attempt->ending == MR_ENDING_SUCCEEDED && kind == MR_COMMIT)
-        archive_preview(web, record->uid, report->preview);
+        archive_preview(web, record->uid, report->commit.preview);
 }

@@ -16,7 +16,8 @@ static const char *const role_names[] = {"first", "retry", "backup"};
 
 struct span {
     uint64_t start, end;
-    uint32_t index, count; /* the index and step are those of its first attempt */
+    uint32_t index, count; /* the index, stage and step are those of its first attempt */
+    uint16_t stage;        /* from 1; 0 for a plan, a commit or a sweep */
     uint8_t lane, step, kind, ending, role;
 };
 
@@ -28,9 +29,6 @@ struct mr_timeline {
     uint64_t grain; /* in ms: attempts that begin within one may be merged */
     uint64_t left_out;
     struct span slowest[SLOWEST_MAX];
-
-    uint64_t step;
-    struct mr_buffer tried[MR_SWEEP + 1]; /* a bit for each task of the step that has run */
 };
 
 struct mr_timeline *mr_timeline_new(void)
@@ -42,8 +40,6 @@ struct mr_timeline *mr_timeline_new(void)
 
 void mr_timeline_free(struct mr_timeline *timeline)
 {
-    for (size_t kind = 0; kind < MR_COUNT(timeline->tried); kind++)
-        mr_buffer_free(&timeline->tried[kind]);
     mr_arena_free(&timeline->arena);
     free(timeline->spans);
     free(timeline);
@@ -59,26 +55,6 @@ static size_t lane_of(struct mr_timeline *timeline, const char *worker)
     return lane;
 }
 
-static bool was_tried(const struct mr_timeline *timeline, const struct mr_attempt *name)
-{
-    const struct mr_buffer *bits = &timeline->tried[name->kind];
-    return name->step == timeline->step && name->index / 8 < bits->size &&
-           (bits->data[name->index / 8] >> name->index % 8 & 1);
-}
-
-static void note_tried(struct mr_timeline *timeline, const struct mr_attempt *name)
-{
-    struct mr_buffer *bits = &timeline->tried[name->kind];
-    if (name->step < timeline->step)
-        return;
-    for (size_t kind = 0; name->step > timeline->step && kind < MR_COUNT(timeline->tried); kind++)
-        timeline->tried[kind].size = 0;
-    timeline->step = name->step;
-    while (bits->size <= name->index / 8)
-        mr_buffer_append_byte(bits, 0);
-    ((unsigned char *)bits->data)[name->index / 8] |= 1U << name->index % 8;
-}
-
 static struct span span_of(struct mr_timeline *timeline, const struct mr_attempt_view *attempt)
 {
     const struct mr_attempt *name = &attempt->name;
@@ -88,12 +64,13 @@ static struct span span_of(struct mr_timeline *timeline, const struct mr_attempt
         .index = (uint32_t)name->index,
         .count = 1,
         .lane = (uint8_t)lane_of(timeline, attempt->worker),
+        .stage = mr_is_stage_work(name->kind) ? (uint16_t)(name->stage + 1) : 0,
         .step = (uint8_t)name->step,
         .kind = (uint8_t)name->kind,
         .ending = (uint8_t)attempt->ending,
-        .role = attempt->is_backup          ? BACKUP
-                : was_tried(timeline, name) ? RETRY
-                                            : FIRST_ATTEMPT,
+        .role = attempt->is_backup  ? BACKUP
+                : attempt->is_retry ? RETRY
+                                    : FIRST_ATTEMPT,
     };
 }
 
@@ -163,8 +140,6 @@ static void rank_by_time(struct mr_timeline *timeline, struct span span)
 void mr_timeline_add(struct mr_timeline *timeline, const struct mr_attempt_view *attempt)
 {
     struct span span = span_of(timeline, attempt);
-    if (!attempt->is_backup) /* or the attempt that it stood in for would look like a retry */
-        note_tried(timeline, &attempt->name);
     if (span.kind == MR_MAP || span.kind == MR_REDUCE)
         rank_by_time(timeline, span);
     if (timeline->span_count == timeline->capacity) {
@@ -180,12 +155,12 @@ void mr_timeline_add(struct mr_timeline *timeline, const struct mr_attempt_view 
 static void write_span(const struct span *span, struct mr_buffer *into)
 {
     mr_buffer_format(into,
-                     "%s{\"worker\":%d,\"step\":%d,\"kind\":\"%s\",\"index\":%" PRIu32
+                     "%s{\"worker\":%d,\"step\":%d,\"stage\":%d,\"kind\":\"%s\",\"index\":%" PRIu32
                      ",\"count\":%" PRIu32 ",\"start_ms\":%" PRIu64 ",\"end_ms\":%" PRIu64
                      ",\"ending\":\"%s\",\"role\":\"%s\"}",
                      into->data[into->size - 1] == '[' ? "" : ",", span->lane, span->step + 1,
-                     mr_task_kind_names[span->kind], span->index, span->count, span->start,
-                     span->end, mr_ending_names[span->ending], role_names[span->role]);
+                     span->stage, mr_task_kind_names[span->kind], span->index, span->count,
+                     span->start, span->end, mr_ending_names[span->ending], role_names[span->role]);
 }
 
 void mr_timeline_write(struct mr_timeline *timeline, mr_attempt_views running,

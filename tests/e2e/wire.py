@@ -11,7 +11,7 @@ import msgpack
 
 from cluster import PATIENCE
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
 
 def frame(payload: bytes) -> bytes:

@@ -6,17 +6,17 @@
 /* Any input serves as one holder's packed outputs, too. */
 static void fuzz_outputs(struct mr_arena *arena, struct mr_slice input)
 {
-    struct mr_holder once = {.packed_outputs = input}, twice = {0};
+    struct mr_share all = {.producer_count = UINT64_MAX};
+    mr_map_outputs once, twice;
     struct mr_error error = {0};
-    if (is_refused(mr_holders_unpack(arena, &(struct mr_assignment){.holders = {&once, 1}}, &error),
-                   &error))
+    if (is_refused(mr_map_outputs_unpack(arena, input, all, &once, &error), &error))
         return;
-    twice.packed_outputs = mr_map_outputs_pack(arena, once.outputs);
-    REQUIRE(mr_holders_unpack(arena, &(struct mr_assignment){.holders = {&twice, 1}}, &error) == 0);
-    REQUIRE(twice.outputs.count == once.outputs.count);
-    for (size_t i = 0; i < once.outputs.count; i++)
-        REQUIRE(twice.outputs.items[i].map == once.outputs.items[i].map &&
-                twice.outputs.items[i].serial == once.outputs.items[i].serial);
+    REQUIRE(mr_map_outputs_unpack(arena, mr_map_outputs_pack(arena, once), all, &twice, &error) ==
+            0);
+    REQUIRE(twice.count == once.count);
+    for (size_t i = 0; i < once.count; i++)
+        REQUIRE(twice.items[i].map == once.items[i].map &&
+                twice.items[i].serial == once.items[i].serial);
 }
 
 void fuzz(struct mr_arena *arena, struct mr_slice input)

@@ -73,12 +73,13 @@ static struct rig *open_rig(size_t workspace_size, uint64_t limit_per_group, boo
     rig->engine = (struct mr_engine){folder, folder, mr_allocate(workspace_size, 1), workspace_size,
                                      ignore_progress};
     mr_arena_defer(arena, release, rig);
-    rig->assignment = (struct mr_assignment){.attempt.job = "job", .shape.reducers = PARTITIONS};
+    rig->assignment = (struct mr_assignment){.attempt.job = "job"};
     rig->job = (struct mr_job){.combine = combines ? add_up : NULL, .partition = by_first_byte};
     rig->execution = (struct mr_execution){
         .task = {&rig->error, arena, .services = &services},
         .engine = &rig->engine,
         .assignment = &rig->assignment,
+        .shape.reducers = PARTITIONS,
         .instance = {.job = &rig->job,
                      .setup = {.partitioning = MR_BY_FUNCTION, .limit_per_group = limit_per_group}},
     };

@@ -18,6 +18,7 @@ enum { KEYS_FROM_THE_START_MAX = 20000 };
 
 struct sampler {
     struct mr_execution *execution;
+    const struct mr_plain_plan *plan;
     struct mr_sorter *keys;
     uint64_t key_count;
     bool has_failed;
@@ -44,12 +45,12 @@ static int take_keys(void *consumer, struct mr_slice emitted)
 
 /* A fault of the input ends the probe. It is left for the maps to report, in order and with its
  * line. */
-static int read_keys(struct sampler *sampler, const struct mr_input_file *file,
+static int read_keys(struct sampler *sampler, const struct mr_stage_file *file,
                      struct mr_range range)
 {
     struct mr_execution *execution = sampler->execution;
     int result =
-        mr_map_range(execution, file, &execution->report->plan.layouts.items[file->layout], range);
+        mr_map_range(execution, &file->stored, &sampler->plan->layouts.items[file->layout], range);
     execution->task.has_failed = false;
     execution->task.records.size = 0;
     if (result == 0)
@@ -62,7 +63,7 @@ static int read_keys(struct sampler *sampler, const struct mr_input_file *file,
     return 0;
 }
 
-static int find_line_start(const struct sampler *sampler, const struct mr_input_file *file,
+static int find_line_start(const struct sampler *sampler, const struct mr_stage_file *file,
                            uint64_t from, uint64_t *start)
 {
     struct mr_arena arena = {0};
@@ -76,7 +77,7 @@ static int find_line_start(const struct sampler *sampler, const struct mr_input_
 
 /* Reads what the current probe covers of a file that lies at `base`. No line starts between an
  * earlier probe and `*next_line`, which keeps each probe in a long line from seeking its end. */
-static int probe(struct sampler *sampler, const struct mr_input_file *file, uint64_t base,
+static int probe(struct sampler *sampler, const struct mr_stage_file *file, uint64_t base,
                  uint64_t begin, uint64_t *next_line)
 {
     size_t wanted = sampler->wanted;
@@ -88,7 +89,7 @@ static int probe(struct sampler *sampler, const struct mr_input_file *file, uint
     return sampler->wanted == wanted ? find_line_start(sampler, file, end, next_line) : 0;
 }
 
-static int sample_file(struct sampler *sampler, const struct mr_input_file *file, uint64_t base)
+static int sample_file(struct sampler *sampler, const struct mr_stage_file *file, uint64_t base)
 {
     uint64_t next_line = 0;
     if (probe(sampler, file, base, 0, &next_line) != 0) /* the last probe of the files before */
@@ -103,7 +104,7 @@ static int sample_file(struct sampler *sampler, const struct mr_input_file *file
 }
 
 /* Takes the keys of all its probes from its start. */
-static int sample_uncut_file(struct sampler *sampler, const struct mr_input_file *file,
+static int sample_uncut_file(struct sampler *sampler, const struct mr_stage_file *file,
                              uint64_t base)
 {
     sampler->wanted = 0;
@@ -117,14 +118,14 @@ static int sample_uncut_file(struct sampler *sampler, const struct mr_input_file
 
 static int sample(struct sampler *sampler)
 {
-    const struct mr_plan *plan = &sampler->execution->report->plan;
+    const struct mr_plain_plan *plan = sampler->plan;
     uint64_t total = 0, base = 0;
-    MR_EACH(file, plan->files)
+    MR_EACH(file, plan->maps.files)
         total += file->stored.size;
     sampler->stride = 1 + total / MR_MIN(PROBES_PER_REDUCER * plan->shape.reducers, PROBES_MAX);
-    MR_EACH(file, plan->files) {
-        if ((mr_file_can_be_cut(plan, file) ? sample_file(sampler, file, base)
-                                            : sample_uncut_file(sampler, file, base)) != 0)
+    MR_EACH(file, plan->maps.files) {
+        if ((file->can_be_cut ? sample_file(sampler, file, base)
+                              : sample_uncut_file(sampler, file, base)) != 0)
             return -1;
         base += file->stored.size;
     }
@@ -148,20 +149,20 @@ static int choose_boundaries(struct sampler *sampler, struct mr_shape *shape)
     return 0;
 }
 
-int mr_plan_boundaries(struct mr_execution *execution)
+int mr_plan_boundaries(struct mr_execution *execution, struct mr_plain_plan *plan)
 {
     struct mr_task *task = &execution->task;
     struct mr_arena arena = {0};
     struct mr_budget budget = {execution->engine->workspace_size / 3}; /* what that leaves */
     struct mr_spill_context spills = {task->scratch_folder, task->error, &budget};
-    struct sampler sampler = {execution, mr_sorter_new(&arena, spills, 0)};
+    struct sampler sampler = {execution, plan, mr_sorter_new(&arena, spills, 0)};
     execution->is_sampling = true;
     execution->consume = take_keys;
     execution->consumer = &sampler;
     int result = sample(&sampler);
     execution->consumer = NULL;
     if (result == 0)
-        result = choose_boundaries(&sampler, &execution->report->plan.shape);
+        result = choose_boundaries(&sampler, &plan->shape);
     mr_arena_free(&arena);
     return result;
 }

@@ -9,26 +9,20 @@ enum { LOOKUPS_AT_ONCE = 1024, SLOT_LEAD = 32, RECORD_LEAD = 16, COMBINER_TRIAL 
 int mr_collector_open(struct mr_collector *collector, struct mr_execution *execution)
 {
     const struct mr_engine *engine = execution->engine;
-    const struct mr_assignment *assignment = execution->assignment;
     struct mr_arena *arena = execution->task.arena;
     *collector = (struct mr_collector){
         .execution = execution,
         .buffer = {engine->workspace, engine->workspace_size,
-                   .partitions = assignment->shape.reducers,
-                   .partition_counts = MR_NEW_ARRAY(arena, uint32_t, assignment->shape.reducers),
+                   .partitions = execution->shape.reducers,
+                   .partition_counts = MR_NEW_ARRAY(arena, uint32_t, execution->shape.reducers),
                    .limit_per_group = execution->instance.setup.limit_per_group},
         .is_combining = execution->instance.job->combine != NULL,
     };
     if (collector->is_combining)
         mr_combiner_open(&collector->combiner, &collector->buffer);
     mr_cutoffs_open(arena, &collector->cutoffs, &collector->buffer);
-    mr_partitioner_open(arena, &execution->instance, &assignment->shape, &collector->partitioner);
-    const char *path = mr_runs_path(arena, engine->work_folder, assignment->attempt.job,
-                                    assignment->attempt.serial);
-    /* A cleaner of temporary files may have removed the folder while it was empty. */
-    if (mr_folder_create(engine->work_folder, 0700, execution->task.error) != 0)
-        return -1;
-    return mr_run_writer_open(arena, path, &collector->writer, execution->task.error);
+    mr_partitioner_open(arena, &execution->instance, &execution->shape, &collector->partitioner);
+    return mr_execution_open_runs(execution, &collector->writer);
 }
 
 static int spill(struct mr_collector *collector)

@@ -11,34 +11,42 @@ static void add_preview(struct mr_execution *execution)
     struct mr_buffer *preview = mr_buffer_new(execution->task.arena);
     struct mr_error error;
     mr_execution_progress(execution);
-    if (mr_preview_write(execution->report->location, preview_effort, preview, &error) != 0)
+    if (mr_preview_write(execution->report->commit.location, preview_effort, preview, &error) != 0)
         mr_preview_write_failure(&error, preview);
-    execution->report->preview = mr_buffer_slice(preview);
+    execution->report->commit.preview = mr_buffer_slice(preview);
+}
+
+static int find_layout(struct mr_execution *execution, struct mr_layout *layout)
+{
+    struct mr_slice result = execution->assignment->commit.result;
+    if (execution->instance.job->plan != NULL)
+        return mr_schema_unpack(execution->task.arena, result, &mr_layout_schema, layout,
+                                execution->task.error);
+    if (mr_execution_follow_plan(execution, result) != 0)
+        return -1;
+    *layout = execution->instance.setup.output;
+    return 0;
 }
 
 int mr_run_commit(struct mr_execution *execution)
 {
     const struct mr_assignment *assignment = execution->assignment;
+    const struct mr_commit_order *order = &assignment->commit;
     struct mr_arena *arena = execution->task.arena;
-    struct mr_manifest manifest = {assignment->attempt.job, execution->instance.setup.output};
-    mr_parts parts = {0};
-    MR_EACH(part, assignment->parts) {
-        if (part->attempt == 0) /* its task had no rows, and wrote no file */
-            continue;
-        *MR_PUSH(arena, parts) = *part;
-    }
-    manifest.parts = parts;
+    struct mr_manifest manifest = {assignment->attempt.job, .parts = order->parts};
+    if (find_layout(execution, &manifest.layout) != 0)
+        return -1;
     struct mr_publication publication = {
-        parts,
-        mr_manifest_write(arena, &manifest, &assignment->steps, assignment->counters),
+        order->parts,
+        mr_manifest_write(arena, &manifest, &order->steps, order->counters),
         assignment->attempt.serial,
     };
     const struct mr_storage *storage;
     if (mr_storage_find(assignment->destination.output, &storage, execution->task.error) != 0 ||
         storage->publish(arena, &assignment->destination, &publication,
-                         &execution->report->location, execution->task.error) != 0)
+                         &execution->report->commit.location, execution->task.error) != 0)
         return -1;
-    if (assignment->wants_preview)
+    if (order->wants_preview)
         add_preview(execution);
     return 0;
 }

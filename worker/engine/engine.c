@@ -1,8 +1,10 @@
 #include "worker/engine/engine.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <sys/mman.h>
 
+#include "common/base/log.h"
 #include "worker/engine/execution.h"
 
 #define HUGE_PAGE (2 * MR_MIB)
@@ -41,39 +43,74 @@ static int run_sweep(const struct mr_destination *destination, struct mr_error *
     return storage->sweep(destination, error);
 }
 
-static int run(struct mr_execution *execution, struct mr_arena *arena, struct mr_error *error)
+/* A plain job's memory is the workspace, and that of a job with its own stages is the heap. Each
+ * may take all that the slot has, so what the other kind has left goes back first. */
+static int make_room(struct mr_engine *engine, bool uses_heap, struct mr_error *error)
 {
-    static int (*const tasks[])(struct mr_execution *) = {
-        [MR_PLAN] = mr_run_plan,
-        [MR_MAP] = mr_run_map,
-        [MR_REDUCE] = mr_run_reduce,
-        [MR_COMMIT] = mr_run_commit,
-    };
-    const struct mr_assignment *assignment = execution->assignment;
-    if (assignment->attempt.kind == MR_SWEEP)
-        return run_sweep(&assignment->destination, error);
-    if (mr_execution_open(execution, arena, error) != 0 ||
-        (assignment->attempt.kind != MR_PLAN &&
-         mr_execution_describe(execution, &assignment->shape) != 0))
-        return -1;
-    return tasks[assignment->attempt.kind](execution);
+    if (uses_heap && engine->holds_workspace &&
+        madvise(engine->workspace, engine->workspace_size, MADV_DONTNEED) != 0)
+        return mr_fail_errno(error, "cannot give back the sort buffer");
+    if (!uses_heap && engine->holds_heap)
+        (void)malloc_trim(0); /* says only whether there was anything to give back */
+    engine->holds_heap = uses_heap;
+    engine->holds_workspace = !uses_heap;
+    return 0;
 }
 
-void mr_engine_run(const struct mr_engine *engine, struct mr_arena *arena,
+static int run_plain_task(struct mr_execution *execution)
+{
+    const struct mr_assignment *assignment = execution->assignment;
+    if (mr_execution_follow_plan(execution, assignment->work.program) != 0)
+        return -1;
+    int result =
+        assignment->attempt.kind == MR_MAP ? mr_run_map(execution) : mr_run_reduce(execution);
+    execution->report->work.result.elapsed_ms = mr_monotonic_ms() - execution->started;
+    return result;
+}
+
+static int run(struct mr_engine *engine, struct mr_execution *execution, struct mr_arena *arena,
+               struct mr_error *error)
+{
+    enum mr_task_kind kind = execution->assignment->attempt.kind;
+    if (kind == MR_SWEEP)
+        return run_sweep(&execution->assignment->destination, error);
+    if (mr_execution_open(execution, arena, error) != 0)
+        return -1;
+    bool has_own_stages = execution->instance.job->plan != NULL;
+    if (make_room(engine, has_own_stages, error) != 0)
+        return -1;
+    if (kind == MR_PLAN)
+        return mr_run_plan(execution);
+    if (kind == MR_COMMIT)
+        return mr_run_commit(execution);
+    return has_own_stages ? mr_run_stage_task(execution) : run_plain_task(execution);
+}
+
+static enum mr_task_outcome outcome_of_failure(const struct mr_execution *execution,
+                                               const struct mr_error *error)
+{
+    if (execution->report->unfetched.count > 0)
+        return MR_FETCH_FAILED;
+    if (execution->refutes_plan)
+        return MR_REFUTED;
+    return error->kind == MR_ERROR_INPUT   ? MR_BAD_INPUT
+           : error->kind == MR_ERROR_USAGE ? MR_BAD_USAGE
+                                           : MR_FAILED;
+}
+
+void mr_engine_run(struct mr_engine *engine, struct mr_arena *arena,
                    const struct mr_assignment *assignment, struct mr_report *report)
 {
     struct mr_error *error = MR_NEW(arena, struct mr_error), leftover;
     struct mr_execution *execution = MR_NEW(arena, struct mr_execution);
-    *execution =
-        (struct mr_execution){.engine = engine, .assignment = assignment, .report = report};
+    *execution = (struct mr_execution){
+        .engine = engine, .assignment = assignment, .report = report, .started = mr_monotonic_ms()};
     *report = (struct mr_report){assignment->attempt};
-    int result = run(execution, arena, error);
+    int result = run(engine, execution, arena, error);
+    engine->holds_workspace |= execution->workspace_used > 0 || execution->inbox_files > 0;
     if (mr_scratch_remove(engine->scratch_folder, result == 0 ? error : &leftover) == 0 &&
         result == 0)
         return;
     report->cause.text = error->message;
-    report->outcome = report->unfetched.count > 0     ? MR_FETCH_FAILED
-                      : error->kind == MR_ERROR_INPUT ? MR_BAD_INPUT
-                      : error->kind == MR_ERROR_USAGE ? MR_BAD_USAGE
-                                                      : MR_FAILED;
+    report->outcome = outcome_of_failure(execution, error);
 }

@@ -1,10 +1,11 @@
 /* Runs one task at a time, to its end. It knows no job by name and no socket. */
 #pragma once
 
-#include "worker/engine/inbox.h"
+#include "proto/messages.h"
+#include "worker/engine/feeds.h"
 
 struct mr_engine {
-    const char *work_folder;    /* where this worker's maps leave their runs */
+    const char *work_folder;    /* where this worker's tasks leave their runs */
     const char *scratch_folder; /* for this engine alone; made when needed, removed after a task */
     char *workspace;            /* for a map's sorting and a reduce's inbox; below 4 GiB */
     size_t workspace_size;
@@ -13,19 +14,21 @@ struct mr_engine {
     void (*progress)(void *owner);
     /* What the job says of its attempt. The text lasts until the task ends. */
     void (*say)(void *owner, const char *text);
-    /* Copies a partition's runs from another worker to the end of `into`, and lists them.
+    /* Copies runs from another worker to the end of `into`, and lists them there.
      * If the other side is at fault, it says which outputs could not be had. */
-    int (*fetch)(void *owner, struct mr_arena *arena, const struct mr_attempt *reduce,
-                 const struct mr_holder *holder, struct mr_inbox *into, mr_runs *runs,
-                 mr_map_outputs *unfetched, struct mr_error *error);
+    int (*fetch)(void *owner, struct mr_arena *arena, const struct mr_fetch *request,
+                 const struct mr_holder *holder, struct mr_inbox *into, mr_map_outputs *unfetched,
+                 struct mr_error *error);
     void *owner;
+
+    bool holds_workspace, holds_heap; /* a former task has left pages there */
 };
 
-/* Where the map attempt with this serial leaves its runs. */
+/* Where the attempt with this serial leaves its runs. */
 const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const char *job,
                          uint64_t serial);
 /* Reserves the workspace. Its pages are taken only when they are used. */
 int mr_engine_reserve(struct mr_engine *engine, size_t size, struct mr_error *error);
 /* The report, which says how it went, lives in `arena`. */
-void mr_engine_run(const struct mr_engine *engine, struct mr_arena *arena,
+void mr_engine_run(struct mr_engine *engine, struct mr_arena *arena,
                    const struct mr_assignment *assignment, struct mr_report *report);

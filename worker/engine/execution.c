@@ -38,7 +38,7 @@ static void count(struct mr_task *task, const char *name, uint64_t amount)
 static void show_in_order(struct mr_execution *execution, uint64_t line, const char *cause)
 {
     struct mr_arena *arena = execution->task.arena;
-    __typeof__(execution->report->bad_records) *shown = &execution->report->bad_records;
+    mr_remarks *shown = &execution->report->work.bad_records;
     size_t place = shown->count;
     while (place > 0 && shown->items[place - 1].path == execution->path &&
            shown->items[place - 1].line > line)
@@ -96,6 +96,14 @@ int mr_execution_open(struct mr_execution *execution, struct mr_arena *arena,
                                        execution->assignment->attempt.index,
                                        .output = &execution->instance.setup.output,
                                        .services = &services};
+    execution->task.facts = (struct mr_task_facts){
+        .job_id = execution->assignment->job_id,
+        .submitted_ms = execution->assignment->submitted_ms,
+        .earlier_attempts = execution->assignment->earlier_attempts,
+        .timeout_ms = execution->assignment->task_timeout,
+        .spare_memory = execution->engine->workspace_size / 4,
+        .is_map = execution->assignment->attempt.kind == MR_MAP,
+    };
     mr_arena_defer(arena, release, &execution->task);
     return mr_instance_open(arena, &execution->assignment->spec, &execution->instance, error);
 }
@@ -109,29 +117,43 @@ int mr_execution_describe(struct mr_execution *execution, const struct mr_shape 
     return mr_instance_describe(&execution->instance, shape->models.items);
 }
 
+int mr_execution_follow_plan(struct mr_execution *execution, struct mr_slice packed_shape)
+{
+    if (mr_schema_unpack(execution->task.arena, packed_shape, &mr_shape_schema, &execution->shape,
+                         execution->task.error) != 0)
+        return -1;
+    return mr_execution_describe(execution, &execution->shape);
+}
+
 int mr_execution_start(struct mr_execution *execution)
 {
     const struct mr_assignment *assignment = execution->assignment;
+    const struct mr_work_order *order = &assignment->work;
     const struct mr_instance *instance = &execution->instance;
     struct mr_task_facts *facts = &execution->task.facts;
-    *facts = (struct mr_task_facts){
-        .job_id = assignment->job_id,
-        .submitted_ms = assignment->submitted_ms,
-        .maps = assignment->maps,
-        .reducers = assignment->shape.reducers,
-        .earlier_attempts = assignment->earlier_attempts,
-        .timeout_ms = assignment->task_timeout,
-        .spare_memory = execution->engine->workspace_size / 4,
-        .is_map = assignment->attempt.kind == MR_MAP,
-        .range = assignment->range,
-    };
-    if (assignment->files.count > 0) {
-        facts->file = &assignment->files.items[0].stored;
+    facts->maps =
+        facts->is_map ? order->task_count : assignment->feeds.items[0].share.producer_count;
+    facts->reducers = execution->shape.reducers;
+    facts->range = order->range;
+    if (order->files.count > 0) {
+        facts->file = &order->files.items[0].stored;
         facts->file_name = facts->file->path + mr_spool_mirror_size(facts->file->path);
-        facts->range.end = assignment->files.count == 1 ? facts->range.end : facts->file->size;
+        facts->range.end = order->files.count == 1 ? facts->range.end : facts->file->size;
     }
     return instance->job->start != NULL ? instance->job->start(instance->state, &execution->task)
                                         : 0;
+}
+
+int mr_execution_open_runs(struct mr_execution *execution, struct mr_run_writer **writer)
+{
+    const struct mr_attempt *attempt = &execution->assignment->attempt;
+    const char *folder = execution->engine->work_folder;
+    struct mr_task *task = &execution->task;
+    if (mr_folder_create(folder, 0700, task->error) != 0)
+        return -1;
+    return mr_run_writer_open(task->arena,
+                              mr_runs_path(task->arena, folder, attempt->job, attempt->serial),
+                              writer, task->error);
 }
 
 int mr_execution_scratch_path(struct mr_execution *execution, const char *name, const char **path)
@@ -162,7 +184,9 @@ int mr_execution_finish_part(struct mr_execution *execution)
     if (task->has_failed ||
         mr_sink_write(&execution->sink, mr_buffer_slice(&task->rows), true, task->error) != 0)
         return -1;
-    execution->report->part = execution->sink.part;
+    struct mr_work_report *report = &execution->report->work;
+    *MR_PUSH(task->arena, report->parts) = execution->sink.part;
+    report->result.output = (struct mr_volume){task->row_count, execution->sink.part.size};
     count(task, "OUTPUT_RECORDS", task->row_count);
     return 0;
 }

@@ -29,37 +29,39 @@ static int map_batches(struct mr_execution *execution, struct mr_reader *reader)
 static void report_reading(struct mr_execution *execution, const struct mr_reader *reader)
 {
     struct mr_report *report = execution->report;
-    report->begin = reader->line_buffer.source.begin;
-    report->end = reader->line_buffer.source.end;
-    report->lines = reader->splitter.lines;
+    struct mr_work_report *work = &report->work;
+    work->begin = reader->line_buffer.source.begin;
+    work->end = reader->line_buffer.source.end;
+    work->lines = reader->splitter.lines;
+    work->result.input_bytes += work->end - work->begin;
     if (reader->failed_line > 0)
         report->cause = (struct mr_remark){execution->path, reader->failed_line};
     mr_count(&execution->task, "MAP_INPUT_RECORDS", reader->records);
-    mr_count(&execution->task, "MAP_INPUT_BYTES", report->end - report->begin);
+    mr_count(&execution->task, "MAP_INPUT_BYTES", work->end - work->begin);
     if (reader->dropped_totals > 0)
         mr_count(&execution->task, MR_TOTALS_DROPPED, reader->dropped_totals);
     if (reader->missing_values > 0)
         mr_count(&execution->task, MR_MISSING_VALUES, reader->missing_values);
 }
 
-int mr_map_range(struct mr_execution *execution, const struct mr_input_file *file,
-                 const struct mr_layout *layout, struct mr_range range)
+int mr_map_range(struct mr_execution *execution, const struct mr_stored_file *file,
+                 const struct mr_input_layout *layout, struct mr_range range)
 {
-    const struct mr_input *input = &execution->instance.setup.inputs[file->input];
+    const struct mr_input *input = &execution->instance.setup.inputs[layout->input];
     struct mr_error *error = execution->task.error;
     struct mr_arena arena = {0};
     struct mr_bound_request bound;
     struct mr_reader reader;
-    execution->path = file->stored.path;
-    int result = mr_request_bind(&arena, &input->query, layout, input->model.layout, &bound, error);
+    execution->path = file->path;
+    int result =
+        mr_request_bind(&arena, &input->query, &layout->layout, input->model.layout, &bound, error);
     if (result == 0)
-        result =
-            mr_reader_open(&arena, &file->stored, range, &input->query, &bound, &reader, error);
+        result = mr_reader_open(&arena, file, range, &input->query, &bound, &reader, error);
     if (result == 0) {
         reader.reject = reject;
         reader.owner = &execution->task;
         reader.stays_in_range = execution->is_sampling;
-        reader.batch.input = file->input;
+        reader.batch.input = layout->input;
         result = map_batches(execution, &reader);
         if (!execution->is_sampling)
             report_reading(execution, &reader);
@@ -78,16 +80,31 @@ static int finish_map(struct mr_execution *execution)
     return task->has_failed ? -1 : 0;
 }
 
+static int unpack_layouts(struct mr_execution *execution, struct mr_input_layout **layouts)
+{
+    mr_slices packed = execution->assignment->work.layouts;
+    struct mr_task *task = &execution->task;
+    *layouts = MR_NEW_ARRAY(task->arena, struct mr_input_layout, packed.count);
+    for (size_t i = 0; i < packed.count; i++) {
+        if (mr_schema_unpack(task->arena, packed.items[i], &mr_input_layout_schema, *layouts + i,
+                             task->error) != 0)
+            return -1;
+        if ((*layouts)[i].input >= execution->instance.setup.input_count)
+            return mr_fail(task->error, MR_ERROR_SYSTEM, "the plan names an input too many");
+    }
+    return 0;
+}
+
 static int map_split(struct mr_execution *execution)
 {
-    const struct mr_assignment *assignment = execution->assignment;
-    if (mr_execution_start(execution) != 0)
+    const struct mr_work_order *order = &execution->assignment->work;
+    struct mr_input_layout *layouts;
+    if (unpack_layouts(execution, &layouts) != 0 || mr_execution_start(execution) != 0)
         return -1;
-    MR_EACH(file, assignment->files) {
-        struct mr_range range = assignment->files.count == 1
-                                    ? assignment->range
-                                    : (struct mr_range){0, file->stored.size};
-        if (mr_map_range(execution, file, &assignment->layouts.items[file->layout], range) != 0)
+    MR_EACH(file, order->files) {
+        struct mr_range range =
+            order->files.count == 1 ? order->range : (struct mr_range){0, file->stored.size};
+        if (mr_map_range(execution, &file->stored, &layouts[file->layout], range) != 0)
             return -1;
     }
     return finish_map(execution);
@@ -107,7 +124,10 @@ int mr_run_map(struct mr_execution *execution)
     struct mr_collector *collector = MR_NEW(execution->task.arena, struct mr_collector);
     execution->consume = collect;
     execution->consumer = collector;
-    if (mr_collector_open(collector, execution) != 0 || map_split(execution) != 0)
+    if (mr_collector_open(collector, execution) != 0 || map_split(execution) != 0 ||
+        mr_collector_finish(collector) != 0)
         return -1;
-    return mr_collector_finish(collector);
+    execution->report->work.result.output =
+        (struct mr_volume){collector->records - collector->combined, collector->writer->written};
+    return 0;
 }

@@ -1,15 +1,43 @@
-/* The parts of the plan task. Each adds to the plan in the execution's report. */
+/* The parts of the plan task.
+ *
+ *   planner.c     what any job's plan is given, and what its calls lead to
+ *   plan.c        the plan of a job that is a map and a reduce
+ *   survey.c      its files and their layouts
+ *   boundaries.c  its ranges, for a total order
+ *   trial.c       the check of a pipeline's later steps
+ */
 #pragma once
 
 #include "worker/engine/execution.h"
 
-/* Settles the layouts of one input's files, and adds those files that may hold records. */
-int mr_plan_survey(struct mr_execution *execution, size_t input, mr_stored_files files);
-/* Cuts the files into splits. */
-int mr_plan_splits(struct mr_execution *execution);
-/* Samples keys, and sets the boundaries of a total order. */
-int mr_plan_boundaries(struct mr_execution *execution);
+struct mr_planning {
+    struct mr_planner planner; /* first, so that a planner leads back here */
+    struct mr_execution *execution;
+    mr_step_results results; /* of the steps that it may read */
+    bool is_trial;           /* so nothing is written */
+    bool is_prepared;
+};
 
-bool mr_file_can_be_cut(const struct mr_plan *plan, const struct mr_input_file *file);
-/* A guess at the size of its text. */
-uint64_t mr_file_weight(const struct mr_input_file *file);
+struct mr_plain_plan {
+    struct mr_shape shape;
+    struct mr_stage maps; /* its files' layouts are indexes into those below */
+    MR_LIST(struct mr_input_layout) layouts;
+};
+
+/* What it plans goes into the execution's report. */
+void mr_planning_open(struct mr_planning *planning, struct mr_execution *execution,
+                      mr_step_results results);
+/* The paths of one of a plain job's inputs. */
+int mr_plain_input_paths(const struct mr_planning *planning, size_t input, mr_texts *paths);
+/* Lists the inputs, settles their layouts, and tells the job of them. */
+int mr_plain_plan_describe(struct mr_planning *planning, struct mr_plain_plan *plan);
+int mr_plain_plan(struct mr_planning *planning);
+
+/* Settles the layouts of one input's files, and adds those files that may hold records. */
+int mr_plan_survey(struct mr_planning *planning, struct mr_plain_plan *plan, size_t input,
+                   mr_stored_files files);
+/* Samples keys, and sets the boundaries of a total order. */
+int mr_plan_boundaries(struct mr_execution *execution, struct mr_plain_plan *plan);
+
+/* Fails if a later step is sure to, and says which in the report. `first` has been planned. */
+int mr_steps_try(const struct mr_planning *first);

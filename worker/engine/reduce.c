@@ -1,66 +1,5 @@
-#include <stdlib.h>
-
 #include "common/sort/merge.h"
 #include "worker/engine/execution.h"
-
-static int find_local_runs(struct mr_execution *execution, const struct mr_holder *holder,
-                           mr_runs *runs)
-{
-    const struct mr_attempt *attempt = &execution->assignment->attempt;
-    struct mr_task *task = &execution->task;
-    MR_EACH(output, holder->outputs) {
-        const char *path =
-            mr_runs_path(task->arena, execution->engine->work_folder, attempt->job, output->serial);
-        if (mr_runs_find(task->arena, path, attempt->index, output, runs, task->error) != 0)
-            *MR_PUSH(task->arena, execution->report->unfetched) = *output;
-    }
-    return execution->report->unfetched.count > 0 ? -1 : 0;
-}
-
-static int gather_from(struct mr_execution *execution, const struct mr_holder *holder,
-                       struct mr_inbox *inbox, mr_runs *runs)
-{
-    const struct mr_engine *engine = execution->engine;
-    struct mr_task *task = &execution->task;
-    if (holder->is_local)
-        return find_local_runs(execution, holder, runs);
-    return engine->fetch(engine->owner, task->arena, &execution->assignment->attempt, holder, inbox,
-                         runs, &execution->report->unfetched, task->error);
-}
-
-static int compare_runs(const void *left, const void *right)
-{
-    const struct mr_run *a = left, *b = right;
-    const struct mr_map_output *from_a = a->origin, *from_b = b->origin;
-    if (from_a->map != from_b->map)
-        return from_a->map < from_b->map ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-/* Leaves the runs in the order of the input. */
-static int gather(struct mr_execution *execution, mr_runs *runs)
-{
-    const struct mr_assignment *assignment = execution->assignment;
-    struct mr_inbox inbox = {execution};
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < assignment->holders.count; i++) {
-        /* Each reducer starts at another worker, so that they do not all ask the same one. */
-        const struct mr_holder *holder =
-            &assignment->holders.items[(i + assignment->attempt.index) % assignment->holders.count];
-        size_t first = runs->count;
-        result = gather_from(execution, holder, &inbox, runs);
-        for (; first < runs->count; first++)
-            mr_count(&execution->task,
-                     holder->is_local ? "LOCAL_SHUFFLE_BYTES" : "REMOTE_SHUFFLE_BYTES",
-                     runs->items[first].size);
-    }
-    if (result == 0)
-        result = mr_inbox_finish(&inbox, *runs);
-    mr_inbox_close(&inbox);
-    if (runs->count > 1)
-        qsort(runs->items, runs->count, sizeof *runs->items, compare_runs);
-    return result;
-}
 
 struct grouping {
     struct mr_group group; /* first, so that a group leads back here */
@@ -137,7 +76,8 @@ int mr_run_reduce(struct mr_execution *execution)
                                        .progress = engine->progress, .owner = engine->owner};
     mr_runs runs = {0};
     struct mr_merge *merge;
-    if (gather(execution, &runs) != 0)
+    if (mr_feed_gather(execution, &execution->assignment->feeds.items[0], engine->workspace_size,
+                       &runs) != 0)
         return -1;
     /* The inbox has the workspace, so the merge's blocks go in what that leaves of the memory. */
     int result = mr_merge_open(task->arena, context, engine->workspace_size / 3, runs, &merge);

@@ -1,4 +1,4 @@
-/* Fetches a partition's runs from another worker, as mr_engine's `fetch` describes. */
+/* Fetches runs from another worker, as mr_engine's `fetch` describes. */
 #pragma once
 
 #include "proto/client.h"
@@ -11,6 +11,5 @@ struct mr_shuffle_client {
 };
 
 int mr_shuffle_fetch(const struct mr_shuffle_client *shuffle, struct mr_arena *arena,
-                     const struct mr_attempt *reduce, const struct mr_holder *holder,
-                     struct mr_inbox *into, mr_runs *runs, mr_map_outputs *unfetched,
-                     struct mr_error *error);
+                     const struct mr_fetch *request, const struct mr_holder *holder,
+                     struct mr_inbox *into, mr_map_outputs *unfetched, struct mr_error *error);

@@ -8,7 +8,7 @@
 #include "worker/engine/engine.h"
 
 #define CHUNK_BYTES (256 * MR_KIB)
-enum { OUTPUTS_IN_A_CHUNK_MAX = 256, IDLE_MS = 600000 };
+enum { PARTITIONS_IN_A_CHUNK_MAX = 256, IDLE_MS = 600000 };
 
 struct transfer {
     uv_work_t work;
@@ -18,8 +18,11 @@ struct transfer {
 
     struct mr_arena arena;
     const struct mr_fetch *request; /* NULL when idle */
-    size_t next_output, next_run;
-    mr_runs runs;  /* of the output before `next_output` */
+    size_t opened;                  /* the request's partitions, of each of its outputs in turn */
+    uint64_t output, partition;     /* the last of those */
+    struct mr_arena runs_arena;
+    mr_runs runs;
+    size_t next_run;
     uint64_t sent; /* of the next run */
 
     struct mr_arena chunk_arena;
@@ -27,15 +30,18 @@ struct transfer {
     struct mr_buffer bytes;
 };
 
-static int open_next_output(struct transfer *transfer, struct mr_error *error)
+static int open_next_partition(struct transfer *transfer, struct mr_error *error)
 {
     const struct mr_fetch *request = transfer->request;
-    const struct mr_map_output *output = &request->outputs.items[transfer->next_output++];
-    const char *path =
-        mr_runs_path(&transfer->arena, transfer->server->work_folder, request->job, output->serial);
+    struct mr_arena *arena = &transfer->runs_arena;
+    transfer->output = transfer->opened / request->partition_count;
+    transfer->partition = request->first_partition + transfer->opened++ % request->partition_count;
+    mr_arena_free(arena);
     transfer->runs = (mr_runs){0};
     transfer->next_run = 0;
-    return mr_runs_find(&transfer->arena, path, request->partition, output, &transfer->runs, error);
+    const char *path = mr_runs_path(arena, transfer->server->work_folder, request->job,
+                                    request->outputs.items[transfer->output].serial);
+    return mr_runs_find(arena, path, transfer->partition, NULL, &transfer->runs, error);
 }
 
 static int read_piece(struct transfer *transfer, struct mr_error *error)
@@ -50,8 +56,8 @@ static int read_piece(struct transfer *transfer, struct mr_error *error)
     mr_file_close(&file);
     if (result != 0)
         return -1;
-    *MR_PUSH(&transfer->chunk_arena, transfer->chunk.pieces) =
-        (struct mr_run_piece){transfer->next_output - 1, transfer->sent == 0, size, run->place};
+    *MR_PUSH(&transfer->chunk_arena, transfer->chunk.pieces) = (struct mr_run_piece){
+        transfer->output, transfer->sent == 0, size, run->place, transfer->partition};
     transfer->bytes.size += size;
     transfer->sent = (transfer->sent + size) % run->size;
     transfer->next_run += transfer->sent == 0;
@@ -62,15 +68,16 @@ static void read_chunk(uv_work_t *work)
 {
     struct transfer *transfer = work->data;
     struct mr_run_data *chunk = &transfer->chunk;
-    size_t output_limit = transfer->next_output + OUTPUTS_IN_A_CHUNK_MAX;
+    size_t limit = transfer->opened + PARTITIONS_IN_A_CHUNK_MAX;
+    size_t all = transfer->request->outputs.count * transfer->request->partition_count;
     struct mr_error error;
-    while (!chunk->is_last && transfer->bytes.size < CHUNK_BYTES &&
-           transfer->next_output < output_limit) {
+    while (!chunk->is_last && transfer->bytes.size < CHUNK_BYTES && transfer->opened < limit) {
         bool has_run = transfer->next_run < transfer->runs.count;
-        chunk->is_last = !has_run && transfer->next_output == transfer->request->outputs.count;
-        if (!chunk->is_last && (has_run ? read_piece : open_next_output)(transfer, &error) != 0) {
+        chunk->is_last = !has_run && transfer->opened == all;
+        if (!chunk->is_last &&
+            (has_run ? read_piece : open_next_partition)(transfer, &error) != 0) {
             chunk->failure = mr_arena_text(&transfer->chunk_arena, error.message);
-            chunk->failed_output = transfer->next_output - 1;
+            chunk->failed_output = transfer->output;
             chunk->is_last = true;
         }
     }
@@ -80,6 +87,7 @@ static void read_chunk(uv_work_t *work)
 static void free_transfer(struct transfer *transfer)
 {
     mr_arena_free(&transfer->arena);
+    mr_arena_free(&transfer->runs_arena);
     mr_arena_free(&transfer->chunk_arena);
     mr_buffer_free(&transfer->bytes);
     free(transfer);
@@ -159,7 +167,7 @@ static void on_frame(void *owner, struct mr_slice frame)
     }
     mr_arena_free(&transfer->arena);
     transfer->runs = (mr_runs){0};
-    transfer->next_output = transfer->next_run = transfer->sent = 0;
+    transfer->opened = transfer->next_run = transfer->sent = 0;
     if (mr_message_unpack(&transfer->arena, frame, &message, &why) != 0)
         mr_connection_close(transfer->connection, &why);
     else

@@ -9,20 +9,30 @@ enum { RECORDS = 1000000 };
 
 /* Each map has a file of its own, which makes the largest plan. A sort also has boundaries. */
 static void make_plan(struct mr_arena *arena, const struct settings *settings, bool is_sort,
-                      struct mr_plan *plan)
+                      struct mr_step_plan *plan)
 {
-    plan->shape.reducers = settings->reduces;
-    *MR_PUSH(arena, plan->shape.models) = (struct mr_layout){.marks = ""};
-    *MR_PUSH(arena, plan->layouts) = (struct mr_layout){.marks = ""};
+    struct mr_shape shape = {settings->reduces};
+    struct mr_stage maps = {"map", .partitions = settings->reduces};
+    struct mr_stage reduces = {"reduce", .output = MR_OUTPUT_PARTS};
+    *MR_PUSH(arena, shape.models) = (struct mr_layout){.marks = ""};
+    plan->result = reduces.program = mr_packed(arena, &mr_shape_schema, &shape);
+    for (uint64_t reduce = 0; reduce < settings->reduces; reduce++) {
+        (void)MR_PUSH(arena, reduces.tasks);
+        if (is_sort && reduce > 0)
+            *MR_PUSH(arena, shape.boundaries) =
+                mr_slice_of(mr_arena_format(arena, "%016" PRIu64, reduce));
+    }
+    *MR_PUSH(arena, reduces.edges) = (struct mr_edge){0, MR_EDGE_PARTITION};
+    maps.program = mr_packed(arena, &mr_shape_schema, &shape);
+    *MR_PUSH(arena, maps.layouts) = mr_packed(arena, &mr_layout_schema, shape.models.items);
     for (uint64_t map = 0; map < settings->maps; map++) {
-        MR_PUSH(arena, plan->files)->stored = (struct mr_stored_file){
+        MR_PUSH(arena, maps.files)->stored = (struct mr_stored_file){
             mr_arena_format(arena, "/shared/warehouse/orders/2024/orders-%08" PRIu64 ".csv", map),
             FILE_SIZE, FILE_STAMP + map};
-        *MR_PUSH(arena, plan->splits) = (struct mr_split){map, 1, {0, FILE_SIZE}};
+        *MR_PUSH(arena, maps.tasks) = (struct mr_task_spec){map, 1, {0, FILE_SIZE}};
     }
-    for (uint64_t reduce = 1; is_sort && reduce < settings->reduces; reduce++)
-        *MR_PUSH(arena, plan->shape.boundaries) =
-            mr_slice_of(mr_arena_format(arena, "%016" PRIu64, reduce));
+    *MR_PUSH(arena, plan->stages) = maps;
+    *MR_PUSH(arena, plan->stages) = reduces;
 }
 
 struct mr_report task_success(struct mr_arena *arena, const struct mr_attempt *attempt)
@@ -40,12 +50,13 @@ struct mr_report task_success(struct mr_arena *arena, const struct mr_attempt *a
     struct mr_report report = {*attempt};
     if (attempt->kind == MR_MAP) {
         report.counters = (mr_counters){of_map, MR_COUNT(of_map)};
-        report.end = FILE_SIZE;
-        report.lines = RECORDS;
+        report.work.end = FILE_SIZE;
+        report.work.lines = RECORDS;
     } else if (attempt->kind == MR_REDUCE) {
         report.counters = (mr_counters){of_reduce, MR_COUNT(of_reduce)};
-        report.part = (struct mr_part){mr_arena_format(arena, "part-r-%05" PRIu64, attempt->index),
-                                       attempt->serial, FILE_SIZE};
+        *MR_PUSH(arena, report.work.parts) =
+            (struct mr_part){mr_arena_format(arena, "part-r-%05" PRIu64, attempt->index),
+                             attempt->serial, FILE_SIZE};
     }
     return report;
 }
@@ -69,13 +80,15 @@ static const char *check_holders(struct mr_arena *arena, const struct stand_in *
     bool *is_told = MR_NEW_ARRAY(arena, bool, crowd->settings.maps);
     uint64_t told = 0;
     struct mr_error error;
-    if (mr_holders_unpack(arena, assignment, &error) != 0)
-        return mr_arena_text(arena, error.message);
-    MR_EACH(holder, assignment->holders) {
+    const struct mr_feed *feed = &assignment->feeds.items[0];
+    MR_EACH(holder, feed->holders) {
+        mr_map_outputs outputs;
+        if (mr_map_outputs_unpack(arena, holder->outputs, feed->share, &outputs, &error) != 0)
+            return mr_arena_text(arena, error.message);
         bool is_ours = strcmp(holder->address, stand_in->registration.address) == 0;
         if (holder->is_local != (strcmp(holder->name, stand_in->registration.name) == 0))
             return "the wrong worker is called local";
-        MR_EACH(output, holder->outputs) {
+        MR_EACH(output, outputs) {
             if (output->map >= crowd->settings.maps || is_told[output->map])
                 return "a map is named twice, or does not exist";
             if (is_ours && !is_held_by(crowd, output, holder->name))
@@ -98,7 +111,7 @@ struct mr_report task_run(struct mr_arena *arena, const struct stand_in *stand_i
                   strcmp(mr_node_find(&assignment->spec, "job")->text, "sort") == 0, &report.plan);
     if (attempt->kind == MR_REDUCE && attempt->index % settings->check_every == 0)
         report.cause.text = check_holders(arena, stand_in, assignment);
-    if (attempt->kind == MR_COMMIT && assignment->parts.count != settings->reduces)
+    if (attempt->kind == MR_COMMIT && assignment->commit.parts.count != settings->reduces)
         report.cause.text = "the commit lacks a part";
     report.outcome = report.cause.text != NULL ? MR_BAD_INPUT : MR_SUCCEEDED;
     return report;
