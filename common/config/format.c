@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "common/format/text/known_patterns.h"
 #include "common/storage/layout.h"
 #include "common/text/decoder.h"
 #include "common/text/pattern.h"
@@ -69,6 +70,7 @@ static int check_separator(struct mr_format *format, struct mr_error *error)
 static int check_pattern(struct mr_arena *arena, struct mr_format *format, struct mr_error *error)
 {
     struct mr_pattern *pattern;
+    format->pattern = mr_known_pattern(format->pattern);
     if (mr_pattern_compile(arena, format->pattern, 0, &pattern, error) != 0)
         return -1;
     if (format->columns.count > 0)

@@ -10,7 +10,8 @@
 enum mr_column_reading {
     MR_READ_TYPED,  /* with the table's type */
     MR_READ_TEXT,   /* as it was typed, or else as it prints. Empty text is not NULL */
-    MR_READ_NUMBER, /* whatever its type; a cell that is no number is a bad record */
+    MR_READ_NUMBER, /* a cell that is no number is a bad record. Exact, unless some cell cannot be
+                     */
 };
 
 struct mr_scan_column {

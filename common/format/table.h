@@ -12,6 +12,7 @@
 #include "common/expression/expression.h"
 #include "common/graph/stage.h"
 #include "common/storage/layout.h"
+#include "common/value/currency.h"
 
 struct mr_file_format;
 
@@ -21,7 +22,8 @@ struct mr_table_source {
     struct mr_format format;
     mr_columns types;   /* that the user sets: a cell that does not fit one is a bad record */
     mr_texts mentioned; /* any names that may be columns'; they help to tell a header from data */
-    mr_slices surveys;  /* none, or one for each split, in their order */
+    mr_slices surveys;  /* none, or in order those of all splits that the query reads */
+    const char *own_folder; /* of an earlier step's result, which no separator overrules; or NULL */
     void (*progress)(void *owner); /* called for each file that is opened; may be NULL */
     void *owner;
 };
@@ -41,19 +43,24 @@ struct mr_column_facts {
      * text, declare the usual type, and the odd cells become bad records. */
     enum mr_type_kind usual_kind;
     const char *odd_cell;
-    bool has_few_odd_cells; /* so a query that orders the column should warn */
+    bool has_few_odd_cells;    /* so a query that orders the column should warn */
+    const char *two_spellings; /* of one number, as in "1.10 and 1.1", if the sample showed any */
+    mr_currency currency;      /* the first that stood beside a number */
 };
+
+typedef MR_LIST(struct mr_column_facts) mr_columns_facts;
 
 struct mr_table_file {
     struct mr_stored_file stored;
     const struct mr_layout *layout; /* of text, once it is known */
+    bool can_be_cut, is_empty;      /* likewise, and only for the plan */
 };
 
 typedef MR_LIST(struct mr_table_file) mr_table_files;
 
 struct mr_table {
     const struct mr_file_format *format;
-    struct mr_format options;
+    struct mr_format options;      /* a task gets only those that no layout holds */
     mr_columns columns;            /* those of the files, then of the folders, then `filename` */
     struct mr_column_facts *facts; /* one for each column */
     bool is_certain;               /* a survey would change nothing */
@@ -61,11 +68,12 @@ struct mr_table {
     /* The rest is only for the plan, and is not packed. */
     const struct mr_table_source *source;
     mr_table_files files;
+    bool is_inspected;    /* all files have been opened */
     uint64_t bytes, rows; /* estimates that depend on the files alone; bytes are as expanded */
     mr_texts notes;       /* for the user; a warning starts with "warning: " */
 };
 
-/* The table borrows `source`. If folders name columns, only one file is opened. */
+/* The table borrows `source`. Where a filter on folders could spare files, only one is opened. */
 int mr_table_open(struct mr_arena *arena, const struct mr_table_source *source,
                   struct mr_table **table, struct mr_error *error);
 

@@ -26,7 +26,7 @@ int mr_splitter_open(struct mr_arena *arena, const struct mr_layout *layout,
     return 0;
 }
 
-static void seek(struct mr_splitter *splitter, const char *at)
+void mr_splitter_seek(struct mr_splitter *splitter, const char *at)
 {
     splitter->at = at;
     splitter->scanner = mr_scanner_at(at, splitter->separator.data[0]);
@@ -36,7 +36,7 @@ void mr_splitter_start(struct mr_splitter *splitter, struct mr_slice text)
 {
     splitter->end = text.data + text.size;
     splitter->unquoted->size = 0;
-    seek(splitter, text.data);
+    mr_splitter_seek(splitter, text.data);
 }
 
 MR_INLINE void end_row(struct mr_splitter *splitter, const char *line_end)
@@ -146,7 +146,7 @@ const char *mr_advice_on_quotes(const struct mr_layout *layout, struct mr_slice 
 
 static enum mr_row_status give_up(struct mr_splitter *splitter, enum mr_row_status status)
 {
-    seek(splitter, splitter->at);
+    mr_splitter_seek(splitter, splitter->at);
     if (status == MR_ROW_FAULTY)
         mr_splitter_take_line(splitter);
     return status;

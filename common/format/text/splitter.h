@@ -35,6 +35,8 @@ int mr_splitter_open(struct mr_arena *arena, const struct mr_layout *layout,
                      struct mr_splitter *splitter, struct mr_error *error);
 /* `text` is padded and ends with a line end. Cells stay good until the next start. */
 void mr_splitter_start(struct mr_splitter *splitter, struct mr_slice text);
+/* Moves on to a row's start. The caller adds to `lines`. */
+void mr_splitter_seek(struct mr_splitter *splitter, const char *at);
 /* Both need text that is left. */
 void mr_splitter_take_line(struct mr_splitter *splitter);
 enum mr_row_status mr_splitter_take_row(struct mr_splitter *splitter, struct mr_error *error);

@@ -1,0 +1,265 @@
+#include "common/format/converter.h"
+
+#include "common/format/plain_values.h"
+#include "common/text/scanner.h"
+
+/* A row's scale is WIDE if its number is among the decimals. */
+enum { WIDE = 31, SPELLING_SLOTS = 1 << 16 };
+#define INTEGER_LIMIT INT64_C(1000000000000000000)
+
+void mr_converter_init(struct mr_converter *converter, struct mr_file_scan *scan,
+                       const struct mr_file_column *column, const struct mr_layout *layout,
+                       size_t place)
+{
+    enum mr_vector_form form = mr_form_of(column->type);
+    *converter = (struct mr_converter){
+        mr_cell_reader_of(scan, column, layout, place),
+        column,
+        .cells = MR_NEW_ARRAY(scan->arena, struct mr_slice, scan->capacity),
+        .nulls = MR_NEW_ARRAY(scan->arena, uint8_t, scan->capacity),
+        .scales = MR_NEW_ARRAY(scan->arena, uint8_t, scan->capacity),
+    };
+    converter->values = form == MR_FORM_TEXTS
+                            ? converter->cells
+                            : mr_arena_allocate(scan->arena, scan->capacity, mr_form_size(form));
+}
+
+/* False if it is NULL, which it then notes in the vector. */
+static bool read_by_rules(struct mr_converter *converter, size_t row, struct mr_vector *vector,
+                          struct mr_scalar *value)
+{
+    if (converter->cells[row].size > 0) {
+        *value =
+            mr_read_cell(&converter->reader, converter->column->type, converter->cells[row], row);
+        if (!value->is_null)
+            return true;
+    }
+    if (vector->nulls == NULL)
+        vector->nulls = memset(converter->nulls, 0, converter->reader.scan->count);
+    vector->nulls[row] = 1;
+    return false;
+}
+
+static void need_decimals(struct mr_converter *converter)
+{
+    const struct mr_file_scan *scan = converter->reader.scan;
+    if (converter->decimals == NULL)
+        converter->decimals = MR_NEW_ARRAY(scan->arena, struct mr_decimal, scan->capacity);
+}
+
+/* Returns the bit of the row's scale, or 0 for NULL. */
+static uint32_t read_number_by_rules(struct mr_converter *converter, size_t row,
+                                     struct mr_vector *vector)
+{
+    struct mr_scalar value;
+    vector->integers[row] = 0;
+    converter->scales[row] = 0;
+    if (!read_by_rules(converter, row, vector, &value))
+        return 0;
+    if (mr_decimal_magnitude(value.decimal) < INTEGER_LIMIT &&
+        value.decimal.scale <= MR_DECIMAL_SCALE_MAX) {
+        vector->integers[row] = (int64_t)value.decimal.units;
+        converter->scales[row] = (uint8_t)value.decimal.scale;
+    } else {
+        need_decimals(converter);
+        converter->decimals[row] = value.decimal;
+        converter->scales[row] = WIDE;
+    }
+    return 1U << converter->scales[row];
+}
+
+static struct mr_decimal number_as_read(const struct mr_converter *converter, size_t row)
+{
+    int scale = converter->scales[row];
+    return scale == WIDE ? converter->decimals[row]
+                         : (struct mr_decimal){((const int64_t *)converter->values)[row], scale};
+}
+
+/* Brings all rows to the greatest scale, or else makes them decimals. */
+static void unify_scales(struct mr_converter *converter, size_t count, struct mr_vector *vector)
+{
+    const uint8_t *scales = converter->scales;
+    int64_t *integers = vector->integers, product;
+    bool overflows = vector->scale == WIDE;
+    for (size_t row = 0; row < count && !overflows; row++)
+        overflows = __builtin_mul_overflow(
+            integers[row], (int64_t)mr_powers_of_ten[vector->scale - scales[row]], &product);
+    if (!overflows) {
+        for (size_t row = 0; row < count; row++)
+            integers[row] *= (int64_t)mr_powers_of_ten[vector->scale - scales[row]];
+        return;
+    }
+    need_decimals(converter);
+    for (size_t row = 0; row < count; row++)
+        converter->decimals[row] = number_as_read(converter, row);
+    *vector = (struct mr_vector){MR_FORM_DECIMALS, .nulls = vector->nulls,
+                                 .decimals = converter->decimals};
+}
+
+static void check_spellings(struct mr_converter *converter, size_t count,
+                            const struct mr_vector *vector)
+{
+    struct mr_file_scan *scan = converter->reader.scan;
+    const struct mr_scan_listener *listener = &scan->request->listener;
+    const char *clash = converter->column->facts->two_spellings;
+    for (size_t row = 0; clash == NULL && converter->scales_seen > 1 && row < count; row++) {
+        if (!mr_is_null(vector, row) && scan->faults[row].kind == MR_NO_FAULT)
+            mr_spellings_add(scan->arena, &converter->spellings, SPELLING_SLOTS,
+                             number_as_read(converter, row));
+        clash = converter->spellings.clash;
+    }
+    converter->has_warned = clash != NULL;
+    if (clash == NULL || listener->warn == NULL)
+        return;
+    const char *name = converter->column->name;
+    listener->warn(listener->owner, NULL, 0,
+                   mr_arena_format(scan->arena,
+                                   "warning: column %s holds %s, which are one number and so one "
+                                   "key; to keep them apart, read it with types = {'%s': 'text'}",
+                                   name, clash, name));
+}
+
+/* Where the mark is not settled, three places could as well be a group of thousands. */
+MR_INLINE bool is_plain_number(struct mr_slice cell, char mark, int64_t *units, int *scale)
+{
+    return mr_plain_number(cell, mark == ',' ? ',' : '.', units, scale) &&
+           (mark != MR_MARK_UNSETTLED || *scale != 3);
+}
+
+/* Returns a bit for each scale that it met. */
+MR_INLINE uint32_t read_numbers(struct mr_converter *converter, size_t count, char mark,
+                                struct mr_vector *vector)
+{
+    const struct mr_slice *restrict cells = converter->cells;
+    int64_t *integers = vector->integers;
+    uint8_t *scales = converter->scales;
+    uint32_t seen = 0;
+    for (size_t row = 0; row < count; row++) {
+        int64_t units;
+        int scale;
+        if (MR_LIKELY(is_plain_number(cells[row], mark, &units, &scale))) {
+            integers[row] = units;
+            scales[row] = (uint8_t)scale;
+            seen |= 1U << scale;
+        } else {
+            seen |= read_number_by_rules(converter, row, vector);
+        }
+    }
+    return seen;
+}
+
+static char mark_of(const struct mr_converter *converter)
+{
+    return mr_layout_mark(converter->reader.layout, converter->reader.place);
+}
+
+MR_WIDEST_VECTORS static void convert_numbers(struct mr_converter *converter, size_t count,
+                                              struct mr_vector *vector)
+{
+    char mark = mark_of(converter);
+    uint32_t seen = mark == '.' ? read_numbers(converter, count, '.', vector)
+                                : read_numbers(converter, count, mark, vector);
+    converter->scales_seen |= seen;
+    if (converter->column->wanted->is_key && !converter->has_warned)
+        check_spellings(converter, count, vector);
+    vector->scale = seen != 0 ? 31 - __builtin_clz(seen) : 0;
+    if (vector->scale == WIDE || (seen & (seen - 1)) != 0)
+        unify_scales(converter, count, vector);
+}
+
+/* Below 2^53 both numbers are exact as doubles, so their quotient is rounded once. */
+static void convert_doubles(struct mr_converter *converter, size_t count, struct mr_vector *vector)
+{
+    const int64_t exact_limit = INT64_C(1) << 53;
+    char mark = mark_of(converter);
+    for (size_t row = 0; row < count; row++) {
+        struct mr_scalar value;
+        int64_t units;
+        int scale;
+        if (is_plain_number(converter->cells[row], mark, &units, &scale) && units < exact_limit &&
+            units > -exact_limit)
+            vector->doubles[row] = (double)units / (double)mr_powers_of_ten[scale];
+        else
+            vector->doubles[row] = read_by_rules(converter, row, vector, &value) ? value.real : 0;
+    }
+}
+
+MR_INLINE void convert_times(struct mr_converter *converter, size_t count, bool are_dates,
+                             struct mr_vector *vector)
+{
+    const struct mr_slice *cells = converter->cells;
+    int64_t *integers = vector->integers;
+    bool is_utc = converter->reader.layout->time_zone == NULL;
+    for (size_t row = 0; row < count; row++) {
+        struct mr_scalar value;
+        if (MR_UNLIKELY(are_dates ? !mr_plain_date(cells[row], &integers[row])
+                                  : !mr_plain_timestamp(cells[row], is_utc, &integers[row])))
+            integers[row] = read_by_rules(converter, row, vector, &value) ? value.integer : 0;
+    }
+}
+
+static void convert_booleans(struct mr_converter *converter, size_t count, struct mr_vector *vector)
+{
+    bool may_have_values = converter->column->type.kind == MR_TYPE_BOOLEAN;
+    for (size_t row = 0; row < count; row++) {
+        struct mr_slice cell = converter->cells[row];
+        struct mr_scalar value;
+        bool is_true = mr_slice_equal(cell, mr_slice_of("true"));
+        if (may_have_values && (is_true || mr_slice_equal(cell, mr_slice_of("false"))))
+            vector->booleans[row] = is_true;
+        else
+            vector->booleans[row] = read_by_rules(converter, row, vector, &value) && value.boolean;
+    }
+}
+
+static void convert_intervals(struct mr_converter *converter, size_t count,
+                              struct mr_vector *vector)
+{
+    for (size_t row = 0; row < count; row++) {
+        struct mr_scalar value;
+        if (read_by_rules(converter, row, vector, &value))
+            vector->intervals[row] = value.interval;
+    }
+}
+
+MR_WIDEST_VECTORS static void find_empty_texts(struct mr_converter *converter, size_t count,
+                                               struct mr_vector *vector)
+{
+    const struct mr_slice *restrict cells = converter->cells;
+    uint8_t *restrict nulls = converter->nulls, any = 0;
+    for (size_t row = 0; row < count; row++)
+        any |= nulls[row] = cells[row].size == 0;
+    vector->nulls = any ? nulls : NULL;
+}
+
+struct mr_vector mr_convert(struct mr_converter *converter)
+{
+    const struct mr_file_column *column = converter->column;
+    struct mr_vector vector = {mr_form_of(column->type), .values = converter->values};
+    size_t count = converter->reader.scan->count;
+    switch (column->type.kind) {
+    case MR_TYPE_NULL:
+    case MR_TYPE_BOOLEAN:
+        convert_booleans(converter, count, &vector);
+        break;
+    case MR_TYPE_NUMBER:
+        convert_numbers(converter, count, &vector);
+        break;
+    case MR_TYPE_DOUBLE:
+        convert_doubles(converter, count, &vector);
+        break;
+    case MR_TYPE_DATE:
+        convert_times(converter, count, true, &vector);
+        break;
+    case MR_TYPE_TIMESTAMP:
+        convert_times(converter, count, false, &vector);
+        break;
+    case MR_TYPE_INTERVAL:
+        convert_intervals(converter, count, &vector);
+        break;
+    default:
+        if (column->wanted->reading != MR_READ_TEXT)
+            find_empty_texts(converter, count, &vector);
+    }
+    return vector;
+}

@@ -1,0 +1,211 @@
+/* Opening a table: its format, its columns and their types, and a guess at its size. */
+#include "common/format/table.h"
+
+#include <inttypes.h>
+
+#include "common/format/folders.h"
+#include "common/format/survey.h"
+#include "common/text/utf8.h"
+
+/* Enough to guess most types right, and little enough to take about a millisecond. */
+#define SAMPLE_BYTES (256 * MR_KIB)
+
+struct opening {
+    struct mr_arena *arena, scratch;
+    struct mr_table *table;
+    struct mr_findings sample;
+    mr_columns_facts facts;
+    uint64_t sampled_rows, sampled_bytes;
+    size_t files_read; /* to their end */
+};
+
+static int sample_file(struct opening *opening, struct mr_table_file file, uint64_t limit,
+                       struct mr_error *error)
+{
+    const struct mr_table_source *source = opening->table->source;
+    struct mr_scan_request request = {
+        opening->table, .listener = {.progress = source->progress, .owner = source->owner}};
+    struct mr_file_survey survey = {&file, {0, file.stored.size}, limit};
+    file.stored.checksum = 0;
+    if (mr_survey_file(&request, &survey, &opening->sample, error) != 0)
+        return survey.failed_line == 0
+                   ? -1
+                   : mr_fail_within(error, "%s:%" PRIu64, file.stored.path, survey.failed_line);
+    opening->sampled_rows += survey.rows;
+    opening->sampled_bytes += survey.is_whole ? mr_stored_file_weight(&file.stored) : survey.bytes;
+    opening->files_read += survey.is_whole;
+    return 0;
+}
+
+/* Reads the starts of files that are spread over the table, or all of a small table. */
+static int inspect_and_sample(struct opening *opening, mr_table_files files, struct mr_error *error)
+{
+    struct mr_table *table = opening->table;
+    struct mr_inspection inspection = {opening->arena, table->source, files, &opening->sample,
+                                       &table->notes};
+    mr_table_files filled = {0};
+    if (table->format->inspect(&inspection, error) != 0)
+        return -1;
+    MR_EACH(file, files)
+        if (!file->is_empty)
+            *MR_PUSH(&opening->scratch, filled) = *file;
+    opening->files_read += files.count - filled.count;
+    bool is_small = table->bytes <= SAMPLE_BYTES;
+    size_t count = is_small ? filled.count : MR_MIN(filled.count, table->format->files_sampled);
+    for (size_t i = 0; i < count; i++)
+        if (sample_file(opening, filled.items[i * filled.count / count],
+                        SAMPLE_BYTES / (is_small ? 1 : count), error) != 0)
+            return -1;
+    return mr_findings_check(&opening->sample, error);
+}
+
+/* A filter may yet exclude any file, so one that cannot be read is passed over for now. If no other
+ * gives columns, the first error stands. */
+static int sample_first_file(struct opening *opening, struct mr_error *error)
+{
+    struct mr_error later;
+    int result = 0;
+    MR_EACH(file, opening->table->files) {
+        struct mr_table_file copy = *file;
+        opening->sample = (struct mr_findings){&opening->scratch, true};
+        if (inspect_and_sample(opening, (mr_table_files){&copy, 1}, result == 0 ? error : &later) !=
+            0)
+            result = -1;
+        else if (opening->sample.root.fields.count > 0)
+            return 0;
+    }
+    return result;
+}
+
+/* That of exactly this name, or else the first in another letter case. */
+static size_t find_column(const struct mr_table *table, const char *name)
+{
+    size_t found = MR_NO_NAME;
+    for (size_t i = table->columns.count; i-- > 0;) {
+        if (strcmp(table->columns.items[i].name, name) == 0)
+            return i;
+        if (mr_utf8_equal_ignoring_case(mr_slice_of(table->columns.items[i].name),
+                                        mr_slice_of(name)))
+            found = i;
+    }
+    return found;
+}
+
+static void add_column(struct opening *opening, struct mr_column column,
+                       struct mr_column_facts facts)
+{
+    *MR_PUSH(opening->arena, opening->table->columns) = column;
+    *MR_PUSH(opening->arena, opening->facts) = facts;
+}
+
+/* A folder that all files lie in may be anyone's, so it does not overrule their own column. */
+static void add_folder_columns(struct opening *opening, struct mr_findings *folders,
+                               const bool *varies)
+{
+    mr_columns columns = {0};
+    mr_columns_facts facts = {0};
+    mr_findings_conclude(opening->arena, folders, &columns, &facts);
+    for (size_t i = 0; i < columns.count; i++) {
+        size_t own = find_column(opening->table, columns.items[i].name);
+        facts.items[i].origin = MR_FROM_FOLDER;
+        if (own == MR_NO_NAME) {
+            add_column(opening, columns.items[i], facts.items[i]);
+        } else if (varies[i]) {
+            opening->table->columns.items[own].type = columns.items[i].type;
+            opening->facts.items[own] = facts.items[i];
+        }
+    }
+}
+
+static int refuse_declared(const struct opening *opening, const char *name, struct mr_error *error)
+{
+    mr_texts names = {0};
+    MR_EACH(column, opening->table->columns)
+        *MR_PUSH(opening->arena, names) = column->name;
+    return mr_fail(error, MR_ERROR_USAGE, "types names %s, but the table's columns are %.500s",
+                   MR_SHOW(mr_slice_of(name)), mr_texts_join(opening->arena, names, ", "));
+}
+
+static int declare_types(struct opening *opening, struct mr_error *error)
+{
+    struct mr_table *table = opening->table;
+    MR_EACH(declared, table->source->types) {
+        size_t place = find_column(table, declared->name);
+        if (place == MR_NO_NAME &&
+            (table->is_certain || (table->is_inspected && table->options.from == MR_INPUT_CSV)))
+            return refuse_declared(opening, declared->name, error);
+        if (place == MR_NO_NAME) { /* it may come later than the sample */
+            place = table->columns.count;
+            add_column(opening, *declared, (struct mr_column_facts){0});
+        }
+        struct mr_column_facts *facts = &opening->facts.items[place];
+        *facts = (struct mr_column_facts){facts->origin, .is_declared = true,
+                                          .currency = facts->currency};
+        table->columns.items[place].type = declared->type;
+    }
+    return 0;
+}
+
+/* Surveys cover all that the query reads, so the sample adds only what files beyond that showed,
+ * and the spellings that it alone looks for. */
+static int conclude(struct opening *opening, struct mr_error *error)
+{
+    struct mr_table *table = opening->table;
+    struct mr_findings surveyed = {&opening->scratch}, *findings = &opening->sample;
+    if (table->source->surveys.count > 0) {
+        if (table->is_inspected) {
+            findings = &surveyed;
+            MR_EACH(field, opening->sample.root.fields)
+                mr_finding_field(findings, &findings->root, (*field)->name)->spellings =
+                    (*field)->spellings;
+        }
+        if (mr_merge_surveys(table->source->surveys, findings, error) != 0)
+            return -1;
+    }
+    table->is_certain = table->source->surveys.count > 0 ||
+                        (table->is_inspected && opening->files_read == table->files.count);
+    mr_findings_conclude(opening->arena, findings, &table->columns, &opening->facts);
+    return 0;
+}
+
+static int open_table(struct opening *opening, struct mr_error *error)
+{
+    struct mr_table *table = opening->table;
+    struct mr_findings folders = {&opening->scratch};
+    const bool *varies = mr_survey_folders(&opening->scratch, table->files, &folders);
+    table->is_inspected = memchr(varies, true, folders.root.fields.count) == NULL;
+    opening->sample = (struct mr_findings){&opening->scratch, true};
+    if (mr_findings_check(&folders, error) != 0 ||
+        (table->is_inspected ? inspect_and_sample(opening, table->files, error)
+                             : sample_first_file(opening, error)) != 0 ||
+        conclude(opening, error) != 0)
+        return -1;
+    add_folder_columns(opening, &folders, varies);
+    if (declare_types(opening, error) != 0)
+        return -1;
+    if (find_column(table, "filename") == MR_NO_NAME)
+        add_column(opening, (struct mr_column){"filename", MR_TYPE(TEXT)},
+                   (struct mr_column_facts){MR_FROM_FILENAME});
+    table->facts = opening->facts.items;
+    table->rows = (uint64_t)((mr_uint128)table->bytes * opening->sampled_rows /
+                             MR_MAX(opening->sampled_bytes, 1));
+    return 0;
+}
+
+int mr_table_open(struct mr_arena *arena, const struct mr_table_source *source,
+                  struct mr_table **table, struct mr_error *error)
+{
+    struct mr_table *opened = *table = MR_NEW(arena, struct mr_table);
+    *opened = (struct mr_table){.options = source->format, .source = source};
+    if (mr_file_format_choose(source->files, &source->format, &opened->options.from, error) != 0)
+        return -1;
+    opened->format = mr_file_format_of(opened->options.from);
+    MR_EACH(file, source->files) {
+        *MR_PUSH(arena, opened->files) = (struct mr_table_file){*file};
+        opened->bytes += mr_stored_file_weight(file);
+    }
+    struct opening opening = {arena, .table = opened};
+    int result = open_table(&opening, error);
+    mr_arena_free(&opening.scratch);
+    return result;
+}

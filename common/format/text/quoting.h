@@ -1,0 +1,32 @@
+/* Writes a cell of our own delimited text, in quotes only where it would otherwise be misread. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/text/scanner.h"
+
+MR_INLINE bool mr_needs_quotes(struct mr_slice text, char separator)
+{
+    for (size_t at = 0; at < text.size; at += MR_BLOCK) {
+        uint64_t mask = mr_mask_any(text.data + at, separator, '\n', '\r');
+        if (mask != 0 && at + (size_t)__builtin_ctzll(mask) < text.size)
+            return true;
+    }
+    return text.size > 0 && text.data[0] == '"';
+}
+
+/* The text is padded. */
+MR_INLINE void mr_append_quoted(struct mr_buffer *into, struct mr_slice text, char separator)
+{
+    if (MR_LIKELY(!mr_needs_quotes(text, separator))) {
+        mr_padded_copy(mr_buffer_reserve(into, text.size), text);
+        into->size += text.size;
+        return;
+    }
+    mr_buffer_append_byte(into, '"');
+    for (size_t at = 0; at < text.size; at++) {
+        if (text.data[at] == '"')
+            mr_buffer_append_byte(into, '"');
+        mr_buffer_append_byte(into, text.data[at]);
+    }
+    mr_buffer_append_byte(into, '"');
+}
