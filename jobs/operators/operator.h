@@ -37,6 +37,24 @@ struct mr_operator {
 
 enum { MR_HAS_ENOUGH = 1 };
 
+/* Pushes a chunk to the next operator, unless it has no rows. */
+static inline int mr_push_on(struct mr_operator *self, struct mr_chunk chunk)
+{
+    return chunk.selection.count > 0 ? self->next->push(self->next, &chunk) : 0;
+}
+
+/* The `finish` of an operator that holds no rows back. */
+static inline int mr_finish_next(struct mr_operator *self)
+{
+    return self->next->finish(self->next);
+}
+
+static inline void mr_note_progress(const struct mr_operator_context *context)
+{
+    if (context->progress != NULL)
+        context->progress(context->owner);
+}
+
 /* These three keep the order of their input. */
 struct mr_operator *mr_filter_new(struct mr_operator_context *context,
                                   const struct mr_relation *filter, struct mr_operator *next);

@@ -1,0 +1,19 @@
+/* The entries in a moving frame, in their order, for the calls that do not fold. It is a treap in
+ * memory, with one node for each distinct entry. */
+#pragma once
+
+#include "jobs/operators/aggregate/aggregator.h"
+
+/* It lives as long as the context's arena. */
+struct mr_multiset;
+
+/* If it `is_distinct`, its entries show no repeats. */
+struct mr_multiset *mr_multiset_new(struct mr_operator_context *context, bool is_distinct);
+/* Adds an entry once (1) or removes it once (-1). Returns whether it thereby came or went. */
+bool mr_multiset_change(struct mr_multiset *set, struct mr_slice entry, int step);
+/* Whether the budget allows for what it holds. */
+bool mr_multiset_fits(struct mr_multiset *set);
+uint64_t mr_multiset_count(const struct mr_multiset *set);
+/* Good until the next change. */
+struct mr_sorted_entries *mr_multiset_entries(struct mr_multiset *set);
+void mr_multiset_clear(struct mr_multiset *set);
