@@ -10,19 +10,19 @@
 
 #include "jobs/stream/java_text.h"
 
-struct mr_aggregator {
+struct mr_value_aggregator {
     struct mr_record_form form;
     struct mr_group *group;
     struct mr_error *error;
     struct mr_buffer *key, *report, *scratch, *item, *counts;
 };
 
-static struct mr_slice current_value(const struct mr_aggregator *aggregator)
+static struct mr_slice current_value(const struct mr_value_aggregator *aggregator)
 {
     return mr_record_pair(aggregator->form, aggregator->group).value;
 }
 
-static const char *value_as_text(struct mr_aggregator *aggregator)
+static const char *value_as_text(struct mr_value_aggregator *aggregator)
 {
     aggregator->scratch->size = 0;
     mr_buffer_append(aggregator->scratch, current_value(aggregator));
@@ -30,14 +30,14 @@ static const char *value_as_text(struct mr_aggregator *aggregator)
     return aggregator->scratch->data;
 }
 
-static int refuse_value(const struct mr_aggregator *aggregator, const char *why)
+static int refuse_value(const struct mr_value_aggregator *aggregator, const char *why)
 {
     return mr_fail(aggregator->error, MR_ERROR_INPUT, "aggregate: the value %s of %s %s",
                    MR_SHOW(current_value(aggregator)), MR_SHOW(mr_buffer_slice(aggregator->key)),
                    why);
 }
 
-static int read_long(struct mr_aggregator *aggregator, int64_t *number)
+static int read_long(struct mr_value_aggregator *aggregator, int64_t *number)
 {
     const char *text = value_as_text(aggregator);
     char *end;
@@ -49,7 +49,7 @@ static int read_long(struct mr_aggregator *aggregator, int64_t *number)
     return 0;
 }
 
-static int add_long(struct mr_aggregator *aggregator, int64_t *sum)
+static int add_long(struct mr_value_aggregator *aggregator, int64_t *sum)
 {
     int64_t number;
     if (read_long(aggregator, &number) != 0)
@@ -62,7 +62,7 @@ static int add_long(struct mr_aggregator *aggregator, int64_t *sum)
 /* Each of these reads a group from its current record on, and writes the report. `sign` is 1 for
  * the greatest, and -1 for the least. */
 
-static int sum_longs(struct mr_aggregator *aggregator, int sign)
+static int sum_longs(struct mr_value_aggregator *aggregator, int sign)
 {
     int64_t sum = 0;
     do
@@ -73,7 +73,7 @@ static int sum_longs(struct mr_aggregator *aggregator, int sign)
     return 0;
 }
 
-static int pick_long(struct mr_aggregator *aggregator, int sign)
+static int pick_long(struct mr_value_aggregator *aggregator, int sign)
 {
     int64_t best = sign > 0 ? INT64_MIN : INT64_MAX, number;
     do {
@@ -85,7 +85,7 @@ static int pick_long(struct mr_aggregator *aggregator, int sign)
     return 0;
 }
 
-static int sum_doubles(struct mr_aggregator *aggregator, int sign)
+static int sum_doubles(struct mr_value_aggregator *aggregator, int sign)
 {
     double sum = 0, number;
     do {
@@ -97,7 +97,7 @@ static int sum_doubles(struct mr_aggregator *aggregator, int sign)
     return 0;
 }
 
-static int pick_string(struct mr_aggregator *aggregator, int sign)
+static int pick_string(struct mr_value_aggregator *aggregator, int sign)
 {
     struct mr_buffer *best = aggregator->report;
     mr_buffer_append(best, current_value(aggregator));
@@ -110,7 +110,7 @@ static int pick_string(struct mr_aggregator *aggregator, int sign)
     return 0;
 }
 
-static bool starts_item(struct mr_aggregator *aggregator, bool is_first)
+static bool starts_item(struct mr_value_aggregator *aggregator, bool is_first)
 {
     if (!is_first && mr_slice_equal(aggregator->group->rest, mr_buffer_slice(aggregator->item)))
         return false;
@@ -119,7 +119,7 @@ static bool starts_item(struct mr_aggregator *aggregator, bool is_first)
     return true;
 }
 
-static int count_items(struct mr_aggregator *aggregator, int sign)
+static int count_items(struct mr_value_aggregator *aggregator, int sign)
 {
     uint64_t count = 0;
     do
@@ -152,7 +152,7 @@ static void report_histogram(int64_t *counts, size_t size, struct mr_buffer *rep
     mr_java_double_print(report, sqrt(squares / (double)size));
 }
 
-static int make_histogram(struct mr_aggregator *aggregator, int sign)
+static int make_histogram(struct mr_value_aggregator *aggregator, int sign)
 {
     struct mr_buffer *counts = aggregator->counts;
     size_t size = counts->size = 0;
@@ -170,7 +170,7 @@ static int make_histogram(struct mr_aggregator *aggregator, int sign)
 
 static const struct type {
     const char *name;
-    int (*reduce)(struct mr_aggregator *aggregator, int sign);
+    int (*reduce)(struct mr_value_aggregator *aggregator, int sign);
     int sign;
 } types[] = {
     {"LongValueSum", sum_longs},        {"LongValueMax", pick_long, 1},
@@ -194,7 +194,7 @@ static int find_type(struct mr_slice key, const struct type **type, struct mr_er
     return -1;
 }
 
-int mr_aggregator_emit(struct mr_record_form form, struct mr_pair pair, struct mr_task *task)
+int mr_value_aggregator_emit(struct mr_record_form form, struct mr_pair pair, struct mr_task *task)
 {
     static const char once[1 + MR_PADDING] = "1";
     const struct type *type;
@@ -210,10 +210,11 @@ int mr_aggregator_emit(struct mr_record_form form, struct mr_pair pair, struct m
     return mr_record_emit_compiled(form, pair, item, task);
 }
 
-struct mr_aggregator *mr_aggregator_new(struct mr_arena *arena, struct mr_record_form form)
+struct mr_value_aggregator *mr_value_aggregator_new(struct mr_arena *arena,
+                                                    struct mr_record_form form)
 {
-    struct mr_aggregator *aggregator = MR_NEW(arena, struct mr_aggregator);
-    *aggregator = (struct mr_aggregator){
+    struct mr_value_aggregator *aggregator = MR_NEW(arena, struct mr_value_aggregator);
+    *aggregator = (struct mr_value_aggregator){
         form,
         .key = mr_buffer_new(arena),
         .report = mr_buffer_new(arena),
@@ -224,8 +225,8 @@ struct mr_aggregator *mr_aggregator_new(struct mr_arena *arena, struct mr_record
     return aggregator;
 }
 
-int mr_aggregator_reduce(struct mr_aggregator *aggregator, struct mr_group *group,
-                         struct mr_pair *result, struct mr_error *error)
+int mr_value_aggregator_reduce(struct mr_value_aggregator *aggregator, struct mr_group *group,
+                               struct mr_pair *result, struct mr_error *error)
 {
     const struct type *type;
     aggregator->group = group;

@@ -4,12 +4,13 @@
 
 #include "jobs/stream/records.h"
 
-int mr_aggregator_emit(struct mr_record_form form, struct mr_pair pair, struct mr_task *task);
+int mr_value_aggregator_emit(struct mr_record_form form, struct mr_pair pair, struct mr_task *task);
 
 /* It lives as long as its arena. */
-struct mr_aggregator;
+struct mr_value_aggregator;
 
-struct mr_aggregator *mr_aggregator_new(struct mr_arena *arena, struct mr_record_form form);
+struct mr_value_aggregator *mr_value_aggregator_new(struct mr_arena *arena,
+                                                    struct mr_record_form form);
 /* The result is good until the next call. */
-int mr_aggregator_reduce(struct mr_aggregator *aggregator, struct mr_group *group,
-                         struct mr_pair *result, struct mr_error *error);
+int mr_value_aggregator_reduce(struct mr_value_aggregator *aggregator, struct mr_group *group,
+                               struct mr_pair *result, struct mr_error *error);

@@ -17,7 +17,7 @@ struct stream {
 
     struct mr_dialect dialect;
     struct mr_record_form form;
-    struct mr_aggregator *aggregator;
+    struct mr_value_aggregator *aggregator;
     bool only_maps;
 
     struct mr_task *task;
@@ -90,7 +90,7 @@ static int setup(void *state, struct mr_setup *setup)
     bool aggregates = job->dialect.is_hadoop && strcasecmp(reducer, "aggregate") == 0;
     job->only_maps = job->dialect.has_no_reduces || strcmp(reducer, "NONE") == 0;
     job->form = mr_record_form_choose(&job->dialect, aggregates, setup);
-    job->aggregator = aggregates ? mr_aggregator_new(setup->arena, job->form) : NULL;
+    job->aggregator = aggregates ? mr_value_aggregator_new(setup->arena, job->form) : NULL;
     job->reducer = aggregates ? NULL : job->reducer;
     describe_tasks(job, setup);
     return check_commands(job, setup);
@@ -104,7 +104,7 @@ MR_INLINE int write_row(struct stream *job, struct mr_pair pair)
 
 MR_INLINE int emit(struct stream *job, struct mr_pair pair)
 {
-    return job->aggregator != NULL ? mr_aggregator_emit(job->form, pair, job->task)
+    return job->aggregator != NULL ? mr_value_aggregator_emit(job->form, pair, job->task)
                                    : mr_record_emit(job->form, pair, job->task);
 }
 
@@ -210,7 +210,7 @@ static int reduce(void *state, struct mr_group *group, struct mr_task *task)
     struct mr_pair pair;
     job->has_had_input = true;
     if (job->aggregator != NULL)
-        return mr_aggregator_reduce(job->aggregator, group, &pair, task->error) != 0
+        return mr_value_aggregator_reduce(job->aggregator, group, &pair, task->error) != 0
                    ? -1
                    : write_row(job, pair);
     while (mr_group_next(group)) {
