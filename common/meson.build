@@ -97,6 +97,7 @@ common_sources = files(
   'table/request.c',
   'table/reader.c',
   'format/text/cell.c',
+  'format/text/cell_order.c',
   'format/text/comparison.c',
   'format/text/evidence.c',
   'format/text/footer.c',

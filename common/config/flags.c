@@ -44,6 +44,23 @@ static int store_pair(struct mr_arena *arena, struct mr_node *map, struct mr_nod
     return 0;
 }
 
+/* `-p left_format.encoding=gbk` is a key of the parameter `left_format`. */
+static int store_parameter(struct mr_arena *arena, struct mr_node *params, struct mr_node pair,
+                           struct mr_error *error)
+{
+    size_t size = strcspn(pair.text, ".=");
+    if (pair.text[size] != '.')
+        return store_pair(arena, params, pair, error);
+    const char *name = mr_arena_copy(arena, (struct mr_slice){pair.text, size});
+    struct mr_node *map = mr_node_find(params, name);
+    if (map == NULL)
+        map = mr_node_put(arena, params, (struct mr_node){MR_NODE_MAP, pair.place, name});
+    if (map->kind != MR_NODE_MAP)
+        return mr_node_fail(&pair, error, "%s is given twice", name);
+    pair.text += size + 1;
+    return store_pair(arena, map, pair, error);
+}
+
 static int store(struct mr_arena *arena, const struct mr_setting *setting, struct mr_node *values,
                  struct mr_node value, struct mr_error *error)
 {
@@ -59,7 +76,7 @@ static int store(struct mr_arena *arena, const struct mr_setting *setting, struc
             arena, values,
             (struct mr_node){is_map ? MR_NODE_MAP : MR_NODE_LIST, value.place, setting->name});
     if (is_map)
-        return store_pair(arena, all, value, error);
+        return (setting->letter == 'p' ? store_parameter : store_pair)(arena, all, value, error);
     *MR_PUSH(arena, all->children) = value;
     return 0;
 }
@@ -132,12 +149,12 @@ static const char *placeholder_of(struct mr_arena *arena, const struct mr_settin
 {
     static const char *const by_type[] = {
         [MR_SETTING_TEXT] = "TEXT",       [MR_SETTING_PATH] = "PATH",
-        [MR_SETTING_BOOL] = "true|false", [MR_SETTING_NUMBER] = "N",
-        [MR_SETTING_SIZE] = "SIZE",       [MR_SETTING_DURATION] = "TIME",
-        [MR_SETTING_LIST] = "A,B",        [MR_SETTING_LITERALS] = "TEXT",
-        [MR_SETTING_PATHS] = "PATH",      [MR_SETTING_MAP] = "KEY=VALUE",
-        [MR_SETTING_NODES] = "LIST",      [MR_SETTING_PLACES] = "N",
-        [MR_SETTING_FILES] = "PATH,PATH",
+        [MR_SETTING_BOOL] = "true|false", [MR_SETTING_ANSWER] = "true|false",
+        [MR_SETTING_NUMBER] = "N",        [MR_SETTING_SIZE] = "SIZE",
+        [MR_SETTING_DURATION] = "TIME",   [MR_SETTING_LIST] = "A,B",
+        [MR_SETTING_LITERALS] = "TEXT",   [MR_SETTING_PATHS] = "PATH",
+        [MR_SETTING_MAP] = "KEY=VALUE",   [MR_SETTING_NODES] = "LIST",
+        [MR_SETTING_PLACES] = "N",        [MR_SETTING_FILES] = "PATH,PATH",
     };
     if (setting->type == MR_SETTING_CHOICE)
         return mr_setting_choices(arena, setting, "|");

@@ -7,6 +7,7 @@
 #include "common/text/decoder.h"
 #include "common/text/pattern.h"
 #include "common/text/utf8.h"
+#include "common/value/zone.h"
 
 #define FIELD(name, type) #name, type, offsetof(struct mr_format, name)
 
@@ -103,6 +104,7 @@ int mr_format_read(struct mr_arena *arena, const struct mr_node *map, struct mr_
                    struct mr_error *error)
 {
     struct mr_decoder *decoder;
+    struct mr_zone *zone;
     *format = (struct mr_format){0};
     if (mr_settings_read(arena, mr_format_settings, "format key", map, format, error) != 0)
         return -1;
@@ -114,6 +116,8 @@ int mr_format_read(struct mr_arena *arena, const struct mr_node *map, struct mr_
         return blame(map, "pattern", error);
     if (format->escape != NULL && check_escape(format, error) != 0)
         return blame(map, "escape", error);
+    if (format->time_zone != NULL && mr_zone_open(arena, format->time_zone, &zone, error) != 0)
+        return blame(map, "time_zone", error);
     if (format->keep_totals && format->drop_totals)
         return mr_node_fail(mr_node_find(map, "drop_totals"), error,
                             "give --keep-totals or --drop-totals, not both");

@@ -4,7 +4,6 @@
 #include "common/config/setting.h"
 #include "common/value/date.h"
 
-enum mr_answer { MR_UNANSWERED, MR_YES, MR_NO };
 enum mr_decimal_mark { MR_MARK_UNSET, MR_MARK_POINT, MR_MARK_COMMA };
 enum mr_input_kind {
     MR_INPUT_BY_NAME, /* each file's ending says */

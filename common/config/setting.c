@@ -95,6 +95,16 @@ static int read_bool(const struct mr_setting *setting, const char *text, bool *v
     return 0;
 }
 
+static int read_answer(const struct mr_setting *setting, const char *text, enum mr_answer *answer,
+                       struct mr_error *error)
+{
+    bool is_yes;
+    if (read_bool(setting, text, &is_yes, error) != 0)
+        return -1;
+    *answer = is_yes ? MR_YES : MR_NO;
+    return 0;
+}
+
 const char *mr_setting_choices(struct mr_arena *arena, const struct mr_setting *setting,
                                const char *separator)
 {
@@ -189,6 +199,8 @@ static int read_scalar(struct mr_arena *arena, const struct mr_setting *setting,
     switch (setting->type) {
     case MR_SETTING_BOOL:
         return read_bool(setting, text, field, error);
+    case MR_SETTING_ANSWER:
+        return read_answer(setting, text, field, error);
     case MR_SETTING_NUMBER:
         return read_amount(setting, text, &plain_scale, field, error);
     case MR_SETTING_PLACES:

@@ -4,11 +4,14 @@
 
 #include "common/config/node.h"
 
+enum mr_answer { MR_UNANSWERED, MR_YES, MR_NO };
+
 /* Each with the C type that it fills. */
 enum mr_setting_type {
     MR_SETTING_TEXT,     /* const char * */
     MR_SETTING_PATH,     /* const char * */
     MR_SETTING_BOOL,     /* bool */
+    MR_SETTING_ANSWER,   /* enum mr_answer: a bool that may be left unanswered */
     MR_SETTING_NUMBER,   /* uint64_t */
     MR_SETTING_PLACES,   /* uint64_t: decimal places, or MR_PLACES_UNSET where not given */
     MR_SETTING_SIZE,     /* uint64_t: bytes, from 512, 64K, 1G */

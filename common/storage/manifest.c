@@ -23,10 +23,17 @@ static json_t *table_to_json(const struct mr_layout *layout)
 {
     if (layout->width == 0)
         return json_null();
-    return json_pack("{s:I, s:s*, s:s*, s:b, s:b, s:s, s:s}", "width", (json_int_t)layout->width,
-                     "separator", layout->separator, "pattern", layout->pattern, "quotes",
-                     layout->quotes, "exact", layout->is_exact, "decimal_marks", layout->marks,
-                     "date_order", date_orders[layout->date_order]);
+    json_t *table =
+        json_pack("{s:I, s:s*, s:s*, s:b, s:b, s:s, s:s}", "width", (json_int_t)layout->width,
+                  "separator", layout->separator, "pattern", layout->pattern, "quotes",
+                  layout->quotes, "exact", layout->is_exact, "decimal_marks", layout->marks,
+                  "date_order", date_orders[layout->date_order]);
+    if (!layout->is_exact) /* the rows are as the user's file had them */
+        json_object_update_new(
+            table, json_pack("{s:s*, s:s*, s:o, s:b, s:b}", "escape", layout->escape, "backticks",
+                             layout->backticks, "null", texts_to_json(layout->nulls), "trim",
+                             !layout->keeps_padding, "pad_rows", layout->pads_rows));
+    return table;
 }
 
 static void add_parts(struct mr_arena *arena, json_t *json, mr_parts parts)
@@ -102,6 +109,19 @@ static bool read_parts(struct mr_arena *arena, const json_t *json, struct mr_man
     return true;
 }
 
+static bool read_cell_rules(struct mr_arena *arena, const json_t *table, struct mr_layout *layout)
+{
+    const json_t *nulls = json_object_get(table, "null");
+    layout->escape = json_string_value(json_object_get(table, "escape"));
+    layout->backticks = json_string_value(json_object_get(table, "backticks"));
+    layout->keeps_padding = json_is_false(json_object_get(table, "trim"));
+    layout->pads_rows = json_is_true(json_object_get(table, "pad_rows"));
+    layout->keeps_totals = true; /* the job that wrote the rows took them for data */
+    return (nulls == NULL || read_texts(arena, nulls, &layout->nulls)) &&
+           (layout->escape == NULL || strlen(layout->escape) == 1) &&
+           (layout->backticks == NULL || strlen(layout->backticks) == layout->width);
+}
+
 static bool read_table(json_t *table, struct mr_layout *layout)
 {
     json_int_t width;
@@ -148,7 +168,8 @@ static int parse(struct mr_arena *arena, struct mr_slice text, struct mr_manifes
                                      .spec = json_object_get(json, "spec")};
     if (version < 1 || manifest->job == NULL || !read_parts(arena, json, manifest) ||
         !read_texts(arena, json_object_get(json, "columns"), &manifest->layout.names) ||
-        !read_table(json_object_get(json, "table"), &manifest->layout))
+        !read_table(json_object_get(json, "table"), &manifest->layout) ||
+        !read_cell_rules(arena, json_object_get(json, "table"), &manifest->layout))
         return mr_fail(error, MR_ERROR_INPUT, "it is damaged, or minimr did not write it");
     return 0;
 }

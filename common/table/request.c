@@ -14,7 +14,7 @@ static int bind_wanted(struct mr_formula_scope *scope, const struct mr_wanted *w
     }
     if (mr_formula_compile(scope, wanted->text, false, &value->formula, error) != 0)
         return -1;
-    if (value->formula.is_column && wanted->type == MR_AS_NUMBER)
+    if (value->formula.is_column && (wanted->type == MR_AS_NUMBER || wanted->may_be_number))
         scope->uses[value->formula.column] |= MR_USED_AS_NUMBER;
     return 0;
 }

@@ -8,6 +8,8 @@ enum mr_value_type { MR_AS_TEXT, MR_AS_NUMBER };
 struct mr_wanted {
     const char *text; /* a column, its number, or an expression */
     enum mr_value_type type;
+    bool may_be_number; /* text that the job reads as one where it can, so it shows the decimal mark
+                         */
 };
 
 /* A query that wants nothing and is not for a table reads plain lines. */

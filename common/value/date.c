@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "common/value/calendar.h"
 #include "common/value/moment.h"
 
 /* One of a date's three parts: a number of so many digits, or a month's name. */
@@ -82,12 +83,10 @@ static bool take_parts(struct mr_slice *text, struct part parts[3])
 static enum mr_date_status assemble(struct part year, struct part month, struct part day,
                                     uint32_t *date)
 {
-    static const uint32_t month_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     if (year.digits != 4 || year.value < 1 || month.digits > 2 || day.digits < 1 ||
         day.digits > 2 || month.value < 1 || month.value > 12)
         return MR_DATE_MALFORMED;
-    bool is_leap = year.value % 4 == 0 && (year.value % 100 != 0 || year.value % 400 == 0);
-    if (day.value < 1 || day.value > month_days[month.value - 1] + (month.value == 2 && is_leap))
+    if (day.value < 1 || (int)day.value > mr_days_in_month((int)year.value, (int)month.value))
         return MR_DATE_MALFORMED;
     *date = year.value * 10000 + month.value * 100 + day.value;
     return MR_DATE_OK;

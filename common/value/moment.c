@@ -2,12 +2,13 @@
 
 #include <ctype.h>
 #include <strings.h>
-#include <time.h>
 
-#define SECOND INT64_C(1000000)
-#define MINUTE (60 * SECOND)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
+#include "common/value/calendar.h"
+
+#define SECOND MR_MICROSECONDS_A_SECOND
+#define MINUTE MR_MICROSECONDS_A_MINUTE
+#define HOUR MR_MICROSECONDS_AN_HOUR
+#define DAY MR_MICROSECONDS_A_DAY
 
 enum half_day { WHOLE_DAY, MORNING, AFTERNOON };
 
@@ -167,12 +168,9 @@ static bool is_zone_or_nothing(struct mr_slice text, struct mr_moment *moment)
 
 static struct mr_moment with_clock(struct mr_moment moment, int64_t clock)
 {
-    moment.microseconds = (clock % DAY + DAY) % DAY;
-    time_t midnight = (time_t)((clock - moment.microseconds) / SECOND);
-    struct tm parts = {0};
-    (void)gmtime_r(&midnight, &parts);
-    moment.date =
-        (uint32_t)((parts.tm_year + 1900) * 10000 + (parts.tm_mon + 1) * 100 + parts.tm_mday);
+    struct mr_civil_date date = mr_civil_date_of(mr_floor_divide(clock, DAY));
+    moment.date = (uint32_t)(date.year * 10000 + date.month * 100 + date.day);
+    moment.microseconds = mr_floor_remainder(clock, DAY);
     return moment;
 }
 
@@ -220,14 +218,10 @@ bool mr_time_parse(struct mr_slice text, struct mr_moment *moment)
     return count_digits(text) <= 2 && take_clock(&text, moment) && text.size == 0;
 }
 
-/* In years that start in March, so that a leap day is a year's last. */
 int32_t mr_moment_days(const struct mr_moment *moment)
 {
-    enum { DAYS_TO_1970 = 719468 };
-    int32_t date = (int32_t)moment->date, month = date / 100 % 100;
-    int32_t year = date / 10000 - (month < 3), months_since_march = (month + 9) % 12;
-    return year * 365 + year / 4 - year / 100 + year / 400 + (153 * months_since_march + 2) / 5 +
-           date % 100 - 1 - DAYS_TO_1970;
+    int date = (int)moment->date;
+    return (int32_t)mr_days_of((struct mr_civil_date){date / 10000, date / 100 % 100, date % 100});
 }
 
 int64_t mr_moment_clock(const struct mr_moment *moment)

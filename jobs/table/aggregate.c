@@ -101,7 +101,7 @@ static void emit_row(const struct aggregate *job, const struct mr_value *row, st
         if (measure->kind != MR_COUNT_DISTINCT || row[measure->place].text.size == 0)
             continue;
         mr_buffer_append_byte(begin_record(job, row, label, task), (char)i);
-        mr_append_padded(record, row[measure->place].text);
+        mr_append_padded(record, mr_measure_distinct_text(measure, row));
         mr_emit_end(task);
     }
 }

@@ -54,11 +54,13 @@ int mr_measure_parse(struct mr_measure *measure, const char *text, struct mr_set
 int mr_measure_describe(struct mr_measure *measure, struct mr_setup *setup)
 {
     mr_declare_column(setup, measure->name);
-    if (measure->kind < MR_SUM)
+    if (measure->kind == MR_COUNT_ROWS)
         return 0;
+    measure->layout = setup->inputs[0].model.layout;
     measure->formula = &setup->inputs[0].model.values.items[measure->place].formula;
     enum mr_date_unit unit = measure->formula->date_unit;
-    if (measure->kind <= MR_MEAN && (unit == MR_DAY || unit == MR_MONTH))
+    if ((measure->kind == MR_SUM || measure->kind == MR_MEAN) &&
+        (unit == MR_DAY || unit == MR_MONTH))
         return mr_fail(setup->error, MR_ERROR_USAGE, "%s: dates cannot be added up", measure->name);
     return 0;
 }
@@ -81,6 +83,15 @@ void mr_measure_start(const struct mr_measure *measure, const struct mr_value *r
     } else {
         memcpy(state + COUNT_SIZE, &value->number, sizeof value->number);
     }
+}
+
+struct mr_slice mr_measure_distinct_text(const struct mr_measure *measure,
+                                         const struct mr_value *row)
+{
+    struct mr_slice text = row[measure->place].text;
+    return measure->formula->is_column
+               ? mr_cell_as_key(measure->layout, measure->formula->column, text)
+               : text;
 }
 
 static struct mr_sum sum_in(const char *state)

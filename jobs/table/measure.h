@@ -19,7 +19,8 @@ struct mr_measure {
     const char *name;
     size_t place; /* of its value in a row */
     size_t size;
-    const struct mr_formula *formula; /* set by mr_measure_describe */
+    const struct mr_formula *formula; /* set by mr_measure_describe, as is the input's */
+    const struct mr_layout *layout;
 };
 
 /* Also asks for the value that it reads. */
@@ -27,6 +28,9 @@ int mr_measure_parse(struct mr_measure *measure, const char *text, struct mr_set
 int mr_measure_describe(struct mr_measure *measure, struct mr_setup *setup);
 /* Writes the state of one row. For MR_COUNT_DISTINCT that is nothing counted. */
 void mr_measure_start(const struct mr_measure *measure, const struct mr_value *row, char *state);
+/* What MR_COUNT_DISTINCT tells values apart by. */
+struct mr_slice mr_measure_distinct_text(const struct mr_measure *measure,
+                                         const struct mr_value *row);
 void mr_measure_merge(const struct mr_measure *measure, char *state, const char *other);
 /* Adds one to the state of any of the counts. */
 void mr_measure_count_one(char *state);

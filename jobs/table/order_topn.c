@@ -4,6 +4,19 @@
 
 enum { ORDER, USER, PRODUCT, PRICE, QUANTITY };
 static const char *columns[] = {"order", "user", "product", "price", "quantity"};
+static const char *synonyms[] = {
+    [ORDER] = "orderid|orderno|ordernum|ordernumber|oid|invoice|invoiceid|invoiceno|invoicenumber|"
+              "订单|订单号|订单id|订单编号|订单号码|单号|訂單|訂單號|訂單編號",
+    [USER] = "userid|username|uid|customer|customerid|customerno|customername|client|clientid|"
+             "buyer|buyerid|"
+             "用户|用户id|用户名|用户号|用户编号|用户名称|客户|客户id|客户编号|客户名称|顾客|买家|"
+             "会员|会员id|用戶|客戶",
+    [PRODUCT] = "productid|productname|pid|item|itemid|itemname|goods|goodsname|article|sku|"
+                "商品|商品名|商品名称|商品id|商品编号|产品|产品名称|产品id|品名|货品|商品名稱|產品",
+    [PRICE] = "unitprice|itemprice|productprice|priceeach|priceperunit|单价|价格|售价|商品单价|"
+              "商品价格|單價|價格",
+    [QUANTITY] = "qty|count|num|number|units|quantityordered|数量|件数|个数|购买数量|商品数量|數量",
+};
 
 struct order_topn {
     uint64_t n;
@@ -19,6 +32,7 @@ static int setup(void *state, struct mr_setup *setup)
 {
     struct order_topn *job = state;
     setup->inputs[0].query.default_columns = (mr_texts){columns, MR_COUNT(columns)};
+    setup->inputs[0].query.synonyms = (mr_texts){synonyms, MR_COUNT(synonyms)};
     for (size_t i = 0; i < MR_COUNT(columns); i++) {
         mr_want(setup, columns[i], i < PRICE ? MR_AS_TEXT : MR_AS_NUMBER);
         mr_declare_column(setup, i == QUANTITY ? "amount" : columns[i]);

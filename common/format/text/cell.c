@@ -1,7 +1,11 @@
 #include "common/format/text/cell.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <strings.h>
+
+#include "common/value/calendar.h"
+#include "common/value/zone.h"
 
 /* White space is ASCII's, U+00A0 (c2 a0) and U+3000 (e3 80 80). */
 const unsigned char mr_cell_edges[256] = {
@@ -172,10 +176,30 @@ enum mr_cell_status mr_cell_read_period(const struct mr_layout *layout, struct m
     return status_of_date(mr_period_parse(cell, layout->date_order, moment), cell);
 }
 
+/* A zone learns its rules as it is asked, so the last one is kept for as long as the process lives.
+ * Reading the format has shown that it opens. */
+static struct mr_zone *zone_named(const char *name)
+{
+    static struct mr_arena arena;
+    static struct mr_zone *zone;
+    static const char *kept_name;
+    if (kept_name == NULL || strcmp(name, kept_name) != 0) {
+        struct mr_error ignored;
+        mr_arena_free(&arena);
+        kept_name = mr_arena_text(&arena, name);
+        if (mr_zone_open(&arena, name, &zone, &ignored) != 0)
+            abort();
+    }
+    return zone;
+}
+
 struct mr_moment mr_moment_in_zone(const struct mr_layout *layout, struct mr_moment moment)
 {
-    (void)layout;
-    return moment;
+    if (layout->time_zone == NULL || !moment.has_offset)
+        return moment;
+    int64_t instant =
+        mr_floor_divide(mr_moment_clock(&moment), MR_MICROSECONDS_A_SECOND) - moment.offset;
+    return mr_moment_shift(moment, mr_zone_offset(zone_named(layout->time_zone), instant));
 }
 
 static int refuse(const struct mr_layout *layout, size_t column, struct mr_slice cell,
