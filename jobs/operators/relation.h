@@ -95,7 +95,8 @@ struct mr_relation {
     mr_relations inputs;
     mr_typed_columns columns; /* what it gives, in this order */
     struct mr_span span;
-    double rows; /* the planner's estimate */
+    bool is_dependent; /* while a subquery is flattened: it names a column of the query outside */
+    double rows;       /* the planner's estimate */
     uint32_t
         source; /* in a stage's program, the number by which a task is told what a leaf reads */
     union {
@@ -127,7 +128,6 @@ struct mr_relation {
             mr_join_keys keys;
             mr_expressions conditions; /* the rest of ON */
             mr_column_id mark;
-            bool is_dependent;     /* the right input names columns of the left, until flattened */
             bool builds_left;      /* which input the hash table holds */
             bool has_bloom_filter; /* the planner has placed one, or found it of no use */
         } join;

@@ -22,7 +22,7 @@ struct mr_table_request {
 
 struct mr_catalog {
     mr_texts names;
-    /* Called once for each distinct request. The binder adds the place to its error. */
+    /* Called for each mention of a table. The binder adds the place to its error. */
     int (*open)(void *context, const struct mr_table_request *request,
                 const struct mr_table **table, struct mr_error *error);
     void *context;
@@ -40,9 +40,15 @@ struct mr_bound_query {
     bool is_sorted;
     mr_column_id last_id; /* the highest that it used */
     mr_texts warnings;
+    /* Set only on failure, if the query needs another type of a column that odd cells made text. */
+    const struct mr_table *misfit_table;
+    size_t misfit_field;
 };
 
-/* Binds the script's one statement that gives rows, with the views that stand before it. */
+#define MR_SQL_JOINS_MAX 1000 /* with subqueries, and with each use of a view written out */
+
+/* Binds the script's one statement that gives rows, with the views that stand before it. An error
+ * shows its place. */
 int mr_sql_bind(struct mr_arena *arena, const struct mr_script *script,
                 const struct mr_catalog *catalog, struct mr_bound_query *bound,
                 struct mr_error *error);

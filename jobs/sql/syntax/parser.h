@@ -2,10 +2,13 @@
  * client can run it to find mistakes and paths before anything is submitted. */
 #pragma once
 
+#include "common/config/node.h"
 #include "jobs/sql/syntax/place.h"
 
 #define MR_SQL_SIZE_MAX (1 * MR_MIB)
-#define MR_SQL_DEPTH_MAX 400 /* of brackets, operators and queries within each other */
+#define MR_SQL_DEPTH_MAX 500    /* of brackets, operators and queries within each other */
+#define MR_SQL_TERMS_MAX 200000 /* names, values and operators in a statement */
+#define MR_SQL_NAMED_MAX 1000   /* WITH queries in a statement, and views in a script */
 
 enum mr_statement_kind {
     MR_QUERY_STATEMENT,
@@ -19,6 +22,7 @@ enum mr_statement_kind {
 /* A path that a statement reads, as it was typed. */
 struct mr_sql_path {
     const char *text;
+    bool is_variable; /* `text` names the variable that holds it */
     struct mr_span span;
 };
 
@@ -35,10 +39,15 @@ struct mr_statement {
 struct mr_script {
     struct mr_slice text; /* borrowed; every span is of this */
     MR_LIST(struct mr_statement) statements;
+    mr_texts mentioned; /* each name that may be a column's, once */
 };
 
+/* An error shows its place, and keeps its span. */
 int mr_sql_parse(struct mr_arena *arena, struct mr_slice text, struct mr_script *script,
                  struct mr_error *error);
+
+/* What $name stands for in a map of variables, which may be NULL. Letter case is ignored. */
+const struct mr_node *mr_sql_variable(const struct mr_node *variables, const char *name);
 
 static inline bool mr_statement_gives_rows(const struct mr_statement *statement)
 {

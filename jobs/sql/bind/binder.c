@@ -1,0 +1,186 @@
+/* The binder's entry, its errors and limits, and what it knows of each column. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "common/text/spelling.h"
+#include "jobs/sql/bind/block.h"
+
+enum { SIZE_LIMIT = 1000000, NAMES_LISTED = 12 };
+
+const struct mr_expression *mr_bind_fail(struct mr_binder *binder, struct mr_span span,
+                                         const char *format, ...)
+{
+    if (!binder->has_failed) {
+        va_list arguments;
+        va_start(arguments, format);
+        *binder->error = (struct mr_error){.kind = MR_ERROR_USAGE, .span = span};
+        (void)vsnprintf(binder->error->message, sizeof binder->error->message, format, arguments);
+        va_end(arguments);
+    }
+    binder->has_failed = true;
+    return mr_null_constant(binder->arena, MR_TYPE(NULL));
+}
+
+void mr_bind_fail_unknown(struct mr_binder *binder, const char *what, struct mr_name name,
+                          mr_texts known)
+{
+    if (binder->has_failed)
+        return;
+    mr_bind_fail(binder, name.span, "there is no %s %s", what, MR_SHOW(mr_slice_of(name.text)));
+    if (mr_suggest_name(binder->error, known, name.text) || known.count > NAMES_LISTED)
+        return;
+    for (size_t i = 0; i < known.count; i++)
+        mr_error_append(binder->error, "%s %s", i == 0 ? "; there is" : ",",
+                        MR_SHOW(mr_slice_of(known.items[i])));
+}
+
+static bool seek_odd_column(void *context, const struct mr_expression *node)
+{
+    struct mr_binder *binder = context;
+    if (node->type.kind != MR_TYPE_TEXT || binder->bound->misfit_table != NULL)
+        return false;
+    const struct mr_lineage *lineage =
+        node->kind == MR_COLUMN ? mr_lineage_of(binder, node->column) : NULL;
+    if (lineage != NULL && lineage->table != NULL &&
+        lineage->table->facts[lineage->field].usual_kind != MR_TYPE_NULL) {
+        binder->bound->misfit_table = lineage->table;
+        binder->bound->misfit_field = lineage->field;
+    }
+    return true;
+}
+
+const struct mr_expression *mr_bind_fail_building(struct mr_binder *binder, struct mr_span span,
+                                                  mr_expressions operands)
+{
+    const struct mr_error *error = binder->builder.error;
+    if (!binder->has_failed && binder->builder.misfit != NULL) {
+        mr_expression_walk(binder->builder.misfit, seek_odd_column, binder);
+        MR_EACH(operand, operands)
+            mr_expression_walk(*operand, seek_odd_column, binder);
+    }
+    return mr_bind_fail(binder, error->span.end > 0 ? error->span : span, "%s", error->message);
+}
+
+bool mr_bind_descend(struct mr_binder *binder, struct mr_span span)
+{
+    if (++binder->depth > MR_EXPRESSION_DEPTH_MAX)
+        mr_bind_fail(binder, span,
+                     "with its views and WITH queries, this is nested deeper than the limit of %d",
+                     MR_EXPRESSION_DEPTH_MAX);
+    mr_bind_charge(binder, 1, span);
+    return !binder->has_failed;
+}
+
+void mr_bind_charge(struct mr_binder *binder, size_t size, struct mr_span span)
+{
+    binder->size += size;
+    if (binder->size > SIZE_LIMIT)
+        mr_bind_fail(binder, span,
+                     "the query's plan is larger than the limit of %d terms and columns",
+                     SIZE_LIMIT);
+}
+
+struct mr_typed_column mr_bind_new_column(struct mr_binder *binder, struct mr_type type)
+{
+    return (struct mr_typed_column){++binder->last_id, type};
+}
+
+struct mr_lineage *mr_lineage_of(struct mr_binder *binder, mr_column_id id)
+{
+    while (binder->lineages.count <= id)
+        *MR_PUSH(binder->arena, binder->lineages) = (struct mr_lineage){0};
+    return &binder->lineages.items[id];
+}
+
+void mr_bind_note_ordered(struct mr_binder *binder, const struct mr_expression *value)
+{
+    if (value->kind != MR_COLUMN)
+        return;
+    struct mr_lineage lineage = *mr_lineage_of(binder, value->column);
+    if (lineage.table == NULL || !lineage.table->facts[lineage.field].has_few_odd_cells)
+        return;
+    const struct mr_column_facts *facts = &lineage.table->facts[lineage.field];
+    const char *warning = mr_arena_format(
+        binder->arena,
+        "the column %s is ordered as text, since a few of its cells are no %s (the first is %s); "
+        "set its type with read_csv(PATH, types = {...})",
+        MR_SHOW(mr_slice_of(lineage.table->columns.items[lineage.field].name)),
+        mr_type_name(binder->arena, (struct mr_type){facts->usual_kind}), facts->odd_cell);
+    MR_EACH(given, binder->bound->warnings)
+        if (strcmp(*given, warning) == 0)
+            return;
+    *MR_PUSH(binder->arena, binder->bound->warnings) = warning;
+}
+
+static void define_view(struct mr_binder *binder, const struct mr_statement *statement)
+{
+    struct mr_name name = statement->view->name;
+    const struct mr_view **known = NULL;
+    MR_EACH(view, binder->views)
+        known = mr_same_name((*view)->name.text, name.text) ? view : known;
+    if (statement->kind == MR_DROP_VIEW_STATEMENT) {
+        if (known != NULL)
+            *known = binder->views.items[--binder->views.count];
+        else if (!statement->is_tentative)
+            mr_bind_fail_unknown(binder, "view", name, (mr_texts){0});
+    } else if (known == NULL) {
+        *MR_PUSH(binder->arena, binder->views) = statement->view;
+    } else if (statement->may_replace) {
+        *known = statement->view;
+    } else if (!statement->is_tentative) {
+        mr_bind_fail(binder, name.span, "this view exists; CREATE OR REPLACE VIEW changes it");
+    }
+    if (binder->views.count > MR_SQL_NAMED_MAX)
+        mr_bind_fail(binder, name.span, "there are more views than the limit of %d",
+                     MR_SQL_NAMED_MAX);
+}
+
+static const struct mr_statement *find_query(struct mr_binder *binder)
+{
+    const struct mr_statement *query = NULL;
+    MR_EACH(statement, binder->script->statements) {
+        if (binder->has_failed)
+            break;
+        if (query != NULL)
+            mr_bind_fail(binder, statement->span,
+                         "a job runs one query, after any views; mrctl sql runs longer scripts");
+        else if (mr_statement_gives_rows(statement))
+            query = statement;
+        else
+            define_view(binder, statement);
+    }
+    if (query == NULL)
+        mr_bind_fail(binder, (struct mr_span){0}, "there is no query to run");
+    return query;
+}
+
+static bool is_limited_sort(const struct mr_relation *relation)
+{
+    return relation->kind == MR_LIMIT && mr_input_of(relation)->kind == MR_SORT;
+}
+
+int mr_sql_bind(struct mr_arena *arena, const struct mr_script *script,
+                const struct mr_catalog *catalog, struct mr_bound_query *bound,
+                struct mr_error *error)
+{
+    struct mr_error building = {0};
+    struct mr_binder binder = {
+        arena, script, catalog,
+        bound, error,  .builder = {.arena = arena, .error = &building, .now = catalog->now}};
+    *bound = (struct mr_bound_query){0};
+    const struct mr_statement *statement = find_query(&binder);
+    struct mr_rows rows =
+        statement != NULL ? mr_bind_query(&binder, NULL, statement->query) : (struct mr_rows){0};
+    if (statement == NULL || binder.has_failed) {
+        mr_sql_mark(script->text, error->span, error);
+        return -1;
+    }
+    bound->is_sorted = rows.order.count > 0 || !mr_has_fixed_order(rows.relation, false);
+    if (bound->is_sorted && !is_limited_sort(rows.relation))
+        rows.relation = mr_bind_sort(&binder, rows);
+    bound->kind = statement->kind;
+    bound->plan = mr_relation_select(arena, rows.relation, rows.columns);
+    bound->names = rows.names;
+    bound->last_id = binder.last_id;
+    return 0;
+}

@@ -1,0 +1,139 @@
+/* Tables that come from no file: unnest(list), range and generate_series. */
+#include "jobs/sql/bind/block.h"
+
+enum { DIGIT_BASE = 1000, SERIES_ROWS_MAX = 1000000000 };
+
+bool mr_is_generator(const char *name)
+{
+    return mr_same_name(name, "unnest") || mr_same_name(name, "range") ||
+           mr_same_name(name, "generate_series");
+}
+
+static struct mr_rows rows_of(struct mr_binder *binder, struct mr_relation *input,
+                              mr_expressions values, const char *name)
+{
+    struct mr_rows rows = {mr_bind_project(binder, input, values)};
+    rows.columns = rows.relation->columns;
+    while (rows.names.count < values.count)
+        *MR_PUSH(binder->arena, rows.names) = name;
+    mr_make_names_distinct(binder->arena, rows.names);
+    return rows;
+}
+
+static struct mr_rows bind_unnest(struct mr_binder *binder, struct mr_block *outer,
+                                  const struct mr_from *from)
+{
+    struct mr_block *block = MR_NEW(binder->arena, struct mr_block);
+    *block = (struct mr_block){binder, outer, .from.relation = mr_bind_one_row(binder)};
+    mr_expressions items = {0};
+    MR_EACH(list, from->arguments)
+        *MR_PUSH(binder->arena, items) =
+            mr_bind_unnest(block, list->term, mr_bind_term(block, list->term));
+    mr_attach(block, items);
+    return rows_of(binder, block->from.relation, items, "unnest");
+}
+
+/* The numbers from 0 to at least `count` - 1, as a cross join of their digits. Returns the number.
+ */
+static const struct mr_expression *count_up(struct mr_binder *binder, uint64_t count,
+                                            struct mr_relation **relation)
+{
+    struct mr_arena *arena = binder->arena;
+    const struct mr_expression *sum = NULL;
+    for (uint64_t weight = 1; sum == NULL || weight < count; weight *= DIGIT_BASE) {
+        struct mr_relation *digits = mr_relation_new(arena, MR_VALUES, NULL, NULL);
+        *MR_PUSH(arena, digits->columns) = mr_bind_new_column(binder, MR_TYPE(NUMBER));
+        for (uint64_t digit = 0; digit < DIGIT_BASE && digit * weight < count; digit++)
+            *MR_PUSH(arena, digits->values.cells) =
+                mr_integer_constant(arena, (int64_t)(digit * weight));
+        digits->values.rows = digits->values.cells.count;
+        mr_bind_charge(binder, digits->values.rows, (struct mr_span){0});
+        const struct mr_expression *digit =
+            mr_column_expression(arena, digits->columns.items[0], (struct mr_span){0});
+        *relation = sum == NULL ? digits
+                                : mr_relation_join(arena, MR_INNER_JOIN, digits, *relation,
+                                                   (mr_expressions){0});
+        sum = sum == NULL ? digit : mr_known_call(arena, "+", MR_ARGUMENTS(sum, digit));
+    }
+    return sum;
+}
+
+/* Of a number, a timestamp, or an interval with the shortest months. Near enough for a bound. */
+static double measure(const struct mr_expression *value)
+{
+    const struct mr_scalar *scalar = &value->constant;
+    if (value->type.kind == MR_TYPE_NUMBER)
+        return (double)scalar->decimal.units / (double)mr_power_of_ten(scalar->decimal.scale);
+    if (value->type.kind == MR_TYPE_TIMESTAMP)
+        return (double)scalar->integer;
+    return (scalar->interval.months * 28.0 + scalar->interval.days) * MR_MICROSECONDS_A_DAY +
+           (double)scalar->interval.microseconds;
+}
+
+/* The start, the stop and the step. */
+static void bind_bounds(struct mr_binder *binder, const struct mr_from *from,
+                        const struct mr_expression *bounds[3])
+{
+    const char *name = from->name.text;
+    size_t count = from->arguments.count;
+    bounds[0] = bounds[1] = mr_integer_constant(binder->arena, 0);
+    bounds[2] = mr_integer_constant(binder->arena, 1);
+    if (count > 3)
+        mr_bind_fail(binder, from->span, "%s takes a start, a stop and a step", name);
+    for (size_t i = 0; i < MR_MIN(count, 3); i++)
+        bounds[count == 1 ? 1 : i] = mr_bind_constant(binder, from->arguments.items[i].term, name);
+    bool is_of_times = bounds[2]->type.kind == MR_TYPE_INTERVAL;
+    for (size_t i = 0; i < (is_of_times ? 2 : 3); i++)
+        bounds[i] = mr_bind_coercion(binder, bounds[i],
+                                     is_of_times ? MR_TYPE(TIMESTAMP) : MR_TYPE(NUMBER), name);
+    for (size_t i = 0; i < 3; i++)
+        if (bounds[i]->kind != MR_CONSTANT || bounds[i]->constant.is_null)
+            mr_bind_fail(binder, bounds[i]->span, "%s needs a value here", name);
+    if (!binder->has_failed && measure(bounds[2]) == 0)
+        mr_bind_fail(binder, bounds[2]->span, "the step of %s cannot be 0", name);
+}
+
+/* It makes a few values too many, and a filter finds the exact end. range leaves out its stop. */
+static struct mr_rows bind_series(struct mr_binder *binder, const struct mr_from *from)
+{
+    struct mr_arena *arena = binder->arena;
+    struct mr_span span = from->span;
+    const struct mr_expression *bounds[3];
+    bind_bounds(binder, from, bounds);
+    const struct mr_expression *distance =
+        mr_bind_operation(binder, "-", MR_ARGUMENTS(bounds[1], bounds[0]), span);
+    double steps = binder->has_failed || distance->kind != MR_CONSTANT
+                       ? 2.0 * SERIES_ROWS_MAX
+                       : measure(distance) / measure(bounds[2]);
+    if (steps > SERIES_ROWS_MAX)
+        mr_bind_fail(binder, span, "the series is longer than the limit of %d rows",
+                     SERIES_ROWS_MAX);
+    if (binder->has_failed)
+        return mr_bind_no_rows(binder);
+
+    struct mr_relation *numbers;
+    const struct mr_expression *number = count_up(binder, (uint64_t)MR_MAX(steps, 0) + 2, &numbers);
+    const struct mr_expression *offset =
+        mr_bind_operation(binder, "*", MR_ARGUMENTS(bounds[2], number), span);
+    const struct mr_expression *value =
+        mr_bind_operation(binder, "+", MR_ARGUMENTS(bounds[0], offset), span);
+    bool is_range = mr_same_name(from->name.text, "range"), falls = measure(bounds[2]) < 0;
+    const char *before = falls ? (is_range ? ">" : ">=") : (is_range ? "<" : "<=");
+    mr_expressions conditions = {0};
+    *MR_PUSH(arena, conditions) =
+        mr_bind_operation(binder, before, MR_ARGUMENTS(value, bounds[1]), span);
+    struct mr_rows rows = rows_of(binder, mr_relation_filter(arena, numbers, conditions),
+                                  MR_ARGUMENTS(value), is_range ? "range" : "generate_series");
+    *MR_PUSH(arena, rows.order) = (struct mr_sort_key){rows.columns.items[0].id, falls};
+    return rows;
+}
+
+struct mr_rows mr_bind_generator(struct mr_binder *binder, struct mr_block *outer,
+                                 const struct mr_from *from)
+{
+    MR_EACH(argument, from->arguments)
+        if (argument->name.text != NULL)
+            mr_bind_fail_unknown(binder, "option", argument->name, (mr_texts){0});
+    return mr_same_name(from->name.text, "unnest") ? bind_unnest(binder, outer, from)
+                                                   : bind_series(binder, from);
+}
