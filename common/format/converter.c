@@ -1,6 +1,7 @@
 #include "common/format/converter.h"
 
 #include "common/format/plain_values.h"
+#include "common/format/text/cell.h"
 #include "common/text/scanner.h"
 
 /* A row's scale is WIDE if its number is among the decimals. */
@@ -17,8 +18,9 @@ void mr_converter_init(struct mr_converter *converter, struct mr_file_scan *scan
         column,
         .cells = MR_NEW_ARRAY(scan->arena, struct mr_slice, scan->capacity),
         .nulls = MR_NEW_ARRAY(scan->arena, uint8_t, scan->capacity),
-        .scales = MR_NEW_ARRAY(scan->arena, uint8_t, scan->capacity),
     };
+    if (column->type.kind == MR_TYPE_NUMBER)
+        converter->scales = MR_NEW_ARRAY(scan->arena, uint64_t, scan->capacity);
     converter->values = form == MR_FORM_TEXTS
                             ? converter->cells
                             : mr_arena_allocate(scan->arena, scan->capacity, mr_form_size(form));
@@ -28,9 +30,12 @@ void mr_converter_init(struct mr_converter *converter, struct mr_file_scan *scan
 static bool read_by_rules(struct mr_converter *converter, size_t row, struct mr_vector *vector,
                           struct mr_scalar *value)
 {
-    if (converter->cells[row].size > 0) {
-        *value =
-            mr_read_cell(&converter->reader, converter->column->type, converter->cells[row], row);
+    struct mr_cell_reader *reader = &converter->reader;
+    struct mr_slice cell = converter->cells[row];
+    if (mr_cell_may_need_cleaning(cell))
+        cell = mr_cell_clean(reader->layout, reader->place, cell);
+    if (cell.size > 0) {
+        *value = mr_read_cell(reader, converter->column->type, cell, row);
         if (!value->is_null)
             return true;
     }
@@ -59,7 +64,7 @@ static uint32_t read_number_by_rules(struct mr_converter *converter, size_t row,
     if (mr_decimal_magnitude(value.decimal) < INTEGER_LIMIT &&
         value.decimal.scale <= MR_DECIMAL_SCALE_MAX) {
         vector->integers[row] = (int64_t)value.decimal.units;
-        converter->scales[row] = (uint8_t)value.decimal.scale;
+        converter->scales[row] = (uint64_t)value.decimal.scale;
     } else {
         need_decimals(converter);
         converter->decimals[row] = value.decimal;
@@ -70,7 +75,7 @@ static uint32_t read_number_by_rules(struct mr_converter *converter, size_t row,
 
 static struct mr_decimal number_as_read(const struct mr_converter *converter, size_t row)
 {
-    int scale = converter->scales[row];
+    int scale = (int)converter->scales[row];
     return scale == WIDE ? converter->decimals[row]
                          : (struct mr_decimal){((const int64_t *)converter->values)[row], scale};
 }
@@ -78,7 +83,7 @@ static struct mr_decimal number_as_read(const struct mr_converter *converter, si
 /* Brings all rows to the greatest scale, or else makes them decimals. */
 static void unify_scales(struct mr_converter *converter, size_t count, struct mr_vector *vector)
 {
-    const uint8_t *scales = converter->scales;
+    const uint64_t *scales = converter->scales;
     int64_t *integers = vector->integers, product;
     bool overflows = vector->scale == WIDE;
     for (size_t row = 0; row < count && !overflows; row++)
@@ -126,20 +131,49 @@ MR_INLINE bool is_plain_number(struct mr_slice cell, char mark, int64_t *units, 
            (mark != MR_MARK_UNSETTLED || *scale != 3);
 }
 
-/* Returns a bit for each scale that it met. */
-MR_INLINE uint32_t read_numbers(struct mr_converter *converter, size_t count, char mark,
-                                struct mr_vector *vector)
+/* Reads the numbers of up to eight bytes that have no sign, and marks the rest. Returns the scale
+ * that all have, or else the mark. The loads have a loop of their own, which leaves the other one
+ * all arithmetic. */
+MR_WIDEST_VECTORS static uint64_t read_short_numbers(const struct mr_slice *restrict cells,
+                                                     size_t count, char mark,
+                                                     uint64_t *restrict units,
+                                                     uint64_t *restrict scales)
 {
-    const struct mr_slice *restrict cells = converter->cells;
-    int64_t *integers = vector->integers;
-    uint8_t *scales = converter->scales;
+    const char point = mark == ',' ? ',' : '.';
+    const uint64_t doubtful = mark == MR_MARK_UNSETTLED ? 3 : MR_NOT_PLAIN;
+    uint64_t in_any = 0, in_all = MR_NOT_PLAIN;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) {
+        units[row] = mr_load64(cells[row].data);
+        scales[row] = cells[row].size;
+    }
+    for (size_t row = 0; row < count; row++) {
+        uint64_t word = units[row], size = scales[row], scale;
+        units[row] = mr_plain_digits(word, size, point, &scale);
+        scale = mr_needless_zero(word, size, point) != 0 ? MR_NOT_PLAIN : scale;
+        scales[row] = scale = scale == doubtful ? MR_NOT_PLAIN : scale;
+        in_any |= scale;
+        in_all &= scale;
+    }
+    return in_any == in_all ? in_all : MR_NOT_PLAIN;
+}
+
+/* Returns a bit for each scale that it met. */
+static uint32_t read_numbers(struct mr_converter *converter, size_t count, char mark,
+                             struct mr_vector *vector)
+{
+    uint64_t *scales = converter->scales;
+    uint64_t shared =
+        read_short_numbers(converter->cells, count, mark, (uint64_t *)vector->integers, scales);
+    if (shared != MR_NOT_PLAIN)
+        return 1U << shared;
     uint32_t seen = 0;
     for (size_t row = 0; row < count; row++) {
-        int64_t units;
         int scale;
-        if (MR_LIKELY(is_plain_number(cells[row], mark, &units, &scale))) {
-            integers[row] = units;
-            scales[row] = (uint8_t)scale;
+        if (MR_LIKELY(scales[row] != MR_NOT_PLAIN)) {
+            seen |= 1U << scales[row];
+        } else if (is_plain_number(converter->cells[row], mark, &vector->integers[row], &scale)) {
+            scales[row] = (uint64_t)scale;
             seen |= 1U << scale;
         } else {
             seen |= read_number_by_rules(converter, row, vector);
@@ -153,12 +187,9 @@ static char mark_of(const struct mr_converter *converter)
     return mr_layout_mark(converter->reader.layout, converter->reader.place);
 }
 
-MR_WIDEST_VECTORS static void convert_numbers(struct mr_converter *converter, size_t count,
-                                              struct mr_vector *vector)
+static void convert_numbers(struct mr_converter *converter, size_t count, struct mr_vector *vector)
 {
-    char mark = mark_of(converter);
-    uint32_t seen = mark == '.' ? read_numbers(converter, count, '.', vector)
-                                : read_numbers(converter, count, mark, vector);
+    uint32_t seen = read_numbers(converter, count, mark_of(converter), vector);
     converter->scales_seen |= seen;
     if (converter->column->wanted->is_key && !converter->has_warned)
         check_spellings(converter, count, vector);
@@ -184,17 +215,47 @@ static void convert_doubles(struct mr_converter *converter, size_t count, struct
     }
 }
 
-MR_INLINE void convert_times(struct mr_converter *converter, size_t count, bool are_dates,
-                             struct mr_vector *vector)
+/* Returns whether all were plain. In two loops, as the short numbers are. */
+MR_WIDEST_VECTORS static bool read_plain_dates(const struct mr_slice *restrict cells, size_t count,
+                                               int64_t *restrict days)
+{
+    uint32_t years[MR_CHUNK_ROWS], months[MR_CHUNK_ROWS], ends[MR_CHUNK_ROWS], misses = 0;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) {
+        years[row] = mr_load32(cells[row].data);
+        months[row] = cells[row].size == strlen("2023-05-12") ? mr_load32(cells[row].data + 4) : 0;
+        ends[row] = mr_load32(cells[row].data + 6);
+    }
+    for (size_t row = 0; row < count; row++) {
+        int32_t day = mr_plain_day(years[row], months[row], ends[row]);
+        misses |= day == MR_NO_PLAIN_DAY;
+        days[row] = day;
+    }
+    return misses == 0;
+}
+
+static void convert_dates(struct mr_converter *converter, size_t count, struct mr_vector *vector)
+{
+    int64_t *days = vector->integers;
+    if (read_plain_dates(converter->cells, count, days))
+        return;
+    for (size_t row = 0; row < count; row++) {
+        struct mr_scalar value;
+        if (MR_UNLIKELY(days[row] == MR_NO_PLAIN_DAY))
+            days[row] = read_by_rules(converter, row, vector, &value) ? value.integer : 0;
+    }
+}
+
+static void convert_timestamps(struct mr_converter *converter, size_t count,
+                               struct mr_vector *vector)
 {
     const struct mr_slice *cells = converter->cells;
-    int64_t *integers = vector->integers;
+    int64_t *times = vector->integers;
     bool is_utc = converter->reader.layout->time_zone == NULL;
     for (size_t row = 0; row < count; row++) {
         struct mr_scalar value;
-        if (MR_UNLIKELY(are_dates ? !mr_plain_date(cells[row], &integers[row])
-                                  : !mr_plain_timestamp(cells[row], is_utc, &integers[row])))
-            integers[row] = read_by_rules(converter, row, vector, &value) ? value.integer : 0;
+        if (MR_UNLIKELY(!mr_plain_timestamp(cells[row], is_utc, &times[row])))
+            times[row] = read_by_rules(converter, row, vector, &value) ? value.integer : 0;
     }
 }
 
@@ -249,10 +310,10 @@ struct mr_vector mr_convert(struct mr_converter *converter)
         convert_doubles(converter, count, &vector);
         break;
     case MR_TYPE_DATE:
-        convert_times(converter, count, true, &vector);
+        convert_dates(converter, count, &vector);
         break;
     case MR_TYPE_TIMESTAMP:
-        convert_times(converter, count, false, &vector);
+        convert_timestamps(converter, count, &vector);
         break;
     case MR_TYPE_INTERVAL:
         convert_intervals(converter, count, &vector);

@@ -7,10 +7,13 @@
 struct mr_converter {
     struct mr_cell_reader reader;
     const struct mr_file_column *column;
-    struct mr_slice *cells; /* for the caller to fill: clean and padded; empty for NULL */
+    /* For the caller to fill: padded, and empty for NULL. Texts must be clean. Other cells need not
+     * be, unless the layout has `nulls`. */
+    struct mr_slice *cells;
 
-    uint8_t *nulls, *scales;
+    uint8_t *nulls;
     void *values;
+    uint64_t *scales; /* of numbers as they were written; as wide as they, for vector code */
     struct mr_decimal *decimals; /* once some number has needed them */
     uint32_t scales_seen;        /* a bit for each, in any batch */
     struct mr_spellings spellings;

@@ -7,7 +7,8 @@ enum { SCALE_MASK = 0xff };
 
 static uint64_t hash_of_value(struct mr_decimal number)
 {
-    if (number.scale > 0)
+    int64_t small = (int64_t)number.units;
+    if (number.scale > 0 && (small != number.units || small % 10 == 0))
         number = mr_decimal_normalize(number);
     uint64_t high = (uint64_t)((mr_uint128)number.units >> 64);
     return mr_hash_word(

@@ -24,6 +24,7 @@ static int inspect(const struct mr_inspection *inspection, struct mr_error *erro
     struct mr_layout *layouts = MR_NEW_ARRAY(inspection->arena, struct mr_layout, 2);
     layouts[false] = layouts[true] =
         (struct mr_layout){options->encoding,
+                           .is_exact = true,
                            .marks = options->decimal == MR_MARK_COMMA ? "," : ".",
                            .date_order = options->date_order,
                            .time_zone = options->time_zone,

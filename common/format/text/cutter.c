@@ -134,40 +134,58 @@ static struct mr_slice clean_cell(struct mr_cutter *cutter, size_t place, struct
     return clean.size > 0 ? clean : MR_EMPTY_TEXT;
 }
 
-/* With `has_quotes` 0 or 1. Without `cleans_all`, only a cell with a doubtful edge is cleaned. */
-MR_INLINE struct mr_slice cell_between(struct mr_cutter *cutter, size_t place, const char *begin,
-                                       const char *end, size_t has_quotes, bool cleans_all)
+/* With `has_quotes` 0 or 1. */
+MR_INLINE struct mr_slice unquoted_between(const char *begin, const char *end, size_t has_quotes)
 {
     size_t is_quoted = has_quotes & (*begin == '"');
-    struct mr_slice cell = mr_slice_between(begin + is_quoted, end - is_quoted);
-    return MR_UNLIKELY(cleans_all || mr_cell_may_need_cleaning(cell))
-               ? clean_cell(cutter, place, cell)
-               : cell;
+    return mr_slice_between(begin + is_quoted, end - is_quoted);
+}
+
+enum cleaning { CLEAN_NONE, CLEAN_EDGES, CLEAN_ALL };
+
+MR_INLINE struct mr_slice cleaned(struct mr_cutter *cutter, size_t place, struct mr_slice cell,
+                                  enum cleaning cleaning)
+{
+    bool is_doubtful =
+        cleaning == CLEAN_ALL || (cleaning == CLEAN_EDGES && mr_cell_may_need_cleaning(cell));
+    return MR_UNLIKELY(is_doubtful) ? clean_cell(cutter, place, cell) : cell;
+}
+
+MR_INLINE void gather_as(struct mr_cutter *cutter, const struct run *run,
+                         const struct mr_cut_column *column, enum cleaning cleaning)
+{
+    const char *text = cutter->indexed_text;
+    const size_t place = column->place, has_quotes = cutter->layout->quotes, count = run->count;
+    const uint16_t *stops = cutter->index->stops + place;
+    struct mr_slice *cells = column->cells + run->first_row;
+    for (size_t i = 0; i < count; i++) {
+        const uint16_t *stop = stops + run->first_stops[i];
+        const char *begin = place > 0 ? text + 1 + stop[-1] : text + run->starts[i];
+        cells[i] =
+            cleaned(cutter, place, unquoted_between(begin, text + *stop, has_quotes), cleaning);
+    }
+}
+
+static bool holds_quotes(const struct mr_cutter *cutter, const struct run *run, size_t place)
+{
+    bool found = false;
+    for (size_t i = 0; i < run->count; i++) {
+        size_t end = cutter->index->stops[run->first_stops[i] + place];
+        found |= end > 0 && cutter->indexed_text[end - 1] == '"';
+    }
+    return found;
 }
 
 static void gather(struct mr_cutter *cutter, const struct run *run,
                    const struct mr_cut_column *column)
 {
-    const char *text = cutter->indexed_text;
-    const size_t place = column->place, has_quotes = cutter->layout->quotes;
-    const uint16_t *stops = cutter->index->stops + place;
-    const bool has_nulls = cutter->layout->nulls.count > 0,
-               has_doubled = cutter->index->has_doubled_quote;
-    struct mr_slice *cells = column->cells + run->first_row;
-    if (place > 0 && !has_nulls && !has_doubled) {
-        for (size_t i = 0, count = run->count; i < count; i++) {
-            const uint16_t *stop = stops + run->first_stops[i];
-            cells[i] =
-                cell_between(cutter, place, text + stop[-1] + 1, text + *stop, has_quotes, false);
-        }
-        return;
-    }
-    for (size_t i = 0, count = run->count; i < count; i++) {
-        const uint16_t *stop = stops + run->first_stops[i];
-        const char *begin = text + (place > 0 ? stop[-1] + 1 : run->starts[i]);
-        cells[i] = cell_between(cutter, place, begin, text + *stop, has_quotes,
-                                has_nulls || (has_doubled && *begin == '"'));
-    }
+    if (cutter->layout->nulls.count > 0 ||
+        (cutter->index->has_doubled_quote && holds_quotes(cutter, run, column->place)))
+        gather_as(cutter, run, column, CLEAN_ALL);
+    else if (column->takes_unclean)
+        gather_as(cutter, run, column, CLEAN_NONE);
+    else
+        gather_as(cutter, run, column, CLEAN_EDGES);
 }
 
 /* Takes rows from the index while they are surely data. Separators at a row's end add no cells. */
@@ -179,7 +197,7 @@ static void find_run(struct mr_cutter *cutter, struct run *run)
     const size_t width = cutter->layout->width, has_quotes = cutter->layout->quotes;
     const size_t most =
         MR_MIN(index->row_count - cutter->next_row, cutter->scan->capacity - run->first_row);
-    const bool has_nulls = cutter->layout->nulls.count > 0;
+    const enum cleaning cleaning = cutter->layout->nulls.count > 0 ? CLEAN_ALL : CLEAN_EDGES;
     size_t first = cutter->next_row > 0 ? row_ends[-1] + 1U : 0, count = 0;
     for (; count < most; count++) {
         size_t last = row_ends[count], last_used = first + width - 1;
@@ -187,10 +205,10 @@ static void find_run(struct mr_cutter *cutter, struct run *run)
             (last < last_used ||
              (size_t)(index->stops[last] - index->stops[last_used]) != last - last_used))
             break;
-        if (MR_UNLIKELY(memcmp(at, "\ufeff", strlen("\ufeff")) == 0 ||
-                        mr_row_is_suspect(&cutter->judge,
-                                          cell_between(cutter, 0, at, text + index->stops[first],
-                                                       has_quotes, has_nulls))))
+        struct mr_slice first_cell = unquoted_between(at, text + index->stops[first], has_quotes);
+        if (MR_UNLIKELY(
+                memcmp(at, "\ufeff", strlen("\ufeff")) == 0 ||
+                mr_row_is_suspect(&cutter->judge, cleaned(cutter, 0, first_cell, cleaning))))
             break;
         run->starts[count] = (uint16_t)(at - text);
         run->first_stops[count] = (uint16_t)first;

@@ -12,6 +12,7 @@
 struct mr_cut_column {
     size_t place;           /* in the layout */
     struct mr_slice *cells; /* by row: clean and padded, and empty in a row that is no data */
+    bool takes_unclean;     /* but for --null, its reader cleans the cells that it cannot read */
 };
 
 typedef MR_LIST(struct mr_cut_column) mr_cut_columns;

@@ -138,7 +138,9 @@ static mr_cut_columns want_columns(struct text_reader *reader)
         mr_converter_init(&column->converter, scan, wanted, layout, place);
         mr_vector_builder_init(&column->fields, wanted->type);
         mr_arena_defer(scan->arena, free_fields, &column->fields);
-        *MR_PUSH(scan->arena, cut) = (struct mr_cut_column){place, column->converter.cells};
+        *MR_PUSH(scan->arena, cut) = (struct mr_cut_column){
+            place, column->converter.cells,
+            mr_form_of(wanted->type) != MR_FORM_TEXTS && wanted->wanted->path.count == 0};
     }
     size_t known = 0;
     MR_EACH(column, scan->request->table->columns)
