@@ -1,6 +1,6 @@
 #include "jobs/job.h"
 
-#include "common/text/scanner.h"
+#include "common/format/text/quoting.h"
 
 size_t mr_want(struct mr_setup *setup, const char *value, enum mr_value_type type)
 {
@@ -48,27 +48,10 @@ void mr_declare_value(struct mr_setup *setup, size_t input, size_t place)
         setup->output.date_order = model->layout->date_order;
 }
 
-MR_INLINE bool needs_quotes(struct mr_slice text, char separator)
-{
-    for (size_t at = 0; at < text.size; at += MR_BLOCK) {
-        uint64_t mask = mr_mask_any(text.data + at, separator, '\n', '\r');
-        if (mask != 0 && at + (size_t)__builtin_ctzll(mask) < text.size)
-            return true;
-    }
-    return text.size > 0 && text.data[0] == '"';
-}
-
 void mr_append_cell(struct mr_buffer *into, const struct mr_layout *layout, struct mr_slice text)
 {
-    if (MR_LIKELY(!layout->quotes || !needs_quotes(text, layout->separator[0]))) {
+    if (layout->quotes)
+        mr_append_quoted(into, text, layout->separator[0]);
+    else
         mr_append_padded(into, text);
-        return;
-    }
-    mr_buffer_append_byte(into, '"');
-    for (size_t at = 0; at < text.size; at++) {
-        if (text.data[at] == '"')
-            mr_buffer_append_byte(into, '"');
-        mr_buffer_append_byte(into, text.data[at]);
-    }
-    mr_buffer_append_byte(into, '"');
 }

@@ -26,6 +26,9 @@ int mr_stage_split(struct mr_planner *planner, struct mr_stage *stage)
 {
     struct mr_split_request request = {.size = planner->split_size,
                                        .slots = planner->cluster_slots};
+    const char *note = mr_note_on_idle_slots(planner->task->arena, stage->files, request.slots);
+    if (note != NULL)
+        mr_plan_note(planner, note);
     return mr_split_files(planner->task->arena, stage, &request, planner->task->error);
 }
 

@@ -1,5 +1,6 @@
 /* How a table reaches its tasks: its files by way of a stage, and its columns packed. */
 #include "common/format/file_format.h"
+#include "common/graph/splits.h"
 #include "common/storage/schemas.h"
 
 /* The files that may hold rows, with their layouts. */
@@ -88,7 +89,7 @@ int mr_table_sample(struct mr_arena *arena, const struct mr_table *table, size_t
     MR_EACH(file, files) {
         uint64_t size = file->stored.size, start = passed;
         file->stored.checksum = 0;
-        passed += mr_stored_file_weight(&file->stored);
+        passed += mr_file_weight(&file->stored);
         for (bool is_first = true; next < passed; next += step, is_first = false) {
             struct mr_range range = {next - start, MR_MIN(next - start + step, size)};
             if (is_first) /* a small file may have no record that starts after its first byte */

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/format/json/json_format.h"
 #include "common/format/text/text_format.h"
+#include "common/graph/splits.h"
 
 static const struct mr_file_format *const formats[] = {
     [MR_INPUT_CSV] = &mr_text_format,
@@ -64,9 +65,8 @@ void mr_file_scan_init(struct mr_file_scan *scan, struct mr_arena *arena,
 {
     /* Many small files would spend their time on clearing whole batches. */
     enum { LEAST_CAPACITY = 64, BYTES_OF_A_SHORT_ROW = 16 };
-    size_t capacity =
-        MR_MIN(mr_batch_capacity(request->columns.count),
-               LEAST_CAPACITY + mr_stored_file_weight(&file->stored) / BYTES_OF_A_SHORT_ROW);
+    size_t capacity = MR_MIN(mr_batch_capacity(request->columns.count),
+                             LEAST_CAPACITY + mr_file_weight(&file->stored) / BYTES_OF_A_SHORT_ROW);
     *scan = (struct mr_file_scan){
         arena,
         request,

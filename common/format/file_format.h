@@ -96,13 +96,6 @@ void mr_file_scan_fault(struct mr_file_scan *scan, size_t row, enum mr_fault_kin
 /* A vector of `capacity` NULLs, for a column that the file lacks. */
 struct mr_vector mr_file_scan_nulls(struct mr_file_scan *scan, struct mr_type type);
 
-/* A guess at the size of its text. */
-static inline uint64_t mr_stored_file_weight(const struct mr_stored_file *file)
-{
-    enum { USUAL_COMPRESSION = 4 };
-    return file->size * (mr_compression_of(file->path) == MR_PLAIN ? 1 : USUAL_COMPRESSION);
-}
-
 /* The rows of a batch of so many columns, such that its memory is bounded. */
 static inline size_t mr_batch_capacity(size_t width)
 {

@@ -2,6 +2,7 @@
 #include "common/column/builder.h"
 #include "common/expression/evaluator.h"
 #include "common/format/folders.h"
+#include "common/graph/splits.h"
 
 struct pruning {
     const struct mr_table *table;
@@ -67,7 +68,7 @@ int mr_table_prune(struct mr_arena *arena, const struct mr_table *table, mr_type
     MR_EACH(file, table->files) {
         if (keeps(&pruning, file->stored.path)) {
             *MR_PUSH(arena, rest->files) = *file;
-            rest->bytes += mr_stored_file_weight(&file->stored);
+            rest->bytes += mr_file_weight(&file->stored);
         }
     }
     rest->rows = (uint64_t)((mr_uint128)table->rows * rest->bytes / MR_MAX(table->bytes, 1));

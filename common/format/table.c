@@ -5,6 +5,7 @@
 
 #include "common/format/folders.h"
 #include "common/format/survey.h"
+#include "common/graph/splits.h"
 #include "common/text/utf8.h"
 
 /* Enough to guess most types right, and little enough to take about a millisecond. */
@@ -32,7 +33,7 @@ static int sample_file(struct opening *opening, struct mr_table_file file, uint6
                    ? -1
                    : mr_fail_within(error, "%s:%" PRIu64, file.stored.path, survey.failed_line);
     opening->sampled_rows += survey.rows;
-    opening->sampled_bytes += survey.is_whole ? mr_stored_file_weight(&file.stored) : survey.bytes;
+    opening->sampled_bytes += survey.is_whole ? mr_file_weight(&file.stored) : survey.bytes;
     opening->files_read += survey.is_whole;
     return 0;
 }
@@ -202,7 +203,7 @@ int mr_table_open(struct mr_arena *arena, const struct mr_table_source *source,
     opened->format = mr_file_format_of(opened->options.from);
     MR_EACH(file, source->files) {
         *MR_PUSH(arena, opened->files) = (struct mr_table_file){*file};
-        opened->bytes += mr_stored_file_weight(file);
+        opened->bytes += mr_file_weight(file);
     }
     struct opening opening = {arena, .table = opened};
     int result = open_table(&opening, error);

@@ -153,3 +153,26 @@ int mr_split_files(struct mr_arena *arena, struct mr_stage *stage,
         qsort(stage->files.items, stage->files.count, sizeof *stage->files.items, compare_sizes);
     return request->wishes.lines_per_map > 0 ? split_by_lines(&cutter) : split_by_size(&cutter);
 }
+
+const char *mr_note_on_idle_slots(struct mr_arena *arena, mr_stage_files files, uint64_t slots)
+{
+    const struct mr_stored_file *largest = NULL;
+    uint64_t total = 0, most = 2 * SMALLEST_SPLIT;
+    MR_EACH(file, files) {
+        uint64_t weight = mr_file_weight(&file->stored);
+        total += weight;
+        if (!file->can_be_cut && weight > most) {
+            largest = &file->stored;
+            most = weight;
+        }
+    }
+    /* Its task would take half as long again as the whole stage should. */
+    if (largest == NULL || 2 * most * slots <= 3 * total)
+        return NULL;
+    bool is_compressed = mr_compression_of(largest->path) != MR_PLAIN;
+    return mr_arena_format(arena,
+                           "%s %s, so one task reads all of it and other slots stay idle; %s",
+                           largest->path, is_compressed ? "is compressed" : "cannot be split",
+                           is_compressed ? "expand it, or keep the data in several files"
+                                         : "keep the data in several files");
+}

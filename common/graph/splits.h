@@ -22,5 +22,7 @@ struct mr_split_request {
 /* Appends to the stage's tasks. */
 int mr_split_files(struct mr_arena *arena, struct mr_stage *stage,
                    const struct mr_split_request *request, struct mr_error *error);
+/* A note if one large file that cannot be cut will leave slots idle, or else NULL. */
+const char *mr_note_on_idle_slots(struct mr_arena *arena, mr_stage_files files, uint64_t slots);
 /* A guess at the size of its text. */
 uint64_t mr_file_weight(const struct mr_stored_file *file);

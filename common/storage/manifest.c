@@ -28,6 +28,8 @@ static json_t *table_to_json(const struct mr_layout *layout)
                   "separator", layout->separator, "pattern", layout->pattern, "quotes",
                   layout->quotes, "exact", layout->is_exact, "decimal_marks", layout->marks,
                   "date_order", date_orders[layout->date_order]);
+    if (layout->types.count > 0)
+        json_object_set_new(table, "types", texts_to_json(layout->types));
     if (!layout->is_exact) /* the rows are as the user's file had them */
         json_object_update_new(
             table, json_pack("{s:s*, s:s*, s:o, s:b, s:b}", "escape", layout->escape, "backticks",
@@ -111,13 +113,15 @@ static bool read_parts(struct mr_arena *arena, const json_t *json, struct mr_man
 
 static bool read_cell_rules(struct mr_arena *arena, const json_t *table, struct mr_layout *layout)
 {
-    const json_t *nulls = json_object_get(table, "null");
+    const json_t *nulls = json_object_get(table, "null"), *types = json_object_get(table, "types");
     layout->escape = json_string_value(json_object_get(table, "escape"));
     layout->backticks = json_string_value(json_object_get(table, "backticks"));
     layout->keeps_padding = json_is_false(json_object_get(table, "trim"));
     layout->pads_rows = json_is_true(json_object_get(table, "pad_rows"));
     layout->keeps_totals = true; /* the job that wrote the rows took them for data */
-    return (nulls == NULL || read_texts(arena, nulls, &layout->nulls)) &&
+    return (types == NULL ||
+            (read_texts(arena, types, &layout->types) && layout->types.count == layout->width)) &&
+           (nulls == NULL || read_texts(arena, nulls, &layout->nulls)) &&
            (layout->escape == NULL || strlen(layout->escape) == 1) &&
            (layout->backticks == NULL || strlen(layout->backticks) == layout->width);
 }

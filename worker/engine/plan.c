@@ -84,6 +84,10 @@ int mr_plain_plan(struct mr_planning *planning)
     struct mr_split_request request = {setup->splitting, planning->planner.split_size,
                                        planning->planner.cluster_slots, execution->engine->progress,
                                        execution->engine->owner};
+    const char *note =
+        mr_note_on_idle_slots(execution->task.arena, plan->maps.files, request.slots);
+    if (note != NULL)
+        mr_plan_note(&planning->planner, note);
     if (mr_split_files(execution->task.arena, &plan->maps, &request, execution->task.error) != 0)
         return -1;
     if (setup->partitioning == MR_TOTAL_ORDER && plan->shape.reducers > 1 &&
