@@ -8,12 +8,12 @@ enum { CODE_SIZE = 3 };
 static const struct sign {
     const char *text, *code;
 } signs[] = {
-    {"$", "USD"},    {"＄", "USD"},   {"€", "EUR"},    {"£", "GBP"},    {"￡", "GBP"},
-    {"¥", "CNY"},    {"￥", "CNY"},   {"元", "CNY"},   {"RMB", "CNY"},  {"人民币", "CNY"},
-    {"円", "JPY"},   {"日元", "JPY"}, {"美元", "USD"}, {"欧元", "EUR"}, {"港元", "HKD"},
-    {"港币", "HKD"}, {"₹", "INR"},    {"₩", "KRW"},    {"원", "KRW"},   {"₽", "RUB"},
-    {"₺", "TRY"},    {"₫", "VND"},    {"฿", "THB"},    {"₪", "ILS"},    {"₱", "PHP"},
-    {"₴", "UAH"},    {"₦", "NGN"},    {"zł", "PLN"},   {"Kč", "CZK"},   {"Rp", "IDR"},
+    {"$", "USD"},    {"€", "EUR"},    {"£", "GBP"},    {"￡", "GBP"},     {"¥", "CNY"},
+    {"￥", "CNY"},   {"元", "CNY"},   {"RMB", "CNY"},  {"人民币", "CNY"}, {"円", "JPY"},
+    {"日元", "JPY"}, {"美元", "USD"}, {"欧元", "EUR"}, {"港元", "HKD"},   {"港币", "HKD"},
+    {"₹", "INR"},    {"₩", "KRW"},    {"원", "KRW"},   {"₽", "RUB"},    {"₺", "TRY"},
+    {"₫", "VND"},    {"฿", "THB"},    {"₪", "ILS"},    {"₱", "PHP"},      {"₴", "UAH"},
+    {"₦", "NGN"},    {"zł", "PLN"},   {"Kč", "CZK"},   {"Rp", "IDR"},
 };
 
 /* Before one of these signs, perhaps with a space between. */

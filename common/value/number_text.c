@@ -163,7 +163,7 @@ static bool take_front(struct mr_slice *text, struct trimmings *trimmings, struc
     skip_spaces(text);
     for (int turn = 0; turn < 2 && text->size > 0 && !mr_is_digit(text->data[0]); turn++) {
         if (trimmings->sign == 0) {
-            trimmings->is_in_brackets = mr_slice_skip(text, "(") || mr_slice_skip(text, "（");
+            trimmings->is_in_brackets = mr_slice_skip(text, "(");
             trimmings->sign = trimmings->is_in_brackets ? -1 : take_sign(text);
         }
         if (!take_currency(text, amount, &trimmings->has_code))
@@ -178,7 +178,7 @@ static bool take_back(struct mr_slice *text, struct trimmings *trimmings, struct
     bool had_currency = amount->currency != MR_NO_CURRENCY;
     for (int turn = 0; turn < 2 && text->size > 0; turn++) {
         if (trimmings->is_in_brackets)
-            trimmings->is_in_brackets = !mr_slice_skip(text, ")") && !mr_slice_skip(text, "）");
+            trimmings->is_in_brackets = !mr_slice_skip(text, ")");
         else if (trimmings->sign == 0 && (trimmings->sign = take_sign(text)) > 0)
             return false; /* 100+ is "over a hundred" */
         if (!take_currency(text, amount, &trimmings->has_code))
@@ -188,7 +188,7 @@ static bool take_back(struct mr_slice *text, struct trimmings *trimmings, struct
     return text->size == 0 && !trimmings->is_in_brackets;
 }
 
-enum mr_number_status mr_amount_parse(struct mr_slice text, char mark, struct mr_amount *amount)
+static enum mr_number_status parse(struct mr_slice text, char mark, struct mr_amount *amount)
 {
     struct digits digits = {0};
     struct trimmings trimmings = {0};
@@ -204,6 +204,27 @@ enum mr_number_status mr_amount_parse(struct mr_slice text, char mark, struct mr
         !take_back(&text, &trimmings, amount))
         return MR_NUMBER_MALFORMED;
     return assemble(&digits, exponent - places, trimmings.sign, amount);
+}
+
+/* Chinese and Japanese keyboards give U+FF01 to U+FF3F, which is ef bc 81 on, for ! to _. */
+static struct mr_slice narrowed(struct mr_slice text, char *into)
+{
+    size_t size = 0;
+    while (text.size > 0) {
+        bool is_wide = text.size >= 3 && mr_slice_skip(&text, "\xef\xbc");
+        into[size++] = (char)(is_wide ? (unsigned char)text.data[0] - 0x81 + '!' : text.data[0]);
+        text = mr_slice_from(text, 1);
+    }
+    return (struct mr_slice){into, size};
+}
+
+enum mr_number_status mr_amount_parse(struct mr_slice text, char mark, struct mr_amount *amount)
+{
+    char narrow[160];
+    enum mr_number_status status = parse(text, mark, amount);
+    if (status == MR_NUMBER_MALFORMED && text.size <= sizeof narrow && mr_slice_holds(text, '\xef'))
+        return parse(narrowed(text, narrow), mark, amount);
+    return status;
 }
 
 enum mr_number_status mr_number_parse_any(struct mr_slice text, char mark,

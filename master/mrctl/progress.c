@@ -35,8 +35,8 @@ static void warn_of_counters(mr_counters counters)
         const char *counter, *meaning;
     } warnings[] = {
         {MR_BAD_RECORDS, "bad records skipped"},
-        {MR_MISSING_VALUES,
-         "missing values (empty cells), left out of sums, rankings and comparisons"},
+        {MR_MISSING_VALUES, "missing values (empty cells, NA and the like), left out of sums, "
+                            "rankings and comparisons"},
         {MR_UNLABELLED_ROWS, "rows left out because no rule matched"},
         {MR_LEFTOVERS_KILLED,
          "commands that left a process holding their stdout, which was killed"},

@@ -1,4 +1,4 @@
-#include "common/value/date.h"
+#include "common/value/moment.h"
 
 #include <time.h>
 
@@ -46,7 +46,7 @@ TEST(what_is_not_wholly_a_date_is_malformed)
     static const char *const cases[] = {"",
                                         "2023",
                                         "2023-05",
-                                        "23-05-12",
+                                        "1.2.23",
                                         "2023-13-01",
                                         "2023-00-10",
                                         "2023-05-12 or so",
@@ -91,6 +91,48 @@ TEST(dates_print_year_first_with_leading_zeros)
     assert_string_equal(printed(9990502, MR_YEAR), "0999");
 }
 
+TEST(a_year_of_two_digits_needs_an_order_unless_the_month_is_named)
+{
+    assert_int_equal(reading_of("1/15/23", MR_DATE_ORDER_UNSET), NEEDS_ORDER);
+    assert_int_equal(reading_of("15.01.23", MR_DATE_ORDER_UNSET), NEEDS_ORDER);
+    assert_int_equal(reading_of("1/15/68", MR_MONTH_FIRST), 20680115);
+    assert_int_equal(reading_of("15-01-69", MR_DAY_FIRST), 19690115);
+    assert_int_equal(reading_of("15-Jan-00", MR_DATE_ORDER_UNSET), 20000115);
+}
+
+TEST(each_spelling_gives_the_same_instant)
+{
+    static const char *const cases[] = {
+        "2023-05-31T23:30:00Z",
+        "2023-06-01 07:30+08:00",
+        "20230601T073000+0800",
+        "31/May/2023:18:30:00 -0500",
+        "Wed, 31 May 2023 23:30:00 GMT",
+        "May 31, 2023 at 4:30 PM PDT",
+        "2023-06-01 05:00:00.000 GMT+5:30",
+        "2023-06-01 07:30:00 +0800 CST",
+        "2023年5月31日 下午11点30分",
+        "2023-05-31 24:00 +00:30",
+        "2023-06-01 12:30 am +01",
+    };
+    struct tm parts = {.tm_year = 123, .tm_mon = 4, .tm_mday = 31, .tm_hour = 23, .tm_min = 30};
+    for (size_t i = 0; i < MR_COUNT(cases); i++) {
+        struct mr_moment moment;
+        assert_int_equal(mr_moment_parse(mr_slice_of(cases[i]), MR_DATE_ORDER_UNSET, &moment),
+                         MR_DATE_OK);
+        moment = mr_moment_shift(moment, 0);
+        assert_int_equal(mr_moment_clock(&moment), timegm(&parts) * 1000000);
+    }
+}
+
+TEST(a_time_that_no_clock_shows_is_malformed)
+{
+    static const char *const cases[] = {"2023-05-12 25:00", "2023-05-12 8:60", "2023-05-12 8",
+                                        "2023-05-12 8:", "2023-05-12 08:30+99"};
+    for (size_t i = 0; i < MR_COUNT(cases); i++)
+        assert_int_equal(reading_of(cases[i], MR_DATE_ORDER_UNSET), MALFORMED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -98,6 +140,9 @@ int main(void)
         CASE(slashes_with_the_year_last_need_an_order),
         CASE(what_is_not_wholly_a_date_is_malformed),
         CASE(the_calendar_is_that_of_the_c_library),
+        CASE(a_year_of_two_digits_needs_an_order_unless_the_month_is_named),
+        CASE(each_spelling_gives_the_same_instant),
+        CASE(a_time_that_no_clock_shows_is_malformed),
         CASE(dates_print_year_first_with_leading_zeros),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,8 @@
 
 #include "common/value/number_text.h"
 
+#include <stdlib.h>
+
 #include "tests/unit/unit.h"
 
 enum { ROUNDS = 20000 };
@@ -27,6 +29,17 @@ TEST(numbers_are_read_as_people_write_them)
         {"-$3", "-3"},
         {"¥-3", "-3"},
         {"10元", "10"},
+        {"($30.00)", "-30"},
+        {"$(30)", "-30"},
+        {"(5) EUR", "-5"},
+        {"20.00-", "-20"},
+        {"5.-", "5"},
+        {"5EUR", "5"},
+        {"CNY 5", "5"},
+        {"US $5", "5"},
+        {"HK$5", "5"},
+        {"$5 CAD", "5"},
+        {"４．５０", "4.5"},
         {"1,299.50", "1299.5"},
         {"1'000'000", "1000000"},
         {"1.5e3", "1500"},
@@ -42,11 +55,23 @@ TEST(numbers_are_read_as_people_write_them)
 
 TEST(half_a_number_is_no_number)
 {
-    static const char *const cases[] = {"",       "-",    ".",   "$",     "2万+", "NaN",
-                                        "inf",    "0x10", "1e",  "1.2.3", "1,23", "0,123",
-                                        "1,2345", "--1",  "$1$", "1 2"};
+    static const char *const cases[] = {"",       "-",    ".",     "$",        "2万+",     "NaN",
+                                        "inf",    "0x10", "1e",    "1.2.3",    "1,23",     "0,123",
+                                        "1,2345", "--1",  "$1$",   "1 2",      "(5",       "(-5)",
+                                        "-5-",    "100+", "SKU 5", "AMD 5600", "USD 5 EUR"};
     for (size_t i = 0; i < MR_COUNT(cases); i++)
         assert_string_equal(reading_of(cases[i], '.'), "malformed");
+}
+
+TEST(a_number_past_the_limits_has_its_nearest_double)
+{
+    static const char *const cases[] = {"0.0021060533511106927", "-1e-300", "1.5e200",
+                                        "1234567890123456789012345678901234567890123"};
+    for (size_t i = 0; i < MR_COUNT(cases); i++) {
+        struct mr_amount amount;
+        assert_int_equal(mr_amount_parse(mr_slice_of(cases[i]), '.', &amount), MR_NUMBER_TOO_LONG);
+        assert_true(amount.nearest == strtod(cases[i], NULL));
+    }
 }
 
 TEST(digits_past_the_limits_are_refused)
@@ -134,6 +159,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(numbers_are_read_as_people_write_them),
         CASE(half_a_number_is_no_number),
+        CASE(a_number_past_the_limits_has_its_nearest_double),
         CASE(digits_past_the_limits_are_refused),
         CASE(the_fast_parser_agrees_with_the_general_one),
         CASE(the_short_parser_agrees_with_the_general_one),

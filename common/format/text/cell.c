@@ -82,6 +82,8 @@ static size_t count_digits(struct mr_slice text)
 
 bool mr_cell_is_code(struct mr_slice cell)
 {
+    if (mr_slice_skip(&cell, "０"))
+        return cell.size > 0 && !mr_slice_skip(&cell, "．") && !mr_slice_skip(&cell, ".");
     bool has_plus = mr_slice_skip(&cell, "+");
     size_t digits = count_digits(cell);
     return (digits > 1 && cell.data[0] == '0') ||

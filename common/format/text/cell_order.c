@@ -51,11 +51,12 @@ static void put_moment(struct mr_buffer *key, const struct mr_layout *layout,
     mr_key_put_integer(key, moment.date * MR_MICROSECONDS_A_DAY + moment.microseconds, direction);
 }
 
-static bool holds_digit(struct mr_slice cell)
+/* A full-width one starts with ef. */
+static bool may_hold_digit(struct mr_slice cell)
 {
     enum { LATEST = 32 }; /* past that of "Wednesday, September 30" */
     for (size_t at = 0; at < MR_MIN(cell.size, LATEST); at++)
-        if (mr_is_digit(cell.data[at]))
+        if (mr_is_digit(cell.data[at]) || cell.data[at] == '\xef')
             return true;
     return false;
 }
@@ -106,7 +107,7 @@ int mr_key_put_cell(struct mr_buffer *key, const struct mr_layout *layout, size_
                     struct mr_error *error)
 {
     int found = 0;
-    if (holds_digit(cell) &&
+    if (may_hold_digit(cell) &&
         (found = try_number(key, layout, column, cell, direction, currency, error)) == 0)
         found = try_moment(key, layout, column, cell, direction, error);
     if (found == 0) {

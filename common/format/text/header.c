@@ -165,23 +165,22 @@ static size_t find_by_types(const struct search *search)
     return found;
 }
 
-/* The row that is the header if there is one. Where titles lead straight to data, one of them was
- * a sparse header; and a # line as wide as the table is no comment unless a header follows. */
+/* The row that is the header if there is one, though nothing shows it: the first that is as wide as
+ * the table with more than a title in it. A sparse one will do, or the rows down to a full one
+ * would be lost. */
 static size_t likeliest_header(const struct search *search)
 {
-    size_t last = end_of_titles(search), fullest = 0;
-    for (size_t at = 0; at <= last; at++) {
+    size_t last = end_of_titles(search), first = 0;
+    for (size_t at = 0; at < last; at++) {
         const struct mr_sample_row *row = &search->rows[at];
-        if (row->starts_with_hash && mr_row_fits(row, search->width) && !is_sparse(search, row))
+        if (!row->is_rule && row->filled > 1 && mr_row_fits(row, search->width))
             return at;
-        if (at < last &&
-            (search->rows[fullest].is_rule || row->filled > search->rows[fullest].filled))
-            fullest = row->is_rule ? fullest : at;
+        first += first == at && (row->is_rule || row->starts_with_hash);
     }
     const struct mr_sample_row *row = &search->rows[last];
     bool is_data = judge_by_types(search, last) == MR_HEADER_ABSENT && mr_row_holds_number(row) &&
                    row->filled > 1 && mr_row_fits(row, search->width);
-    return is_data || is_sparse(search, row) ? fullest : last;
+    return is_data || is_sparse(search, row) ? first : last;
 }
 
 /* Words, each in one cell and not in the column below it. */

@@ -200,9 +200,6 @@ void mr_explain_bad_text(struct mr_slice text, const char *encoding, struct mr_e
 {
     if (encoding != NULL)
         mr_error_set(error, MR_ERROR_INPUT, "the text is not %s; is --encoding right?", encoding);
-    else if (mr_slice_skip(&text, "PK\3\4") || mr_slice_skip(&text, "\xd0\xcf\x11\xe0"))
-        mr_error_set(error, MR_ERROR_INPUT,
-                     "this is a workbook or an archive, which no --encoding reads; save it as CSV");
     else
         mr_error_set(error, MR_ERROR_INPUT,
                      "%s is not UTF-8; name the file's encoding with --encoding, such as gbk, "

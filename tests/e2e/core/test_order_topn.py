@@ -83,13 +83,17 @@ def test_the_default_top_three_by_javas_string_hash(job, tmp_path):
             "7,x,rice,4,2.5,ann\n7,y,salt,1,9,ann\n",
             ["--columns", "order,code,product,quantity,price,user"],
         ),
-        ("id,buyer,item,each,count\n7,ann,rice,2.5,4\n7,ann,salt,9,1\n", []),
         ('"7","ann","rice","2.5","4"\r\n7,ann,salt,9,1', []),
     ],
-    ids=["columns", "header", "extra-columns", "header-of-other-names", "quotes"],
+    ids=["columns", "header", "extra-columns", "quotes"],
 )
 def test_columns_are_found_by_name_or_else_by_place(top, job, text, options):
     assert top(job, text, *options).output() == b"7,ann,rice,2.5,10.0\n7,ann,salt,9.0,9.0\n"
+
+
+def test_a_header_may_use_the_usual_names(top):
+    text = "Buyer,Order ID,item,Qty,unit_price\nann,7,rice,4,2.5\n"
+    assert top("order-topn", text).output() == b"7,ann,rice,2.5,10.0\n"
 
 
 @both_jobs

@@ -62,7 +62,7 @@ def random_text(random: Random, dialect: Dialect) -> str:
         PIECES + LINE_BREAKS * dialect.has_quotes + WIDE_PIECES * (dialect.encoding != "cp1252")
     )
     while True:
-        text = "".join(random.choices(pieces, k=random.randint(0, 5))).strip(" \t")
+        text = "".join(random.choices(pieces, k=random.randint(0, 5))).strip()
         if dialect.has_quotes or dialect.separator not in text:
             return text
 
@@ -71,7 +71,7 @@ def spell_number(random: Random, number: Decimal, dialect: Dialect) -> str:
     text = format(number, random.choice(["f", "f", "f", ",f", "+f", "E"]))
     if dialect.decimal_comma:
         text = text.translate(str.maketrans(",.", ".,"))
-    return random.choice(["{}", "{}", "{}", "${}", "{} €"]).format(text)
+    return random.choice(["{}", "{}", "{}", "${}", "{} USD"]).format(text)
 
 
 def random_row(random: Random, dialect: Dialect) -> Row:

@@ -77,13 +77,16 @@ def top_rows(
 
 def join(left: list[list[str]], right: list[list[str]], kind: str) -> list[list[str]]:
     """The key is each row's first cell. Neither side is empty."""
+    no_left, no_right = [""] * (len(left[0]) - 1), [""] * (len(right[0]) - 1)
     rows = []
     for key in sorted({row[0] for row in left + right}):
         lefts = [row[1:] for row in left if row[0] == key]
         rights = [row[1:] for row in right if row[0] == key]
-        if not rights and kind != "inner":
-            rights = [[""] * (len(right[0]) - 1)]
-        if not lefts and kind == "full":
-            lefts = [[""] * (len(left[0]) - 1)]
-        rows += [[key, *one, *other] for one in lefts for other in rights]
+        if key and lefts and rights:
+            rows += [[key, *one, *other] for one in lefts for other in rights if kind != "anti"]
+            continue
+        if kind != "inner":
+            rows += [[key, *one, *([] if kind == "anti" else no_right)] for one in lefts]
+        if kind == "full":
+            rows += [[key, *no_left, *other] for other in rights]
     return rows

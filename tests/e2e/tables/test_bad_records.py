@@ -60,7 +60,7 @@ def test_a_quote_that_never_closes_is_named_where_it_opens(tmp_path, split_size,
 
 @pytest.mark.parametrize("split_size", [4, 9999])
 def test_bad_records_are_skipped_counted_and_shown_up_to_the_limit(tmp_path, split_size):
-    files = {"in.csv": b'k,v\na,1\na,n/a\na\na,2\n\xff,8\n"a,16\na,4\n'}
+    files = {"in.csv": b'k,v\na,1\na,odd\na\na,2\n\xff,8\n"a,16\na,4\n'}
     command = f"{SUM} --split-size {split_size} --max-bad-records"
     done = run(tmp_path, f"{command} 4", files)
     assert done.stdout == b"3\t7\n"

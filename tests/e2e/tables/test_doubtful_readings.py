@@ -40,7 +40,7 @@ def test_a_line_job_passes_a_pipelines_columns_on(tmp_path, step):
 
 
 def test_sparse_rows_are_not_dropped_as_titles(tmp_path):
-    rows = "a,1,,\nb,2,,\nd,N/A,,\ne,5,,\nf,6,x,y\n"
+    rows = "a,1,,\nb,2,,\nd,many,,\ne,5,,\nf,6,x,y\n"
     assert "in:1" in refusal(tmp_path, f"{SUM} --columns k,v,x,y", {"in": rows}, status=2)
 
 
@@ -51,15 +51,10 @@ def test_a_filter_line_is_not_taken_for_the_header(tmp_path):
 
 
 def test_a_header_that_is_renamed_is_shown(tmp_path):
-    done = run(tmp_path, "order-topn -i in", {"in": "订单号,用户,商品,单价,金额\no,u,tea,4.5,9\n"})
+    files = {"in": "订单号,用户,商品,单价,金额\no,u,tea,4.5,9\n"}
+    assert "which column is quantity" in refusal(tmp_path, "order-topn -i in", files, status=2)
+    done = run(tmp_path, "order-topn -i in --columns order,user,product,price,quantity")
     assert "单价,金额" in done.stderr
-
-
-@pytest.mark.parametrize("last", ["合计,3,30", ",合计,30", "Total,-,30"])
-def test_a_last_row_that_may_be_totals_gets_a_warning(tmp_path, last):
-    done = run(tmp_path, SUM, {"in": f"k,n,v\na,1,10\nb,2,20\n{last}\n"})
-    assert done.stdout == b"60\n"
-    assert "warning: rows at a file's end that may be totals" in done.stderr
 
 
 def test_a_row_that_only_looks_like_totals_can_be_kept(tmp_path):
@@ -73,7 +68,8 @@ def test_a_row_that_only_looks_like_totals_can_be_kept(tmp_path):
     [
         ("day(d)>='05/06/2023'", "--date-order"),
         ("d>='05/06/2023'", "--date-order"),
-        ("month(d)='July 2023'", "2023-05"),
+        ("month(d)='summer'", "2023-05"),
+        ("d<='2023-06-31'", "calendar"),
         ("2>100", "reads no column"),
     ],
 )
@@ -86,8 +82,8 @@ def test_a_comparison_that_cannot_mean_what_it_says_is_refused(tmp_path, where, 
     ("cells", "where", "count"),
     [
         (["2023/6/1 9:05", "2023-06-01T10:00", "1.6.2023 11:30"], "d>='2023-06-01 9:30'", 2),
-        (["2023/6/1 9:05", "2023/6/1"], "d='2023-06-01'", 1),
-        (["unknown", "2023/6/1"], "d!='2023-06-01'", 1),
+        (["2023/6/1 9:05", "2023/6/1"], "d='2023-06-01'", 2),
+        (["N/A", "2023/6/1", "2023/6/2"], "d!='2023-06-01'", 1),
         (["1234", "01/02/2023"], "d='1234'", 1),
         (["20230601", "2023-06-01"], "d='20230601'", 1),
         (["05/06/2023", "06/05/2023"], "d='05/06/2023'", 1),

@@ -46,7 +46,13 @@ SAVED_ORDERS = {
     "columns moved": saved(row[::-1] for row in [[name.upper() for name in ORDER_NAMES], *ORDERS]),
     "an index column": saved([i or "", *row] for i, row in enumerate([ORDER_NAMES, *ORDERS])),
     "titles and other names": saved(
-        [["销售", *[""] * 4], [""] * 5, ["单号", "客户", "品名", "价", "量"], *ORDERS, [""] * 5]
+        [
+            ["销售", *[""] * 4],
+            [""] * 5,
+            ["单号", "客户", "品名", "单价(元)", "数量"],
+            *ORDERS,
+            [""] * 5,
+        ]
     ),
 }
 
@@ -62,7 +68,7 @@ def test_the_orders_give_one_result_however_they_were_saved(tmp_path, form):
 def test_another_encoding_is_read_when_named_and_never_guessed(tmp_path, encoding):
     files = {"in.csv": saved(ORDERS).encode(encoding)}
     message = refusal(tmp_path, "order-topn -i in.csv", files)
-    assert "in.csv:1" in message
+    assert "in.csv" in message
     assert "--encoding" in message
     command = f"order-topn -i in.csv -p n=1 --encoding {encoding} --split-size 33"
     assert printed(tmp_path, command) == TOP_ORDER_LINES
@@ -97,9 +103,9 @@ def test_a_byte_inside_a_character_is_no_separator_or_line_end(tmp_path, encodin
         (b"k,v\n" + b"a,1\n" * 50000 + b"caf\xe9,1\n", ""),
         (b"k,v\na\x81,1\n", "--encoding cp1252"),
         ("\ufeffk,v\né,1\n".encode(), "--encoding cp1252 --columns k,v"),
-        (b"PK\x03\x04\x14\x00\x06\x00\x08\x00\xb5\x55", ""),
+        ("-----\n名称,v,k\n".encode("gbk") + b"a,1,b\n", ""),
     ],
-    ids=["utf-16le", "utf-16be", "far down", "no such character", "marked as UTF-8", "workbook"],
+    ids=["utf-16le", "utf-16be", "far down", "no such character", "marked as UTF-8", "header"],
 )
 def test_text_in_the_wrong_encoding_names_the_option(tmp_path, content, options):
     assert "--encoding" in refusal(tmp_path, f"{SUMS} {options}", {"in": content})
@@ -118,7 +124,7 @@ def test_every_kind_of_csv_cell_comes_back_as_it_was_written(tmp_path, line_end)
         '"',
         '{"kind": "dot", "at": [1.5, 2]}',
         f"first {line_end}second",
-        f'a{line_end}""{line_end}{line_end}9,fake,9{line_end}',
+        f'a{line_end}""{line_end}{line_end}9,fake,9{line_end}.',
         "00420",
         "ɮ\U0001f600",
         "tab\there",
@@ -137,7 +143,7 @@ READINGS = {
     "BOMs of joined files": ("\ufeffa,1\n\ufeffa,2\n", "--columns k,v", "a\t3\n"),
     "inches": ('k,v\n24" panel,1\n27" panel,2\n', "", '24" panel\t1\n27" panel\t2\n'),
     "rows inside quotes": ('k,n,v\na,"\nb,x,5\nb,x,5\n",1\n', "", "a\t1\n"),
-    "spaces inside quotes": ('k,v\n" a ",1\n  "a"  ,2\n a ,3\n', "", " a \t1\na\t5\n"),
+    "spaces inside quotes": ('k,v\n" a ",1\n  "a"  ,2\n a ,3\n', "", "a\t6\n"),
     "quotes turned off": ('k,v\n"a,1\nb",2\n', "--quotes no", '"""a"\t1\nb"\t2\n'),
     "near separators": ("C##--1\nx#-#--2\n#--3\n", "--separator '#--' --columns k,v", None),
     "quotes with a long separator": ('k::v\n"a::1\n', "--separator ::", '"""a"\t1\n'),

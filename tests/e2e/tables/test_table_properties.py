@@ -160,7 +160,10 @@ def test_a_random_join_equals_the_oracle(tmp_path, seed):
     random = Random(f"join {seed}")
     dialect = random_dialect(random)
     left, right = (random_table(random, dialect, side) for side in ("left", "right"))
-    key, kind = random.choice(["item", "sold", "units"]), random.choice(["inner", "left", "full"])
+    key, kind = (
+        random.choice(["item", "sold", "units", "shop"]),
+        random.choice(["inner", "left", "full", "anti"]),
+    )
     columns = [key] + [name for name in COLUMNS if name != key]
     sides = ([[row[name] for name in columns] for row in side.rows] for side in (left, right))
     spec = {"job": "join", "params": {"left": "left", "right": "right", "on": key, "kind": kind}}
@@ -171,17 +174,19 @@ def test_a_random_join_equals_the_oracle(tmp_path, seed):
 @seeds
 def test_a_random_sort_by_columns_is_in_total_order(tmp_path, seed):
     random = Random(f"sort {seed}")
-    numeric, reverse = random.random() < 0.5, random.random() < 0.5
+    numeric, reverse = random.choice([True, False, None]), random.random() < 0.5
     by = random.sample(["a", "b"], random.randint(1, 2))
     rows = [
         {"a": str(random.randint(-20, 20)), "b": f"{random.uniform(-5, 200):.1f}", "id": f"r{i}"}
         for i in random.sample(range(1000), 300)
     ]
     separator = random.choice(",\t;|")
-    rank = Decimal if numeric else str
+    rank = str if numeric is False else Decimal
     lines = [([rank(row[name]) for name in by], separator.join(row.values())) for row in rows]
     files = {"in": "".join(f"{line}\r\n" for _, line in lines)}
-    spec = {"job": "sort", "params": {"by": by, "numeric": numeric, "reverse": reverse}}
+    spec = {"job": "sort", "params": {"by": by, "reverse": reverse}}
+    if numeric is not None:
+        spec["params"]["numeric"] = numeric
     options = f"-i in --columns a,b,id --separator {shlex.quote(separator)}"
     text, _ = run_spec(tmp_path, random, spec, files, options)
     assert text.splitlines() == [line for _, line in sorted(lines, reverse=reverse)]

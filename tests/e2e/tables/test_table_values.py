@@ -29,8 +29,8 @@ NUMBERS = {
     "1." + "0" * 60: "1",
 }
 NOT_NUMBERS = (
-    *("3万+", "12kg", "5%", "NaN", "inf", "NULL", "-", ".", "$", "1e", "0x1F", "1_000", "1/2"),
-    *("1.2.3", "1,23", "1,2345", "1234,567", "0,123", "1 2", "--1", "1-", "(5)", "$1$", "１２"),
+    *("3万+", "12kg", "5%", "inf", ".", "$", "1e", "0x1F", "1_000", "1/2"),
+    *("1.2.3", "1,23", "1,2345", "1234,567", "0,123", "1 2", "--1", "$1$"),
     "2023-05-12",
 )
 DATES = (
@@ -50,7 +50,9 @@ def results(text):
 
 
 def test_numbers_are_read_as_people_write_them(tmp_path):
-    text = printed(tmp_path, "aggregate -i in -p group=k -p compute=sum(v)", column(NUMBERS))
+    text = printed(
+        tmp_path, "aggregate -i in -p group=k -p compute=sum(v) --any-currency", column(NUMBERS)
+    )
     assert results(text) == list(NUMBERS.values())
 
 
@@ -164,7 +166,7 @@ def test_a_division_by_zero_is_a_bad_record_that_where_can_leave_out(tmp_path):
         ("v=10", "bc"),
         ("v='10'", "b"),
         ("v>9", "bc"),
-        ("v<'9'", "bc"),
+        ("v>'9'", "bc"),
         ("v>=9,k!='b'", "ac"),
         ("v*2<=w", "a"),
         ("9<v", "bc"),
@@ -181,7 +183,7 @@ def test_a_division_by_zero_is_a_bad_record_that_where_can_leave_out(tmp_path):
         ("d~'^2023-5-9$'", "a"),
     ],
 )
-def test_where_compares_as_text_only_against_quotes(tmp_path, where, kept):
+def test_where_compares_by_what_each_side_is(tmp_path, where, kept):
     files = {"in": "k,v,w,d\na,9,18,2023-5-9\nb,10,3,2023-5-10\nc,10.0,3,1.1.2024\n"}
     command = f"topn -i in -p by=w -p select=k -p {shlex.quote('where=' + where)}"
     assert printed(tmp_path, command, files).replace("\n", "") == kept
