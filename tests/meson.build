@@ -40,3 +40,4 @@ endforeach
 
 subdir('bench/stand_ins')
 subdir('fuzz')
+subdir('sim')

@@ -66,7 +66,7 @@ static void close_stage(struct mr_scheduler *scheduler, struct mr_scheduled_stag
 
 void mr_step_clear(struct mr_scheduler *scheduler, struct mr_step *step)
 {
-    if (step->stages.count > 0)
+    if (step->stages.count > 0 || step->release_write != 0)
         step->release_write = step->job->writes;
     close_stage(scheduler, step->control);
     MR_EACH(stage, step->stages)

@@ -2,12 +2,7 @@
  * here looks inside the scheduler. */
 #include "tests/sim/sim.h"
 
-#define NAME_FORMAT "%s %" PRIu64 " of job %" PRIu64 ", step %" PRIu64 " (attempt %" PRIu64 ")"
-#define NAME_OF(attempt)                                                                           \
-    mr_task_kind_names[(attempt)->name.kind], (attempt)->name.index, (attempt)->job->latest.id,    \
-        (attempt)->name.step, (attempt)->name.serial
-#define REQUIRE_OF(world, attempt, condition, complaint)                                           \
-    REQUIRE(world, condition, NAME_FORMAT " " complaint, NAME_OF(attempt))
+enum { ATTEMPTS_MAX = 5000 }; /* of one job: several times what the worst storm takes */
 
 struct attempt *attempt_by_serial(const struct world *world, uint64_t serial)
 {
@@ -22,11 +17,21 @@ struct attempt *attempt_by_serial(const struct world *world, uint64_t serial)
     broken(world, "there never was an attempt %" PRIu64, serial);
 }
 
-static bool is_of(const struct attempt *attempt, const struct attempt *sibling,
-                  enum mr_task_kind kind, uint64_t index)
+bool is_of_task(const struct attempt *attempt, const struct attempt *sibling, uint64_t stage,
+                uint64_t index)
 {
-    return attempt->job == sibling->job && attempt->name.step == sibling->name.step &&
-           attempt->name.kind == kind && attempt->name.index == index;
+    const struct mr_attempt *name = &attempt->name;
+    return attempt->job == sibling->job && name->step == sibling->name.step &&
+           name->generation == sibling->name.generation && mr_is_stage_work(name->kind) &&
+           name->stage == stage && name->index == index;
+}
+
+static bool is_twin(const struct attempt *attempt, const struct attempt *other)
+{
+    const struct mr_attempt *name = &attempt->name;
+    if (mr_is_stage_work(name->kind))
+        return is_of_task(other, attempt, name->stage, name->index);
+    return other->name.step == name->step && other->name.kind == name->kind;
 }
 
 static bool is_outstanding(const struct attempt *attempt)
@@ -34,139 +39,80 @@ static bool is_outstanding(const struct attempt *attempt)
     return !attempt->is_reported && attempt->link->joined != NULL;
 }
 
-static bool is_on_offer(const struct attempt *attempt)
+static bool reads_volatile(const struct attempt *attempt)
 {
-    return attempt->told_on != NULL && attempt->told_on->joined != NULL;
-}
-
-static struct step *step_of(const struct attempt *attempt)
-{
-    return &attempt->job->steps[attempt->name.step];
-}
-
-/* The winners must be finished attempts of the tasks in turn. Maps must tile the input. */
-static void require_winners(struct world *world, const struct attempt *user, enum mr_task_kind kind,
-                            mr_numbers serials)
-{
-    uint64_t position = 0;
-    for (size_t index = 0; index < serials.count; index++) {
-        const struct attempt *winner = attempt_by_serial(world, serials.items[index]);
-        REQUIRE_OF(world, user, is_of(winner, user, kind, index) && winner->has_succeeded,
-                   "was given what is no finished attempt of the right task");
-        REQUIRE_OF(world, user, winner->begin == position, "was given maps that do not tile");
-        position = winner->end;
-    }
-    REQUIRE_OF(world, user,
-               kind == MR_MAP ? position == step_of(user)->line_count
-                              : serials.count == step_of(user)->reducers,
-               "was given too little");
-}
-
-/* A finished reduce is repeated only if a map that may differ has run again since. */
-static void audit_repeat(struct world *world, const struct attempt *reduce)
-{
-    const struct attempt *latest = NULL;
-    bool is_done = false, have_maps_changed = false;
-    MR_EACH(each, world->attempts) {
-        if (!is_of(*each, reduce, MR_REDUCE, reduce->name.index))
-            continue;
-        latest = *each;
-        is_done = is_on_offer(latest) && latest->told_on == latest->link;
-        have_maps_changed = latest->maps_read != reduce->maps_read;
-    }
-    REQUIRE_OF(world, reduce, !is_done || have_maps_changed, "repeats work that is done");
-    world->sights[SAW_REDUCE_REDONE] += is_done;
-}
-
-static void audit_reduce(struct world *world, struct attempt *reduce,
-                         const struct mr_assignment *assignment)
-{
-    uint64_t serials[LINES_MAX] = {0};
-    size_t count = 0;
-    MR_EACH(holder, assignment->holders) {
-        MR_EACH(output, holder->outputs) {
-            const struct attempt *map = attempt_by_serial(world, output->serial);
-            const struct worker *worker = map->link->worker;
-            REQUIRE_OF(world, reduce,
-                       is_on_offer(map) &&
-                           strcmp(holder->address, worker->registration.address) == 0 &&
-                           holder->is_local == (worker == reduce->link->worker),
-                       "was sent for a run that is not there");
-            serials[output->map] = output->serial;
-            count++;
-        }
-    }
-    require_winners(world, reduce, MR_MAP, (mr_numbers){serials, count});
-    for (size_t map = 0; map < count; map++)
-        reduce->maps_read = reduce->maps_read * 1000003 + serials[map];
-    if (step_of(reduce)->is_nondeterministic)
-        audit_repeat(world, reduce);
-}
-
-static void audit_commit(struct world *world, const struct attempt *commit,
-                         const struct mr_assignment *assignment)
-{
-    struct step *step = step_of(commit);
-    mr_numbers winners = {0};
-    MR_EACH(part, assignment->parts)
-        *MR_PUSH(&world->arena, winners) = part->attempt;
-    require_winners(world, commit, step->reducers > 0 ? MR_REDUCE : MR_MAP, winners);
-    MR_EACH(winner, winners)
-        REQUIRE_OF(world, commit,
-                   !step->is_nondeterministic ||
-                       attempt_by_serial(world, *winner)->maps_read ==
-                           attempt_by_serial(world, winners.items[0])->maps_read,
-                   "was given reduces that read different runs of a map");
-    require_counters(world, commit->job, commit->name.step + 1, assignment->counters);
-    REQUIRE_OF(world, commit,
-               assignment->destination.is_final ==
-                   (commit->name.step + 1 == commit->job->step_count),
-               "has the wrong destination");
-    for (size_t i = 0; step->has_winners && i < MR_MAX(winners.count, step->winners.count); i++)
-        REQUIRE_OF(world, commit,
-                   winners.count == step->winners.count &&
-                       winners.items[i] == step->winners.items[i],
-                   "has other winners than the commit before it");
-    world->sights[SAW_REPEATED_COMMIT] += step->has_winners;
-    step->winners = winners;
-    step->has_winners = true;
+    const struct step *step = step_of(attempt);
+    const struct stage *stage = &step->stages[attempt->name.stage];
+    for (size_t edge = 0; edge < stage->edge_count; edge++)
+        if (step->stages[stage->edges[edge].stage].is_volatile)
+            return true;
+    return false;
 }
 
 static void audit_against_others(struct world *world, const struct attempt *attempt)
 {
     const struct mr_attempt *name = &attempt->name;
     size_t twins = 0;
+    bool has_other_step = false;
     MR_EACH(each, world->attempts) {
         const struct attempt *other = *each;
         if (other->job != attempt->job)
             continue;
         REQUIRE_OF(world, attempt, name->kind != MR_SWEEP || !is_outstanding(other),
                    "began while another task may still write");
-        if (!is_of(other, attempt, name->kind, name->index))
+        has_other_step |= is_outstanding(other) && other->name.step != name->step;
+        if (!is_twin(attempt, other))
             continue;
         REQUIRE_OF(world, attempt,
-                   !is_on_offer(other) || other->has_misread ||
-                       (name->kind == MR_REDUCE && step_of(attempt)->is_nondeterministic),
+                   !is_on_offer(other) || other->has_misread || reads_volatile(attempt),
                    "repeats work that is done");
         twins += is_outstanding(other) && !other->is_killed;
     }
-    REQUIRE_OF(world, attempt, twins <= (name->kind == MR_MAP || name->kind == MR_REDUCE),
-               "is one attempt too many");
+    REQUIRE_OF(world, attempt, twins <= mr_is_stage_work(name->kind), "is one attempt too many");
     world->sights[SAW_BACKUP] += twins;
+    world->sights[SAW_STEPS_SIDE_BY_SIDE] += has_other_step;
+}
+
+static bool is_due(const struct place *durable, const struct mr_attempt *name)
+{
+    const struct step_place *step = &durable->steps[name->step];
+    if (durable->id == 0 || durable->is_swept || durable->has_ended != (name->kind == MR_SWEEP))
+        return false;
+    if (name->kind >= MR_COMMIT)
+        return name->kind == MR_SWEEP || (step->is_finished && !step->is_committed);
+    return !step->is_finished && step->generation == name->generation &&
+           (name->kind == MR_PLAN ? name->stage == step->stages : name->stage < step->stages);
 }
 
 static void audit_moment(struct world *world, const struct attempt *attempt)
 {
-    const struct stage *durable = &attempt->job->durable;
-    enum mr_task_kind phase = attempt->name.kind == MR_REDUCE ? MR_MAP : attempt->name.kind;
+    const struct place *durable = &attempt->job->durable;
+    REQUIRE_OF(world, attempt, is_due(durable, &attempt->name),
+               "does not follow from what the journal has");
+    for (uint64_t step = 0; attempt->name.kind == MR_PLAN && step < attempt->name.step; step++)
+        REQUIRE_OF(world, attempt,
+                   durable->steps[step].is_committed || !(step_of(attempt)->needs >> step & 1),
+                   "began before a step that it reads was committed");
     REQUIRE_OF(world, attempt,
-               durable->id != 0 && durable->step == attempt->name.step && durable->phase == phase &&
-                   !durable->is_swept,
-               "is not of the phase that the journal has");
-    REQUIRE_OF(world, attempt,
-               phase != MR_MAP || !attempt->job->was_restored ||
+               !mr_is_stage_work(attempt->name.kind) || !attempt->job->was_restored ||
                    world->master.awaited_workers == 0 || world->now >= world->master.recovery_ends,
                "began before the workers could offer what they hold");
+}
+
+/* What has been released is made again only after a loss, or for a reader that came unannounced. */
+static void audit_cascade(struct world *world, const struct attempt *attempt)
+{
+    const struct step *step = step_of(attempt);
+    uint64_t stage = attempt->name.stage;
+    if (!mr_is_stage_work(attempt->name.kind) || step->released_in != attempt->name.generation ||
+        !(step->released >> stage & 1))
+        return;
+    REQUIRE_OF(world, attempt, world->has_lost_runs || step->forgets_to_keep,
+               "was released too soon");
+    world->sights[SAW_CASCADE]++;
+    for (size_t edge = 0; edge < step->stages[stage].edge_count; edge++)
+        world->sights[SAW_DEEP_CASCADE] +=
+            step->released >> step->stages[stage].edges[edge].stage & 1;
 }
 
 static void audit_place(struct world *world, const struct attempt *attempt)
@@ -195,11 +141,13 @@ static void audit_assignment(struct world *world, struct link *link,
     REQUIRE_OF(world, attempt,
                count == 0 || world->attempts.items[count - 1]->name.serial < attempt->name.serial,
                "has a serial that does not rise");
+    attempt->job->attempts++;
+    REQUIRE_OF(world, attempt, attempt->job->attempts < ATTEMPTS_MAX, "goes round in circles");
     audit_moment(world, attempt);
     audit_place(world, attempt);
     audit_against_others(world, attempt);
-    if (attempt->name.kind == MR_REDUCE)
-        audit_reduce(world, attempt, assignment);
+    audit_cascade(world, attempt);
+    audit_feeds(world, attempt, assignment);
     if (attempt->name.kind == MR_COMMIT)
         audit_commit(world, attempt, assignment);
     *MR_PUSH(&world->arena, world->attempts) = attempt;
@@ -213,11 +161,29 @@ static void audit_kill(struct world *world, const struct mr_attempt *name)
     attempt->told_on = NULL;
 }
 
-static void audit_release(struct world *world, const struct mr_release *release)
+static void audit_release(struct world *world, const struct link *link,
+                          const struct mr_release *release)
 {
-    const struct stage *durable = &job_by_uid(world, release->job)->durable;
-    REQUIRE(world, release->before_step <= durable->step + (durable->phase >= MR_COMMIT),
-            "job %" PRIu64 " released runs that a restart would want", durable->id);
+    struct job *job = job_by_uid(world, release->job);
+    const struct step_place *durable = &job->durable.steps[release->step];
+    struct step *step = &job->steps[release->step];
+    bool is_of_stage = release->stage != MR_EVERY;
+    trace(world, "master releases job %" PRIu64 ", step %" PRIu64 ".%" PRId64 ", stage %" PRId64,
+          job->durable.id, release->step, (int64_t)release->generation, (int64_t)release->stage);
+    REQUIRE(world,
+            job->durable.has_ended || durable->is_finished ||
+                (release->generation <= durable->generation &&
+                 (!is_of_stage || (durable->tallied >> release->stage & 1))),
+            "job %" PRIu64 " released runs that a restart would want", job->durable.id);
+    if (is_of_stage) {
+        step->released = step->released_in == release->generation ? step->released : 0;
+        step->released_in = release->generation;
+        world->sights[SAW_RELEASE] += !(step->released >> release->stage & 1);
+        step->released |= 1U << release->stage;
+    }
+    MR_EACH(attempt, world->attempts)
+        if ((*attempt)->told_on == link && mr_release_covers(release, &(*attempt)->name))
+            (*attempt)->told_on = NULL;
 }
 
 void audit_sent(struct world *world, struct link *link, struct mr_message message,
@@ -229,7 +195,7 @@ void audit_sent(struct world *world, struct link *link, struct mr_message messag
     if (message.type == MR_MESSAGE_KILL)
         audit_kill(world, message.body);
     if (message.type == MR_MESSAGE_RELEASE)
-        audit_release(world, message.body);
+        audit_release(world, link, message.body);
     if (message.type == MR_MESSAGE_DISMISS) {
         world->sights[SAW_DISMISSAL]++;
         REQUIRE(world, link->is_draining && link->busy_slots == 0, "%s was dismissed too soon",
@@ -248,7 +214,7 @@ static void note_report(struct world *world, struct link *link, struct mr_messag
     world->sights[is_offer ? SAW_OFFER : SAW_STALE_REPORT] += !is_news;
     attempt->is_reported |= is_news;
     link->busy_slots -= is_news;
-    bool is_holdable = attempt->name.kind == MR_MAP || attempt->name.kind == MR_REDUCE;
+    bool is_holdable = mr_is_stage_work(attempt->name.kind);
     if (is_offer || (is_news && !attempt->is_killed && is_holdable && attempt->has_succeeded))
         attempt->told_on = link;
 }

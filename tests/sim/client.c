@@ -61,20 +61,24 @@ static bool has_just_cause(struct world *world, const struct job *job,
         world->sights[SAW_LOST_HOST]++;
         return step->hosts > 0 && was_away(world, host, status->finished_ms);
     }
-    return job->expected_error != NULL && mr_starts_with(job->end_error, job->expected_error) &&
+    return step->expected_error != NULL && mr_starts_with(job->end_error, step->expected_error) &&
            status->is_usage_error == step->is_misspelt;
 }
 
 static void require_success(struct world *world, const struct job *job,
                             const struct mr_status *status)
 {
-    REQUIRE(world, job->expected_error == NULL, "job %" PRIu64 " should have failed with: %s",
-            job->id, job->expected_error);
+    size_t stages = 0;
+    for (const struct step *step = job->steps; step < job->steps + job->step_count; step++) {
+        REQUIRE(world, step->expected_error == NULL, "job %" PRIu64 " should have failed with: %s",
+                job->id, step->expected_error);
+        stages += step->stage_count;
+    }
     REQUIRE(world,
-            status->maps.done <= status->maps.total &&
-                status->reduces.done == status->reduces.total,
+            status->maps.done == status->maps.total &&
+                status->reduces.done == status->reduces.total && status->stages.count == stages,
             "job %" PRIu64 " succeeded with tasks left to do", job->id);
-    require_counters(world, job, job->step_count, status->counters);
+    require_counters(world, job, status->counters);
 }
 
 static void see_end(struct world *world, struct job *job, const struct mr_status *status)

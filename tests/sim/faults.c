@@ -104,10 +104,11 @@ static void submit_again(struct world *world, const struct event *event)
 static void submit_to_same_output(struct world *world, const struct event *event)
 {
     const struct job *job = PICK(world, world->jobs);
-    struct mr_submission rival = {"ffffffffffffffffffffffffffffffff", job->submission.steps};
+    struct mr_submission rival = {"ffffffffffffffffffffffffffffffff", job->submission.steps,
+                                  job->submission.needs};
     struct mr_error error;
     uint64_t id;
-    if (job->is_acknowledged && job->latest.phase != MR_SWEEP && world->master.scheduler != NULL)
+    if (job->is_acknowledged && !job->latest.has_ended && world->master.scheduler != NULL)
         REQUIRE(world,
                 mr_scheduler_submit(world->master.scheduler, world->now, &rival, &id, &error) != 0,
                 "a second job may write to the output of job %" PRIu64, job->id);

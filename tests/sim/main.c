@@ -10,10 +10,29 @@
 enum { REPLAY_EVERY = 50, SEEDS_TO_SEE_ALL = 3000 };
 
 static const char *const sight_names[SIGHTS] = {
-    "jobs succeeded",  "jobs failed",         "jobs cancelled", "jobs timed out",
-    "restarts",        "journal writes lost", "offers",         "stale reports",
-    "wrong starts",    "fetch failures",      "backups",        "commits repeated",
-    "workers drained", "hosts given up on",   "reduces redone", "jobs pruned",
+    "jobs succeeded",
+    "jobs failed",
+    "jobs cancelled",
+    "jobs timed out",
+    "restarts",
+    "journal writes lost",
+    "offers",
+    "stale reports",
+    "wrong starts",
+    "fetch failures",
+    "backups",
+    "commits repeated",
+    "workers drained",
+    "hosts given up on",
+    "reduces redone",
+    "stages released",
+    "tasks made again after a release",
+    "tasks made again for such a task",
+    "later plans",
+    "plans refuted",
+    "stages cut short",
+    "steps side by side",
+    "jobs pruned",
 };
 
 static char last_words[64];

@@ -21,9 +21,14 @@ static struct journal_write make_durable(struct world *world)
 {
     struct master *master = &world->master;
     struct journal_write write = master->writes.items[master->writes_done++];
-    write.job->record = write.record;
-    write.job->durable = write.stage;
-    master->persisted.last_id = MR_MAX(master->persisted.last_id, write.stage.id);
+    if (write.entry.size > 0) {
+        *MR_PUSH(&world->arena, write.job->entries) = write.entry;
+    } else {
+        write.job->record = write.record;
+        write.job->entries = (mr_slices){0};
+    }
+    write.job->durable = write.place;
+    master->persisted.last_id = MR_MAX(master->persisted.last_id, write.place.id);
     return write;
 }
 
@@ -33,21 +38,15 @@ static void finish_write(struct world *world, const struct event *event)
     if (master->scheduler == NULL || event->stamp != master->persisted.epoch)
         return;
     struct journal_write write = make_durable(world);
-    trace(world, "journal has job %" PRIu64 " in step %" PRIu64 ", %s%s", write.stage.id,
-          write.stage.step, mr_task_kind_names[write.stage.phase],
-          write.stage.is_swept ? ", swept" : "");
-    if (write.record.size > 0)
-        mr_scheduler_saved(master->scheduler, world->now, write.stage.id);
+    trace(world, "journal has a write of job %" PRIu64, write.place.id);
+    if (write.record.size + write.entry.size > 0)
+        mr_scheduler_saved(master->scheduler, world->now, write.place.id);
 }
 
-static void start_write(struct world *world, const struct mr_job_record *record,
-                        struct mr_slice packed)
+static void start_write(struct world *world, struct journal_write write)
 {
-    struct job *job = job_by_uid(world, record->uid);
-    job->latest = (struct stage){record->status.id, record->step, record->phase,
-                                 record->status.state, record->is_swept};
-    *MR_PUSH(&world->arena, world->master.writes) =
-        (struct journal_write){job, packed, job->latest};
+    write.place = write.job->latest;
+    *MR_PUSH(&world->arena, world->master.writes) = write;
     schedule(world, below(world, world->journal_delay),
              (struct event){finish_write, .stamp = world->master.persisted.epoch});
 }
@@ -55,11 +54,35 @@ static void start_write(struct world *world, const struct mr_job_record *record,
 static void save(void *owner, const struct mr_job_record *record)
 {
     struct world *world = owner;
-    world->scratch.size = 0;
-    mr_schema_pack("job", &mr_job_record_schema, record, &world->scratch);
-    start_write(world, record,
-                (struct mr_slice){mr_arena_copy(&world->arena, mr_buffer_slice(&world->scratch)),
-                                  world->scratch.size});
+    struct job *job = job_by_uid(world, record->uid);
+    trace(world, "master saves job %" PRIu64 " as %s%s", record->status.id,
+          mr_job_state_names[record->status.state], record->is_swept ? ", swept" : "");
+    job->latest.id = record->status.id;
+    job->latest.state = record->status.state;
+    job->latest.has_ended = record->phase == MR_SWEEP;
+    job->latest.is_swept = record->is_swept;
+    start_write(world, (struct journal_write){
+                           job, mr_packed(&world->arena, &mr_job_record_schema, record)});
+}
+
+static void append(void *owner, const struct mr_job_record *record, const struct mr_entry *entry)
+{
+    static const char *const moves[] = {"planned", "tallied", "refuted", "finished", "committed"};
+    struct world *world = owner;
+    struct job *job = job_by_uid(world, record->uid);
+    struct step_place *step = &job->latest.steps[entry->step];
+    trace(world, "master writes that job %" PRIu64 ", step %" PRIu64 " has %s", record->status.id,
+          entry->step, moves[entry->kind]);
+    step->stages += entry->plan.stages.count;
+    if (entry->kind == MR_ENTRY_TALLIED)
+        step->tallied |= 1U << (entry->stage.status.stage - 1);
+    if (entry->kind == MR_ENTRY_REFUTED)
+        *step = (struct step_place){step->generation + 1};
+    step->is_finished |= entry->kind == MR_ENTRY_FINISHED;
+    step->is_committed |= entry->kind == MR_ENTRY_COMMITTED;
+    world->sights[SAW_REFUTATION] += entry->kind == MR_ENTRY_REFUTED;
+    start_write(world, (struct journal_write){
+                           job, .entry = mr_packed(&world->arena, &mr_entry_schema, entry)});
 }
 
 static void forget(void *owner, const struct mr_job_record *record)
@@ -73,7 +96,7 @@ static void forget(void *owner, const struct mr_job_record *record)
             "job %" PRIu64 " was forgotten too soon", job->id);
     job->is_forgotten = true;
     world->sights[SAW_PRUNING]++;
-    start_write(world, record, MR_EMPTY);
+    start_write(world, (struct journal_write){job});
 }
 
 static void changed(void *owner, uint64_t id)
@@ -105,10 +128,16 @@ static void restore(struct world *world, const struct job *job)
 {
     struct mr_arena arena = {0};
     struct mr_job_record record;
+    mr_entries entries = {0};
     struct mr_error error;
+    MR_EACH(packed, job->entries)
+        REQUIRE(world,
+                mr_schema_unpack(&arena, *packed, &mr_entry_schema, MR_PUSH(&arena, entries),
+                                 &error) == 0,
+                "%s", error.message);
     REQUIRE(world,
             mr_schema_unpack(&arena, job->record, &mr_job_record_schema, &record, &error) == 0 &&
-                mr_scheduler_restore(world->master.scheduler, &record, &error) == 0,
+                mr_scheduler_restore(world->master.scheduler, &record, entries, &error) == 0,
             "cannot restore job %" PRIu64 ": %s", job->durable.id, error.message);
     mr_arena_free(&arena);
 }
@@ -117,7 +146,7 @@ void master_start(struct world *world, const struct event *event)
 {
     struct master *master = &world->master;
     struct mr_scheduler_actions actions = {world,  send_message, disconnect, save,
-                                           forget, changed,      has_room};
+                                           append, forget,       changed,    has_room};
     master->persisted.epoch++;
     master->persisted.worker_timeout = WORKER_TIMEOUT;
     master->recovery_ends = world->now + WORKER_TIMEOUT;

@@ -1,4 +1,3 @@
-#include "proto/map_outputs.h"
 #include "tests/sim/sim.h"
 
 struct mr_slice pack(struct world *world, enum mr_message_type type, const void *body)
@@ -14,10 +13,6 @@ struct mr_message unpack(struct world *world, struct mr_arena *arena, struct mr_
     struct mr_message message;
     struct mr_error error;
     REQUIRE(world, mr_message_unpack(arena, frame, &message, &error) == 0, "%s", error.message);
-    REQUIRE(world,
-            message.type != MR_MESSAGE_ASSIGN ||
-                mr_holders_unpack(arena, message.body, &error) == 0,
-            "%s", error.message);
     return message;
 }
 
@@ -65,6 +60,7 @@ void link_close(struct world *world, struct link *link, enum side side)
     if (!link->is_open[side])
         return;
     link->is_open[side] = false;
+    world->has_lost_runs = true;
     if (side == AT_MASTER && link->left_at == 0)
         link->left_at = world->now;
     link_send(world, link, side == AT_MASTER ? AT_WORKER : AT_MASTER, MR_EMPTY);

@@ -72,8 +72,7 @@ static void report_on(struct world *world, struct attempt *attempt, const struct
     let_go(attempt);
     attempt->has_succeeded = report->outcome == MR_SUCCEEDED;
     attempt->report = pack(world, MR_MESSAGE_REPORT, report);
-    if (attempt->has_succeeded &&
-        (attempt->name.kind == MR_MAP || attempt->name.kind == MR_REDUCE)) {
+    if (attempt->has_succeeded && mr_is_stage_work(attempt->name.kind)) {
         attempt->is_held = true;
         LIST_INSERT_HEAD(&worker->held, attempt, on_worker);
     }
@@ -84,7 +83,7 @@ static void finish(struct world *world, const struct event *event)
 {
     struct attempt *attempt = event->subject;
     struct mr_arena arena = {0};
-    struct mr_report report = {attempt->name, .cause.text = "", .part.name = "", .location = ""};
+    struct mr_report report = {attempt->name, .cause.text = ""};
     if (!attempt->is_running)
         return;
     engine_run(world, &arena, attempt, &report);
@@ -106,11 +105,7 @@ static void kill_attempt(struct world *world, struct worker *worker, struct atte
     REQUIRE(world, attempt->link->worker == worker, "a kill went to the wrong worker");
     if (attempt->is_running)
         report_on(world, attempt,
-                  &(struct mr_report){attempt->name,
-                                      MR_KILLED,
-                                      {.text = "no longer needed"},
-                                      .part.name = "",
-                                      .location = ""});
+                  &(struct mr_report){attempt->name, MR_KILLED, {.text = "no longer needed"}});
     let_go(attempt);
 }
 
@@ -118,7 +113,7 @@ static void release(struct worker *worker, const struct mr_release *release)
 {
     for (struct attempt *held = LIST_FIRST(&worker->held), *next; held != NULL; held = next) {
         next = LIST_NEXT(held, on_worker);
-        if (held->name.step < release->before_step && strcmp(held->name.job, release->job) == 0)
+        if (mr_release_covers(release, &held->name))
             let_go(held);
     }
 }

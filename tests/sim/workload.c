@@ -18,32 +18,11 @@ const char *file_path(struct mr_arena *arena, const struct step *step, uint64_t 
     return mr_arena_format(arena, "/in/%" PRIu64, file);
 }
 
-void count_line(struct mr_arena *arena, mr_counters *counters, const struct step *step,
-                uint64_t line)
-{
-    mr_counters_add(arena, counters, "LINE_SQUARES", (line + 1) * (line + 1));
-    if (step->lines[line] != CONTINUATION)
-        mr_counters_add(arena, counters, step->lines[line] == RECORD ? "RECORDS" : MR_BAD_RECORDS,
-                        1);
-}
-
-void count_partition(struct mr_arena *arena, mr_counters *counters, uint64_t step,
-                     uint64_t partition)
-{
-    mr_counters_add(arena, counters, mr_arena_format(arena, "GROUPS_OF_STEP_%" PRIu64, step),
-                    (uint64_t)1 << (8 * partition));
-}
-
-void require_counters(struct world *world, const struct job *job, uint64_t steps,
-                      mr_counters counters)
+void require_counters(struct world *world, const struct job *job, mr_counters counters)
 {
     mr_counters calm = {0};
-    for (uint64_t step = 0; step < steps; step++) {
-        for (uint64_t line = 0; line < job->steps[step].line_count; line++)
-            count_line(&world->arena, &calm, &job->steps[step], line);
-        for (uint64_t partition = 0; partition < job->steps[step].reducers; partition++)
-            count_partition(&world->arena, &calm, step, partition);
-    }
+    for (uint64_t step = 0; step < job->step_count; step++)
+        graph_evaluate(&world->arena, &job->steps[step], &calm);
     REQUIRE(world, counters.count == calm.count, "job %" PRIu64 " has %zu counters, not %zu",
             job->id, counters.count, calm.count);
     MR_EACH(counter, calm)
@@ -89,27 +68,67 @@ static const char *input_error(struct mr_arena *arena, const struct step *step)
     return NULL;
 }
 
+static bool is_clean(const struct step *step)
+{
+    for (uint64_t line = 0; line < step->line_count; line++)
+        if (step->lines[line] >= BAD_RECORD)
+            return false;
+    return true;
+}
+
+/* Some record of a scan that runs to its end does not fit the first plans. */
+static const char *invent_misfit(struct world *world, struct step *step, bool may_fail)
+{
+    step->misfit_stage = below(world, step->stage_count);
+    step->misfit_line = below(world, step->line_count);
+    const struct stage *stage = &step->stages[step->misfit_stage];
+    if (!stage->is_scan || stage->enough_rows > 0 || step->line_count == 0 ||
+        step->lines[step->misfit_line] != RECORD)
+        return NULL;
+    step->wrong_plans = between(world, 1, REFUTATIONS_MAX + may_fail);
+    return step->wrong_plans > REFUTATIONS_MAX ? "a misfit" : NULL;
+}
+
+static const char *invent_poison(struct world *world, struct step *step)
+{
+    step->is_poisoned = true;
+    step->poisoned_stage = below(world, step->stage_count);
+    const struct stage *stage = &step->stages[step->poisoned_stage];
+    if (stage->is_scan ? step->file_count > 0 && chance(world, 70) : stage->tasks > 0)
+        return mr_task_kind_names[stage->is_scan ? MR_MAP : MR_REDUCE];
+    step->poisoned_stage = STAGES_MAX;
+    return mr_task_kind_names[MR_PLAN];
+}
+
 /* Returns how the step's error starts, or NULL. It has one reason to fail at most. */
 static const char *invent_step(struct world *world, struct step *step)
 {
     invent_input(world, step);
+    graph_invent(world, step, is_clean(step));
     step->hosts = chance(world, 15) ? between(world, 1, MR_MIN(world->workers.count, 2)) : 0;
     step->program = step->hosts == 0 && chance(world, 15) ? RARE_JOB : COMMON_JOB;
-    step->reducers = below(world, 5);
-    step->is_nondeterministic = chance(world, 30);
     step->max_attempts = between(world, 1, 4);
     step->max_bad_records = below(world, 6);
     const char *error = input_error(&world->arena, step);
-    if (error != NULL || !chance(world, 6))
-        return error;
+    const char *misfit = chance(world, 30) ? invent_misfit(world, step, error == NULL) : NULL;
+    if (error != NULL || misfit != NULL || !chance(world, 6))
+        return error != NULL ? error : misfit;
     step->is_misspelt = chance(world, 25);
-    if (step->is_misspelt)
-        return "no such column";
-    step->is_poisoned = true;
-    step->poisoned_kind = step->reducers > 0 && chance(world, 40)     ? MR_REDUCE
-                          : step->file_count > 0 && chance(world, 70) ? MR_MAP
-                                                                      : MR_PLAN;
-    return mr_task_kind_names[step->poisoned_kind];
+    return step->is_misspelt ? "no such column" : invent_poison(world, step);
+}
+
+static void invent_needs(struct world *world, struct job *job)
+{
+    bool is_chain = chance(world, 30); /* which is what no list means */
+    for (uint64_t step = 0; step < job->step_count; step++) {
+        mr_numbers needs = {0};
+        job->steps[step].needs = is_chain ? (1U << step) / 2 : below(world, 1U << step);
+        for (uint64_t earlier = 0; earlier < step; earlier++)
+            if (job->steps[step].needs >> earlier & 1)
+                *MR_PUSH(&world->arena, needs) = earlier;
+        if (!is_chain)
+            MR_PUSH(&world->arena, job->submission.needs)->steps = needs;
+    }
 }
 
 static void put(struct mr_arena *arena, struct mr_node *spec, const char *key, const char *text)
@@ -139,10 +158,10 @@ static void invent_job(struct world *world, struct job *job, size_t index)
                                              {MR_NODE_LIST, .text = ""}};
     do {
         struct step *step = &job->steps[job->step_count++];
-        const char *error = invent_step(world, step);
-        job->expected_error = job->expected_error != NULL ? job->expected_error : error;
+        step->expected_error = invent_step(world, step);
         *(spec = MR_PUSH(arena, job->submission.steps.children)) = write_spec(world, step);
     } while (job->step_count < STEPS_MAX && chance(world, 25));
+    invent_needs(world, job);
     put(arena, spec, "output", mr_arena_format(arena, "/out/%zu", index));
     if (chance(world, 10)) {
         job->timeout = between(world, 1, world->storm_ends - world->now);

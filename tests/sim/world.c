@@ -64,7 +64,6 @@ static void invent_workers(struct world *world, size_t count)
         worker->registration.name = mr_arena_format(&world->arena, "w%zu", i);
         worker->registration.slots = between(world, 1, 3);
         worker->registration.jobs = (mr_texts){programs, i == 0 || chance(world, 50) ? 2 : 1};
-        worker->registration.takes_packed_outputs = chance(world, 80);
         worker->slowness = chance(world, 15) ? 10 : 1;
     }
     MR_EACH(worker, world->workers)
@@ -81,7 +80,7 @@ static void invent(struct world *world)
     world->failure_percent = chance(world, 50) ? below(world, 30) : 0;
     world->storm_ends =
         world->now +
-        between(world, 5, 40) * (world->task_time + world->network_delay + world->journal_delay);
+        between(world, 5, 70) * (world->task_time + world->network_delay + world->journal_delay);
     master_start(world, NULL);
     invent_workers(world, is_large ? between(world, 100, 1000) : between(world, 1, 5));
     workload_invent(world, is_crowded ? MR_HISTORY_JOBS + 10
