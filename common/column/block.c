@@ -40,6 +40,7 @@ static void put_texts(struct mr_buffer *into, const struct mr_vector *vector,
 {
     int64_t sizes[MR_CHUNK_ROWS];
     size_t total = 0;
+    sizes[0] = 0; /* or GCC warns of a chunk with no rows */
     for (size_t i = 0; i < selection.count; i++) {
         size_t row = mr_selected_row(selection, i);
         sizes[i] = mr_is_null(vector, row) ? 0 : (int64_t)vector->texts[row].size;

@@ -119,7 +119,7 @@ struct mr_scalar mr_scalar_of_json(struct mr_type type, struct mr_slice json,
                                    struct mr_text_pool *pool)
 {
     struct mr_scalar value;
-    if (json.size == 0 || json.data[0] == 'n')
+    if (json.size == 0 || (json.size == 4 && mr_is_among(json, "null")))
         return mr_null_scalar(type);
     if (mr_type_is_nested(type))
         return json.data[0] == (type.kind == MR_TYPE_LIST ? '[' : '{') ? mr_text_scalar(json)

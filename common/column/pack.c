@@ -72,6 +72,8 @@ void mr_pack_type(struct mr_buffer *into, struct mr_type type)
     mr_pack_number(into, type.kind);
     if (type.kind == MR_TYPE_NUMBER)
         mr_pack_number(into, type.is_quotient);
+    if (type.kind == MR_TYPE_TIMESTAMP)
+        mr_pack_number(into, type.has_zone);
     if (!mr_type_is_nested(type))
         return;
     mr_pack_number(into, type.member_count);
@@ -86,6 +88,7 @@ static struct mr_type unpack_type(struct mr_unpacker *from, int depth)
     from->is_damaged |= depth > TYPE_DEPTH_MAX;
     struct mr_type type = {(enum mr_type_kind)mr_unpack_at_most(from, MR_TYPE_MAP)};
     type.is_quotient = type.kind == MR_TYPE_NUMBER && mr_unpack_at_most(from, 1);
+    type.has_zone = type.kind == MR_TYPE_TIMESTAMP && mr_unpack_at_most(from, 1);
     if (!mr_type_is_nested(type))
         return type;
     type.member_count = mr_unpack_count(from);

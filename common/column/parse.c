@@ -46,6 +46,12 @@ enum mr_time_unit mr_time_unit_named(struct mr_slice name)
     return unit;
 }
 
+const char *mr_time_unit_name(struct mr_arena *arena, enum mr_time_unit unit)
+{
+    return mr_arena_copy(arena,
+                         (struct mr_slice){units[unit].names, strcspn(units[unit].names, ",")});
+}
+
 struct mr_interval mr_time_unit_size(enum mr_time_unit unit)
 {
     return units[unit].size;
@@ -219,11 +225,12 @@ static bool parse_offset(struct mr_slice text, int64_t *offset)
     return text.size == 0;
 }
 
-static bool parse_moment(struct mr_slice text, int64_t *days, int64_t *time)
+static bool parse_moment(struct mr_slice text, int64_t *days, int64_t *time, bool *has_offset)
 {
     int hours;
     int64_t offset = 0;
     *time = 0;
+    *has_offset = false;
     if (!take_date(&text, days))
         return false;
     if (text.size == 0)
@@ -237,6 +244,7 @@ static bool parse_moment(struct mr_slice text, int64_t *days, int64_t *time)
     if (*time > MR_MICROSECONDS_A_DAY || !parse_offset(text, &offset))
         return false;
     *time -= offset;
+    *has_offset = text.size > 0;
     return true;
 }
 
@@ -275,15 +283,31 @@ static bool parse_interval(struct mr_slice text, struct mr_interval *interval)
     return mr_interval_add_times(interval, sum, (struct mr_decimal){text.size > 0 ? -1 : 1, 0});
 }
 
-bool mr_parse_scalar(struct mr_type type, struct mr_slice text, struct mr_scalar *value)
+static struct mr_slice trim(struct mr_slice text)
 {
-    int64_t days, time;
-    *value = (struct mr_scalar){mr_null_scalar(type).form, .text = text};
-    if (type.kind == MR_TYPE_TEXT)
-        return true;
     skip_spaces(&text);
     while (text.size > 0 && is_space(text.data[text.size - 1]))
         text.size--;
+    return text;
+}
+
+bool mr_parse_timestamp(struct mr_slice text, int64_t *timestamp, bool *has_offset)
+{
+    int64_t days, time;
+    if (!parse_moment(trim(text), &days, &time, has_offset))
+        return false;
+    *timestamp = days * MR_MICROSECONDS_A_DAY + time;
+    return true;
+}
+
+bool mr_parse_scalar(struct mr_type type, struct mr_slice text, struct mr_scalar *value)
+{
+    int64_t time;
+    bool has_offset;
+    *value = (struct mr_scalar){mr_null_scalar(type).form, .text = text};
+    if (type.kind == MR_TYPE_TEXT)
+        return true;
+    text = trim(text);
     switch (type.kind) {
     case MR_TYPE_BOOLEAN:
         value->boolean = mr_is_among(text, "true,t,yes,y,1");
@@ -293,12 +317,9 @@ bool mr_parse_scalar(struct mr_type type, struct mr_slice text, struct mr_scalar
     case MR_TYPE_DOUBLE:
         return parse_double(text, &value->real);
     case MR_TYPE_DATE:
-        return parse_moment(text, &value->integer, &time);
+        return parse_moment(text, &value->integer, &time, &has_offset);
     case MR_TYPE_TIMESTAMP:
-        if (!parse_moment(text, &days, &time))
-            return false;
-        value->integer = days * MR_MICROSECONDS_A_DAY + time;
-        return true;
+        return mr_parse_timestamp(text, &value->integer, &has_offset);
     case MR_TYPE_INTERVAL:
         return parse_interval(text, &value->interval);
     default:

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "common/base/buffer.h"
+#include "common/text/utf8.h"
 
 struct mr_type mr_list_type(struct mr_arena *arena, struct mr_type item)
 {
@@ -11,9 +11,22 @@ struct mr_type mr_list_type(struct mr_arena *arena, struct mr_type item)
     return (struct mr_type){MR_TYPE_LIST, .members = member, .member_count = 1};
 }
 
+size_t mr_field_place(struct mr_type type, struct mr_slice name)
+{
+    size_t place = 0;
+    while (place < type.member_count &&
+           !mr_slice_equal(mr_slice_of(type.members[place].name), name))
+        place++;
+    for (size_t i = 0; i < type.member_count && place == type.member_count; i++)
+        if (mr_utf8_equal_ignoring_case(mr_slice_of(type.members[i].name), name))
+            place = i;
+    return place;
+}
+
 bool mr_type_equal(struct mr_type a, struct mr_type b)
 {
-    if (a.kind != b.kind || a.is_quotient != b.is_quotient || a.member_count != b.member_count)
+    if (a.kind != b.kind || a.is_quotient != b.is_quotient || a.has_zone != b.has_zone ||
+        a.member_count != b.member_count)
         return false;
     for (size_t i = 0; a.members != b.members && i < a.member_count; i++)
         if (!mr_type_equal(a.members[i].type, b.members[i].type) ||
@@ -83,6 +96,7 @@ bool mr_type_common(struct mr_arena *arena, struct mr_type a, struct mr_type b,
     if (!widens)
         return false;
     b.is_quotient |= a.is_quotient && b.kind == MR_TYPE_NUMBER;
+    b.has_zone |= a.has_zone;
     *common = b;
     return true;
 }

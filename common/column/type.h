@@ -23,6 +23,7 @@ struct mr_column;
 struct mr_type {
     enum mr_type_kind kind;
     bool is_quotient; /* a number that a division went into: it is rounded only when printed */
+    bool has_zone;    /* a timestamp that is an instant, held as the clock of the query's zone */
     const struct mr_column *members; /* a struct's fields, a list's item, a map's key and value */
     size_t member_count;
 };
@@ -36,6 +37,7 @@ typedef MR_LIST(struct mr_column) mr_columns;
 
 #define MR_TYPE(name) ((struct mr_type){.kind = MR_TYPE_##name})
 #define MR_QUOTIENT_TYPE ((struct mr_type){.kind = MR_TYPE_NUMBER, .is_quotient = true})
+#define MR_INSTANT_TYPE ((struct mr_type){.kind = MR_TYPE_TIMESTAMP, .has_zone = true})
 
 typedef MR_LIST(struct mr_type) mr_types;
 
@@ -45,6 +47,8 @@ static inline bool mr_type_is_nested(struct mr_type type)
 }
 
 struct mr_type mr_list_type(struct mr_arena *arena, struct mr_type item);
+/* Of a struct's field: by its exact name, or else in any letter case. `member_count` if none. */
+size_t mr_field_place(struct mr_type type, struct mr_slice name);
 bool mr_type_equal(struct mr_type a, struct mr_type b);
 /* As users see it: "number", "text[]", "struct(city text)". */
 const char *mr_type_name(struct mr_arena *arena, struct mr_type type);

@@ -14,9 +14,11 @@
 struct mr_expression_builder {
     struct mr_arena *arena;
     struct mr_error *error;
-    int64_t now; /* the timestamp that now() gives */
+    int64_t now;           /* what now() gives, in microseconds since 1970 */
+    const char *time_zone; /* in which instants are shown; NULL for UTC */
     /* If the last error was of an argument's type, that argument. */
     const struct mr_expression *misfit;
+    bool has_no_depth_limit; /* for rewrites of trees that have passed it */
 };
 
 /* A list for a call, good within the enclosing block. */

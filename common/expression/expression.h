@@ -18,14 +18,14 @@ enum mr_expression_kind {
     MR_CONSTANT,
     MR_COLUMN,
     MR_CALL, /* of a function or an operator, both rows of the table in function.h */
-    MR_CAST,
+    MR_CAST, /* the value, and perhaps the name of the zone to which a text's offset is brought */
     MR_TRY_CAST,
     /* These evaluate an argument only for the rows that the earlier ones left undecided. */
     MR_AND,
     MR_OR,
     MR_CASE, /* when, then, ..., else */
     MR_COALESCE,
-    MR_IN, /* the value, then the list */
+    MR_IN, /* the value, then constants */
 };
 
 /* What a cast to INT or DECIMAL(p,s) adds to the type of exact numbers. Zeroed, it adds nothing. */
@@ -46,7 +46,8 @@ struct mr_expression {
     /* The constructors in build.h derive these from the rest. */
     uint64_t hash;  /* the same for equal trees */
     uint32_t depth; /* 1 for a leaf */
-    bool can_fail;  /* on some row, so it must not be moved to rows that it would not have seen */
+    bool can_fail;  /* on some row */
+    bool is_risky;  /* it can fail other than by overflow, so it must not be moved to more rows */
     bool has_columns;
     union {
         struct mr_scalar constant;

@@ -72,6 +72,7 @@ int mr_pattern_compile(struct mr_arena *arena, const char *text, unsigned option
     uint32_t flags = PCRE2_UTF;
     flags |= options & MR_PATTERN_IGNORE_CASE ? PCRE2_CASELESS : 0;
     flags |= options & MR_PATTERN_LITERAL ? PCRE2_LITERAL : 0;
+    flags |= options & MR_PATTERN_STRICT_END ? PCRE2_DOLLAR_ENDONLY : 0;
     int fault;
     PCRE2_SIZE offset;
     struct mr_pattern *made = *pattern = MR_NEW(arena, struct mr_pattern);
@@ -122,20 +123,44 @@ static int match_bad_text(struct mr_pattern *pattern, struct mr_slice subject)
                        pattern->match, shared_context());
 }
 
-int mr_pattern_search(struct mr_pattern *pattern, struct mr_slice subject, struct mr_error *error)
+static int outcome_of(const struct mr_pattern *pattern, struct mr_slice subject, int result,
+                      struct mr_error *error)
 {
-    int result;
-    if (MR_LIKELY(is_ascii(subject) || mr_utf8_is_valid(subject)))
-        result = (pattern->is_machine_code ? pcre2_jit_match : pcre2_match)(
-            pattern->code, (PCRE2_SPTR)subject.data, subject.size, 0, PCRE2_NO_UTF_CHECK,
-            pattern->match, shared_context());
-    else
-        result = match_bad_text(pattern, subject);
     if (result >= PCRE2_ERROR_NOMATCH)
         return result >= 0;
     return mr_fail(error, MR_ERROR_INPUT, "the pattern %s is too costly on %s: %s",
                    MR_SHOW(mr_slice_of(pattern->text)), MR_SHOW(subject),
                    (const char *)reason_of(result).text);
+}
+
+int mr_pattern_search_from(struct mr_pattern *pattern, struct mr_slice subject, size_t offset,
+                           struct mr_error *error)
+{
+    int result = (pattern->is_machine_code ? pcre2_jit_match : pcre2_match)(
+        pattern->code, (PCRE2_SPTR)subject.data, subject.size, offset, PCRE2_NO_UTF_CHECK,
+        pattern->match, shared_context());
+    return outcome_of(pattern, subject, result, error);
+}
+
+int mr_pattern_search(struct mr_pattern *pattern, struct mr_slice subject, struct mr_error *error)
+{
+    if (MR_LIKELY(is_ascii(subject) || mr_utf8_is_valid(subject)))
+        return mr_pattern_search_from(pattern, subject, 0, error);
+    return outcome_of(pattern, subject, match_bad_text(pattern, subject), error);
+}
+
+size_t mr_pattern_group_count(const struct mr_pattern *pattern)
+{
+    return pcre2_get_ovector_count(pattern->match) - 1;
+}
+
+struct mr_slice mr_pattern_group(const struct mr_pattern *pattern, struct mr_slice subject,
+                                 size_t group)
+{
+    const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(pattern->match) + 2 * group;
+    if (offsets[0] == PCRE2_UNSET)
+        return (struct mr_slice){NULL, 0};
+    return (struct mr_slice){subject.data + offsets[0], offsets[1] - offsets[0]};
 }
 
 mr_texts mr_pattern_names(const struct mr_pattern *pattern)
