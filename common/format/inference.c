@@ -31,18 +31,23 @@ static struct mr_inferred infer_word(struct mr_slice cell)
     return (struct mr_inferred){MR_TYPE_TEXT};
 }
 
+/* A telephone number may be written in groups, as in +33 612 345 678. */
+static bool is_code(struct mr_slice cell, const struct mr_amount *amount)
+{
+    return mr_cell_is_code(cell) ||
+           (cell.data[0] == '+' && mr_slice_holds(cell, ' ') && amount->currency == MR_NO_CURRENCY);
+}
+
 struct mr_inferred mr_infer(const struct mr_layout *layout, size_t column, struct mr_slice cell)
 {
     if (cell.size > VALUE_SIZE_MAX || !has_digit(cell))
         return infer_word(cell);
-    if (mr_cell_is_code(cell))
-        return (struct mr_inferred){MR_KIND_CODE};
     struct mr_inferred inferred = {MR_TYPE_NUMBER};
     inferred.status = mr_cell_read_number(layout, column, cell, &inferred.amount);
     if (inferred.status == MR_CELL_INEXACT)
         inferred.kind = MR_TYPE_DOUBLE;
     if (inferred.status != MR_CELL_MALFORMED)
-        return inferred;
+        return is_code(cell, &inferred.amount) ? (struct mr_inferred){MR_KIND_CODE} : inferred;
     inferred = (struct mr_inferred){MR_TYPE_TEXT};
     enum mr_cell_status status = mr_cell_read_moment(layout, cell, &inferred.moment);
     if (status == MR_CELL_MALFORMED || inferred.moment.has_unknown_zone)
