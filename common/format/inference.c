@@ -51,7 +51,7 @@ struct mr_inferred mr_infer(const struct mr_layout *layout, size_t column, struc
     inferred = (struct mr_inferred){MR_TYPE_TEXT};
     enum mr_cell_status status = mr_cell_read_moment(layout, cell, &inferred.moment);
     if (status == MR_CELL_MALFORMED || inferred.moment.has_unknown_zone)
-        return inferred;
+        return (struct mr_inferred){MR_TYPE_TEXT};
     inferred.status = status;
     inferred.kind = inferred.moment.precision > MR_TO_DAY ? MR_TYPE_TIMESTAMP : MR_TYPE_DATE;
     return inferred;
@@ -70,10 +70,12 @@ void mr_survey_cell(struct mr_findings *findings, struct mr_finding *finding,
         kind = MR_TYPE_DATE;
     } else if (mr_plain_timestamp(cell, true, &units)) {
         kind = MR_TYPE_TIMESTAMP;
+        finding->has_offsets |= cell.data[cell.size - 1] == 'Z';
     } else {
         struct mr_inferred inferred = mr_infer(layout, column, cell);
         kind = inferred.kind;
         number = inferred.amount.number;
+        finding->has_offsets |= inferred.moment.has_offset;
         if (!layout->mixes_currencies)
             mr_finding_add_currency(finding, inferred.amount.currency);
     }

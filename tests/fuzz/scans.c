@@ -164,7 +164,7 @@ void fuzz(struct mr_arena *arena, struct mr_slice input)
         REQUIRE(buffers_equal(cut_text(arena, table, true), cut_text(arena, table, false)));
     struct reading whole = read_in_splits(arena, table, false, 1);
     REQUIRE(!whole.has_misfit);
-    for (uint64_t splits = 2; splits <= 18 && table->files.items[0].can_be_cut; splits *= 9) {
+    for (uint64_t splits = 2; splits <= 7 && table->files.items[0].can_be_cut; splits += 5) {
         REQUIRE(buffers_equal(whole.transcript,
                               read_in_splits(arena, table, false, splits).transcript));
         struct reading survey = read_in_splits(arena, table, true, splits);
