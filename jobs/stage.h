@@ -43,6 +43,9 @@ struct mr_planner {
     size_t task_memory;  /* the budget of a task on this worker; others may have less */
     bool prints_result;  /* it goes to no folder, so one part is best */
     uint64_t next_stage; /* the id that the next added stage gets */
+    /* It only checks a later step of a pipeline, on earlier results that have neither rows nor
+     * types. Its stages are dropped, and it may leave `result` alone. */
+    bool is_trial;
 
     /* What the former plan gave to mr_plan_again, and the results of the stages that it named. Both
      * are empty in a first plan. */

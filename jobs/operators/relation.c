@@ -219,6 +219,94 @@ bool mr_ids_hold(mr_column_ids ids, mr_column_id id)
     return false;
 }
 
+static void read_ids(struct mr_arena *arena, mr_column_ids more, mr_column_ids *ids)
+{
+    MR_EACH(id, more)
+        *MR_PUSH(arena, *ids) = *id;
+}
+
+static void read_keys(struct mr_arena *arena, mr_sort_keys keys, mr_column_ids *ids)
+{
+    MR_EACH(key, keys)
+        *MR_PUSH(arena, *ids) = key->column;
+}
+
+static void read_expressions(struct mr_arena *arena, mr_expressions expressions, mr_column_ids *ids)
+{
+    MR_EACH(expression, expressions) {
+        mr_typed_columns columns = {0};
+        mr_expression_columns(arena, *expression, &columns);
+        MR_EACH(column, columns)
+            *MR_PUSH(arena, *ids) = column->id;
+    }
+}
+
+static void read_call(struct mr_arena *arena, const struct mr_aggregate_call *call,
+                      mr_column_ids *ids)
+{
+    read_ids(arena, call->arguments, ids);
+    read_keys(arena, call->order, ids);
+    if (call->filter != 0)
+        *MR_PUSH(arena, *ids) = call->filter;
+}
+
+void mr_relation_reads(struct mr_arena *arena, const struct mr_relation *relation,
+                       mr_column_ids *ids)
+{
+    switch (relation->kind) {
+    case MR_FILTER:
+        read_expressions(arena, relation->conditions, ids);
+        break;
+    case MR_PROJECT:
+        read_expressions(arena, relation->projection, ids);
+        break;
+    case MR_UNNEST:
+        read_ids(arena, relation->unnest.lists, ids);
+        break;
+    case MR_AGGREGATE:
+        read_ids(arena, relation->aggregate.keys, ids);
+        MR_EACH(call, relation->aggregate.calls)
+            read_call(arena, call, ids);
+        break;
+    case MR_JOIN:
+        for (size_t side = 0; side < 2; side++)
+            read_ids(arena, mr_join_key_columns(arena, relation->join.keys, side), ids);
+        read_expressions(arena, relation->join.conditions, ids);
+        break;
+    case MR_WINDOW:
+        read_ids(arena, relation->window.partition, ids);
+        read_keys(arena, relation->window.order, ids);
+        read_ids(arena, relation->window.ties, ids);
+        MR_EACH(call, relation->window.calls)
+            read_call(arena, &call->call, ids);
+        break;
+    case MR_SORT:
+        read_keys(arena, relation->sort.keys, ids);
+        break;
+    case MR_BLOOM_FILTER:
+        read_ids(arena, relation->bloom.keys, ids);
+        break;
+    default:
+        break;
+    }
+}
+
+void mr_relation_walk(struct mr_relation *relation,
+                      void (*visit)(void *context, struct mr_relation *relation), void *context)
+{
+    MR_EACH(input, relation->inputs)
+        mr_relation_walk(*input, visit, context);
+    visit(context, relation);
+}
+
+mr_column_ids mr_join_key_columns(struct mr_arena *arena, mr_join_keys keys, size_t side)
+{
+    mr_column_ids ids = {0};
+    MR_EACH(key, keys)
+        *MR_PUSH(arena, ids) = side == 0 ? key->left : key->right;
+    return ids;
+}
+
 bool mr_join_keeps_unmatched(enum mr_join_kind kind, size_t side)
 {
     if (side == 1)

@@ -88,6 +88,14 @@ struct mr_window_call {
     bool ignores_nulls; /* of a function that picks another row's value */
 };
 
+/* How a stage deals out its rows, and so how the tasks of the next one divide them. */
+enum mr_exchange_kind {
+    MR_GATHERED, /* one task reads them all, in the order of their producers */
+    MR_IN_TURN,  /* each task reads those of some producers, so their order is kept */
+    MR_HASHED,   /* rows that agree in the keys reach one task */
+    MR_RANGED,   /* each task reads a range of a sort's keys */
+};
+
 typedef MR_LIST(struct mr_relation *) mr_relations;
 
 struct mr_relation {
@@ -96,9 +104,11 @@ struct mr_relation {
     mr_typed_columns columns; /* what it gives, in this order */
     struct mr_span span;
     bool is_dependent; /* while a subquery is flattened: it names a column of the query outside */
-    double rows;       /* the planner's estimate */
-    uint32_t
-        source; /* in a stage's program, the number by which a task is told what a leaf reads */
+    /* The planner's estimates. The second is of a filter that was tried on a sample, and else 0. */
+    double rows, selectivity;
+    /* In a stage's program: the number by which a task is told of a leaf, and the edge by which
+     * an exchange or a Bloom filter comes. */
+    uint32_t source, edge;
     union {
         struct {
             const struct mr_table *table;
@@ -107,6 +117,7 @@ struct mr_relation {
             mr_expressions filters;
             mr_column_ids keys;    /* those of `columns` that are grouped or joined by */
             bool wants_all_fields; /* the query has `*` */
+            size_t input;          /* which of the plan's inputs it reads */
         } scan;
         struct {
             mr_expressions cells; /* row by row */
@@ -146,10 +157,18 @@ struct mr_relation {
             uint64_t offset, count; /* MR_NO_LIMIT for all */
         } limit;
         struct {
-            uint64_t stage;
+            size_t number;         /* once the planner has taken its input away: which plan */
+            mr_column_ids origins; /* and which column of that plan each of its own is */
+        } shared;
+        struct {
+            size_t stage;
+            enum mr_exchange_kind kind;
+            mr_column_ids keys; /* if it is hashed */
+            mr_numbers places;  /* of each of `columns` in a block */
+            bool is_broadcast;  /* every task reads all of it */
         } exchange;
         struct {
-            uint64_t stage;
+            size_t stage;
             mr_column_ids keys;
         } bloom;
     };
@@ -211,6 +230,15 @@ mr_types mr_types_of_columns(struct mr_arena *arena, mr_typed_columns columns);
 mr_expressions mr_expressions_of_columns(struct mr_arena *arena, mr_typed_columns columns);
 bool mr_ids_hold(mr_column_ids ids, mr_column_id id);
 
+/* Appends the ids of the input's columns that it names, perhaps some twice. A union names none. */
+void mr_relation_reads(struct mr_arena *arena, const struct mr_relation *relation,
+                       mr_column_ids *ids);
+/* Calls `visit` for the inputs, and theirs, and then for the relation itself. */
+void mr_relation_walk(struct mr_relation *relation,
+                      void (*visit)(void *context, struct mr_relation *relation), void *context);
+
+/* The columns of that input, 0 or 1, which are the join's keys. */
+mr_column_ids mr_join_key_columns(struct mr_arena *arena, mr_join_keys keys, size_t side);
 /* Whether the join gives a row of that input, 0 or 1, that has no match. */
 bool mr_join_keeps_unmatched(enum mr_join_kind kind, size_t side);
 /* Whether it gives the columns of its right input. */

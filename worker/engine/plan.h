@@ -14,7 +14,6 @@ struct mr_planning {
     struct mr_planner planner; /* first, so that a planner leads back here */
     struct mr_execution *execution;
     mr_step_results results; /* of the steps that it may read */
-    bool is_trial;           /* so nothing is written */
     bool is_prepared;
 };
 

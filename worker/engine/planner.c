@@ -53,7 +53,7 @@ static int prepare_output(struct mr_planning *planning, mr_stored_files inputs)
     struct mr_error *error = planning->planner.task->error;
     const struct mr_storage *storage;
     planning->is_prepared = true;
-    if (planning->is_trial)
+    if (planning->planner.is_trial)
         return 0;
     return mr_storage_find(destination->output, &storage, error) != 0
                ? -1

@@ -40,6 +40,7 @@ static int add_result(struct trial *trial, const char *name, const struct mr_lay
     trial->has_columns[step] = layout != NULL && layout->width > 0;
     if (trial->has_columns[step])
         manifest.layout = *layout;
+    manifest.layout.types = (mr_texts){0}; /* which may be guesses */
     *MR_PUSH(task->arena, manifest.parts) = (struct mr_part){EMPTY_PART};
     *MR_PUSH(task->arena, trial->results) = (struct mr_step_result){step, name, folder};
     struct mr_slice text = mr_manifest_write(task->arena, &manifest,
@@ -86,6 +87,25 @@ static int try_plain(const struct trial *trial, struct mr_planning *planning)
     return 0;
 }
 
+static int try_own_plan(const struct trial *trial, struct mr_planning *planning)
+{
+    const struct mr_instance *instance = &planning->execution->instance;
+    mr_texts steps = {0};
+    MR_EACH(name, instance->setup.step_names)
+        *MR_PUSH(instance->setup.arena, steps) =
+            mr_arena_format(instance->setup.arena, "@%s", *name);
+    if (reads_unknown(trial, planning, instance->setup.paths) ||
+        reads_unknown(trial, planning, steps))
+        return 0;
+    return instance->job->plan(instance->state, &planning->planner) == 0 ? 1 : -1;
+}
+
+static const struct mr_layout *layout_of_result(const struct mr_planning *planning)
+{
+    const struct mr_instance *instance = &planning->execution->instance;
+    return instance->job->plan != NULL ? &planning->planner.result : &instance->setup.output;
+}
+
 /* The user knows nothing of the scratch folder. */
 static void hide_scratch(const char *folder, struct mr_error *error)
 {
@@ -110,11 +130,11 @@ static int try_step(struct trial *trial, struct mr_arena *arena, size_t step)
                                        .report = MR_NEW(arena, struct mr_report)};
     const struct mr_instance *instance = &execution->instance;
     int known = 0;
-    if (mr_execution_open(execution, arena, error) == 0 && instance->spec.hosts.count == 0 &&
-        instance->job->plan == NULL) {
+    if (mr_execution_open(execution, arena, error) == 0 && instance->spec.hosts.count == 0) {
         mr_planning_open(planning, execution, trial->results);
-        planning->is_trial = true;
-        known = try_plain(trial, planning);
+        planning->planner.is_trial = true;
+        known = instance->job->plan != NULL ? try_own_plan(trial, planning)
+                                            : try_plain(trial, planning);
     }
     if (known < 0 && (error->kind == MR_ERROR_INPUT || error->kind == MR_ERROR_USAGE)) {
         hide_scratch(execution->task.scratch_folder, error);
@@ -125,7 +145,7 @@ static int try_step(struct trial *trial, struct mr_arena *arena, size_t step)
         return 0;
     const struct mr_node *name = mr_node_find(&trial->steps->children.items[step], "name");
     return add_result(trial, name != NULL ? name->text : NULL,
-                      known > 0 ? &instance->setup.output : NULL);
+                      known > 0 ? layout_of_result(planning) : NULL);
 }
 
 int mr_steps_try(const struct mr_planning *first)
@@ -134,8 +154,7 @@ int mr_steps_try(const struct mr_planning *first)
     const struct mr_instance *instance = &execution->instance;
     struct trial trial = {execution, &execution->assignment->plan.steps};
     trial.has_columns = MR_NEW_ARRAY(execution->task.arena, bool, trial.steps->children.count);
-    int result = add_result(&trial, instance->spec.name,
-                            instance->job->plan == NULL ? &instance->setup.output : NULL);
+    int result = add_result(&trial, instance->spec.name, layout_of_result(first));
     for (size_t step = 1; result == 0 && step < trial.steps->children.count; step++) {
         struct mr_arena arena = {0};
         result = try_step(&trial, &arena, step);

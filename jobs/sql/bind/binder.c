@@ -53,6 +53,7 @@ const struct mr_expression *mr_bind_fail_building(struct mr_binder *binder, stru
                                                   mr_expressions operands)
 {
     const struct mr_error *error = binder->builder.error;
+    binder->bound->has_type_error |= !binder->has_failed;
     if (!binder->has_failed && binder->builder.misfit != NULL) {
         mr_expression_walk(binder->builder.misfit, seek_odd_column, binder);
         MR_EACH(operand, operands)

@@ -40,6 +40,7 @@ struct mr_bound_query {
     bool is_sorted;
     mr_column_id last_id; /* the highest that it used */
     mr_texts warnings;
+    bool has_type_error; /* on failure: other types of columns might mend it */
     /* Set only on failure, if the query needs another type of a column that odd cells made text. */
     const struct mr_table *misfit_table;
     size_t misfit_field;

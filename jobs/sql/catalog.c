@@ -1,0 +1,285 @@
+#include "jobs/sql/catalog.h"
+
+#include "common/config/spec.h"
+#include "jobs/sql/stages/cutter.h"
+
+#define INPUT_TABLE "input" /* the name of what --input gives */
+
+/* ---- From names to paths ---- */
+
+static void add_paths(struct mr_arena *arena, const struct mr_node *node, mr_texts *paths)
+{
+    if (node->kind == MR_NODE_TEXT)
+        *MR_PUSH(arena, *paths) = node->text;
+    MR_EACH(child, node->children)
+        add_paths(arena, child, paths);
+}
+
+static void add_spelled_path(struct mr_arena *arena, const struct mr_sql_job *job, const char *path,
+                             mr_texts *paths)
+{
+    const struct mr_node *real = mr_node_find(job->paths, path);
+    if (real != NULL)
+        add_paths(arena, real, paths);
+    else
+        *MR_PUSH(arena, *paths) = path;
+}
+
+int mr_list_table_paths(struct mr_arena *arena, const struct mr_sql_job *job, mr_texts *paths,
+                        struct mr_error *error)
+{
+    MR_EACH(path, job->spec->input)
+        *MR_PUSH(arena, *paths) = *path;
+    if (job->tables != NULL) {
+        MR_EACH(table, job->tables->children)
+            if (table->kind == MR_NODE_MAP ||
+                (table->kind == MR_NODE_LIST && table->children.count == 0))
+                return mr_node_fail(table, error, "the table %s needs a path, or a list of paths",
+                                    MR_SHOW(mr_slice_of(table->key)));
+        add_paths(arena, job->tables, paths);
+    }
+    MR_EACH(statement, job->script.statements)
+        MR_EACH(path, statement->paths)
+            if (!path->is_variable)
+                add_spelled_path(arena, job, path->text, paths);
+    return 0;
+}
+
+static mr_texts table_names(const struct mr_query_tables *tables)
+{
+    struct mr_arena *arena = tables->planner->task->arena;
+    const struct mr_sql_job *job = tables->job;
+    mr_texts names = {0};
+    if (job->tables != NULL)
+        MR_EACH(table, job->tables->children)
+            *MR_PUSH(arena, names) = table->key;
+    if (job->spec->input.count > 0)
+        *MR_PUSH(arena, names) = INPUT_TABLE;
+    MR_EACH(name, job->script.mentioned)
+        if (mr_plan_step_result(tables->planner, *name) != NULL)
+            *MR_PUSH(arena, names) = *name;
+    return names;
+}
+
+static mr_texts paths_of(const struct mr_query_tables *tables,
+                         const struct mr_table_request *request)
+{
+    struct mr_arena *arena = tables->planner->task->arena;
+    const struct mr_sql_job *job = tables->job;
+    mr_texts paths = {0};
+    MR_EACH(path, request->paths)
+        add_spelled_path(arena, job, *path, &paths);
+    if (request->name == NULL)
+        return paths;
+    const struct mr_node *named = mr_node_find(job->tables, request->name);
+    if (named != NULL)
+        add_paths(arena, named, &paths);
+    else if (job->spec->input.count > 0 && strcmp(request->name, INPUT_TABLE) == 0)
+        return job->spec->input;
+    else
+        *MR_PUSH(arena, paths) = mr_arena_format(arena, "@%s", request->name);
+    return paths;
+}
+
+/* ---- Opening ---- */
+
+static void progress(void *task)
+{
+    mr_progress(task);
+}
+
+/* Labels reach the page and reports, which show no folders. */
+static const char *name_for_labels(const struct mr_table_request *request)
+{
+    if (request->name != NULL)
+        return request->name;
+    const char *path = request->paths.count > 0 ? request->paths.items[0] : "";
+    const char *name = path + strlen(path);
+    while (name > path && (name[-1] != '/' || *name == '\0'))
+        name--;
+    return name;
+}
+
+static int find_source(const struct mr_query_tables *tables, const struct mr_table_request *request,
+                       struct mr_query_table *entry)
+{
+    struct mr_task *task = tables->planner->task;
+    struct mr_table_source *source = &entry->source;
+    entry->name = name_for_labels(request);
+    *source = (struct mr_table_source){.mentioned = tables->job->script.mentioned,
+                                       .surveys = entry->surveys,
+                                       .progress = progress,
+                                       .owner = task};
+    MR_EACH(column, request->types)
+        *MR_PUSH(task->arena, source->types) = *column;
+    struct mr_node format = {MR_NODE_MAP};
+    if (tables->job->spec->format != NULL)
+        mr_node_overlay(task->arena, &format, tables->job->spec->format);
+    mr_node_overlay(task->arena, &format, &request->format);
+    if (mr_format_read(task->arena, &format, &source->format, task->error) != 0)
+        return -1;
+    mr_texts paths = paths_of(tables, request);
+    if (paths.count == 1 && paths.items[0][0] == '@')
+        source->own_folder = mr_plan_step_result(tables->planner, paths.items[0] + 1);
+    return mr_plan_list(tables->planner, paths, &source->files);
+}
+
+static int open_table(void *context, const struct mr_table_request *request,
+                      const struct mr_table **table, struct mr_error *error)
+{
+    struct mr_query_tables *tables = context;
+    struct mr_arena *arena = tables->planner->task->arena;
+    if (tables->asked_for == tables->tables.count)
+        *MR_PUSH(arena, tables->tables) = MR_NEW(arena, struct mr_query_table);
+    struct mr_query_table *entry = tables->tables.items[tables->asked_for];
+    if ((entry->name == NULL && find_source(tables, request, entry) != 0) ||
+        (entry->table == NULL && mr_table_open(arena, &entry->source, &entry->table, error) != 0))
+        return -1;
+    tables->asked_for++;
+    *table = entry->table;
+    return 0;
+}
+
+static int bind(struct mr_query_tables *tables, struct mr_bound_query *bound)
+{
+    const struct mr_sql_job *job = tables->job;
+    struct mr_task *task = tables->planner->task;
+    struct mr_catalog catalog = {
+        table_names(tables),
+        open_table,
+        tables,
+        job->variables,
+        (int64_t)(job->now != 0 ? job->now : task->facts.submitted_ms * 1000),
+        job->format->time_zone};
+    tables->asked_for = 0;
+    *task->error = (struct mr_error){0};
+    return mr_sql_bind(task->arena, &job->script, &catalog, bound, task->error);
+}
+
+/* ---- Surveys ---- */
+
+static bool is_guessed(const struct mr_query_table *entry)
+{
+    return entry->table != NULL && !entry->table->is_certain && !entry->is_surveyed;
+}
+
+bool mr_has_guessed_types(const struct mr_query_tables *tables)
+{
+    MR_EACH(entry, tables->tables)
+        if (is_guessed(*entry))
+            return true;
+    return false;
+}
+
+static int add_survey(struct mr_planner *planner, struct mr_query_table *entry)
+{
+    struct mr_arena *arena = planner->task->arena;
+    struct mr_program program = {mr_relation_new(arena, MR_SCAN, NULL, NULL), {MR_TO_SURVEY}};
+    program.relation->scan.table = entry->table;
+    struct mr_buffer *packed = mr_buffer_new(arena);
+    mr_code_program(&(struct mr_coder){packed}, &program);
+    struct mr_stage stage = {mr_arena_format(arena, "survey %.60s", entry->name),
+                             mr_buffer_slice(packed), .output = MR_OUTPUT_RUNS};
+    if (mr_split_table(planner, entry->table, &stage) != 0)
+        return -1;
+    entry->is_surveyed = true;
+    entry->survey_stage = mr_plan_add(planner, &stage);
+    return 0;
+}
+
+static int add_surveys(const struct mr_query_tables *tables, mr_numbers *awaited)
+{
+    MR_EACH(entry, tables->tables) {
+        if (!is_guessed(*entry))
+            continue;
+        if (add_survey(tables->planner, *entry) != 0)
+            return -1;
+        *MR_PUSH(tables->planner->task->arena, *awaited) = (*entry)->survey_stage;
+    }
+    return MR_AWAITS_SURVEYS;
+}
+
+static int take_survey(struct mr_planner *planner, size_t result, struct mr_query_table *entry)
+{
+    struct mr_arena *arena = planner->task->arena;
+    struct mr_blocks *summaries;
+    struct mr_slice survey;
+    int found = 0;
+    if (mr_plan_open_summaries(planner, result, &summaries) != 0)
+        return -1;
+    while ((found = mr_blocks_next(summaries, &survey)) > 0)
+        *MR_PUSH(arena, entry->surveys) =
+            (struct mr_slice){mr_arena_copy(arena, survey), survey.size};
+    return found;
+}
+
+static int take_surveys(const struct mr_query_tables *tables)
+{
+    struct mr_planner *planner = tables->planner;
+    for (size_t i = 0; i < planner->results.count; i++)
+        MR_EACH(entry, tables->tables)
+            if ((*entry)->is_surveyed &&
+                (*entry)->survey_stage == planner->results.items[i].stage &&
+                take_survey(planner, i, *entry) != 0)
+                return -1;
+    return 0;
+}
+
+void mr_code_query_tables(struct mr_coder *coder, struct mr_query_tables *tables)
+{
+    MR_CODE_LENGTH(coder, tables->tables);
+    MR_EACH(entry, tables->tables) {
+        if (mr_is_unpacking(coder))
+            *entry = MR_NEW(coder->from.arena, struct mr_query_table);
+        MR_CODE(coder, (*entry)->is_surveyed);
+        MR_CODE(coder, (*entry)->survey_stage);
+        mr_code_slices(coder, &(*entry)->surveys);
+    }
+}
+
+/* ---- Binding ---- */
+
+/* A misspelt name of a column is not worth a survey, unless fields may come to light late. */
+static bool may_bind_to_true_types(const struct mr_query_tables *tables,
+                                   const struct mr_bound_query *failed)
+{
+    MR_EACH(entry, tables->tables)
+        if (is_guessed(*entry) &&
+            (failed->has_type_error || (*entry)->table->options.from != MR_INPUT_CSV))
+            return true;
+    return false;
+}
+
+/* False if the failure is not about a column that odd cells made text. */
+static bool declare_usual_type(const struct mr_query_tables *tables,
+                               const struct mr_bound_query *failed)
+{
+    const struct mr_table *table = failed->misfit_table;
+    MR_EACH(entry, tables->tables) {
+        if (table == NULL || (*entry)->table != table ||
+            table->facts[failed->misfit_field].is_declared)
+            continue;
+        *MR_PUSH(tables->planner->task->arena, (*entry)->source.types) =
+            (struct mr_column){table->columns.items[failed->misfit_field].name,
+                               {table->facts[failed->misfit_field].usual_kind}};
+        (*entry)->table = NULL;
+        return true;
+    }
+    return false;
+}
+
+int mr_bind_to_tables(struct mr_query_tables *tables, struct mr_bound_query *bound,
+                      mr_numbers *awaited)
+{
+    if (take_surveys(tables) != 0)
+        return -1;
+    while (bind(tables, bound) != 0) {
+        if (may_bind_to_true_types(tables, bound))
+            return add_surveys(tables, awaited);
+        if (!declare_usual_type(tables, bound))
+            return -1;
+    }
+    bool needs_true_types =
+        tables->planner->refutations > 0 || bound->kind == MR_DESCRIBE_STATEMENT;
+    return needs_true_types && mr_has_guessed_types(tables) ? add_surveys(tables, awaited) : 0;
+}

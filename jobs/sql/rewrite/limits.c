@@ -1,0 +1,97 @@
+#include "jobs/sql/rewrite/rewrite.h"
+
+#include "jobs/operators/window/function.h"
+
+static void limit_sort(struct mr_relation *limit)
+{
+    struct mr_relation *below = mr_input_of(limit);
+    while (below->kind == MR_PROJECT)
+        below = mr_input_of(below);
+    uint64_t rows = 0;
+    if (below->kind == MR_SORT && below->sort.limit == 0 && limit->limit.count != MR_NO_LIMIT &&
+        !__builtin_add_overflow(limit->limit.offset, limit->limit.count, &rows))
+        below->sort.limit = rows;
+}
+
+static bool is_column(const struct mr_expression *expression, mr_column_id id)
+{
+    return expression->kind == MR_COLUMN && expression->column == id;
+}
+
+/* A number that no row's is above if the condition holds, or 0 if it sets none. */
+static uint64_t highest_number(const struct mr_expression *condition, mr_column_id number)
+{
+    static const struct {
+        const char *name;
+        size_t column, bound; /* places among the arguments */
+    } forms[] = {{"<=", 0, 1}, {"<", 0, 1}, {"=", 0, 1},      {">=", 1, 0},
+                 {">", 1, 0},  {"=", 1, 0}, {"between", 0, 2}};
+    for (size_t i = 0; i < MR_COUNT(forms); i++) {
+        if (!mr_expression_calls(condition, forms[i].name) ||
+            !is_column(condition->arguments.items[forms[i].column], number))
+            continue;
+        const struct mr_expression *bound = condition->arguments.items[forms[i].bound];
+        if (bound->kind != MR_CONSTANT || bound->type.kind != MR_TYPE_NUMBER ||
+            bound->constant.is_null)
+            continue;
+        struct mr_decimal value = bound->constant.decimal;
+        if (value.scale == 0 && value.units > 0 && value.units <= INT32_MAX)
+            return (uint64_t)value.units;
+    }
+    return 0;
+}
+
+/* The first rows of a partition keep their numbers and ranks when the others are gone. */
+static bool looks_only_back(const struct mr_relation *window)
+{
+    MR_EACH(call, window->window.calls)
+        if (call->function == NULL || call->function->kind > MR_DENSE_RANK)
+            return false;
+    return true;
+}
+
+static void limit_groups(struct mr_arena *arena, struct mr_relation *window, uint64_t limit)
+{
+    mr_sort_keys keys = {0};
+    MR_EACH(column, window->window.partition)
+        *MR_PUSH(arena, keys) = (struct mr_sort_key){*column};
+    MR_EACH(key, window->window.order)
+        *MR_PUSH(arena, keys) = *key;
+    MR_EACH(column, window->window.ties)
+        *MR_PUSH(arena, keys) = (struct mr_sort_key){*column};
+    struct mr_relation *sort = mr_relation_sort(arena, mr_input_of(window), keys);
+    sort->sort.group_keys = window->window.partition.count;
+    sort->sort.limit = limit;
+    window->inputs.items[0] = sort;
+}
+
+static void limit_window(struct mr_arena *arena, const struct mr_relation *filter)
+{
+    struct mr_relation *window = mr_input_of(filter);
+    if (window->kind != MR_WINDOW || !looks_only_back(window))
+        return;
+    MR_EACH(call, window->window.calls)
+        MR_EACH(condition, filter->conditions) {
+            uint64_t limit = highest_number(*condition, call->call.result.id);
+            if (call->function->kind == MR_ROW_NUMBER && limit > 0) {
+                limit_groups(arena, window, limit);
+                return;
+            }
+        }
+}
+
+static void visit(void *context, struct mr_relation *relation)
+{
+    struct mr_plan *plan = context;
+    if (relation->kind == MR_LIMIT && relation->limit.count == 0)
+        *relation = *mr_empty_relation(plan->arena, relation->columns);
+    else if (relation->kind == MR_LIMIT && mr_plan_uses(plan, MR_GROUP_LIMIT))
+        limit_sort(relation);
+    else if (relation->kind == MR_FILTER && mr_plan_uses(plan, MR_GROUP_LIMIT))
+        limit_window(plan->arena, relation);
+}
+
+void mr_limit_sorts(struct mr_plan *plan)
+{
+    mr_plan_walk(plan, visit, plan);
+}

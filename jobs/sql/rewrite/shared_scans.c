@@ -1,0 +1,96 @@
+/* Text is read whole whichever columns are wanted. Where several scans of one large table want
+ * little of it, one shared scan writes those columns, and the others read that. */
+#include "common/format/file_format.h"
+#include "jobs/sql/rewrite/estimate.h"
+#include "jobs/sql/rewrite/rewrite.h"
+
+/* Writing a byte as a block, or reading it back, costs about as much as reading this much text. */
+#define WRITING_COST 2.0
+#define READING_COST 0.7
+#define TABLE_SIZE_MIN (32 * MR_MIB)
+
+struct search {
+    struct mr_arena *arena;
+    mr_relations scans;
+};
+
+static void find_scan(void *context, struct mr_relation *relation)
+{
+    struct search *search = context;
+    if (relation->kind == MR_SCAN && relation->scan.paths.count == 0 &&
+        relation->scan.table->format != mr_file_format_of(MR_INPUT_PARQUET))
+        *MR_PUSH(search->arena, search->scans) = relation;
+}
+
+/* The column of the shared scan for that of another, which it adds if need be. */
+static mr_column_id origin_of(struct mr_plan *plan, struct mr_relation *shared,
+                              const struct mr_relation *scan, size_t place)
+{
+    for (size_t i = 0; i < shared->columns.count; i++)
+        if (shared->scan.fields.items[i] == scan->scan.fields.items[place])
+            return shared->columns.items[i].id;
+    struct mr_typed_column column = scan->columns.items[place];
+    struct mr_column_statistics statistics = *mr_statistics_of(plan, column.id);
+    column.id = ++plan->last_id;
+    *mr_statistics_of(plan, column.id) = statistics;
+    *MR_PUSH(plan->arena, shared->columns) = column;
+    *MR_PUSH(plan->arena, shared->scan.fields) = scan->scan.fields.items[place];
+    return column.id;
+}
+
+static void renumber(void *context, struct mr_relation *relation)
+{
+    if (relation->kind == MR_SHARED)
+        relation->shared.number++;
+}
+
+static void put_first(struct mr_plan *plan, struct mr_relation *tree)
+{
+    mr_plan_walk(plan, renumber, NULL);
+    mr_relations trees = {0};
+    *MR_PUSH(plan->arena, trees) = tree;
+    MR_EACH(other, plan->trees)
+        *MR_PUSH(plan->arena, trees) = *other;
+    plan->trees = trees;
+}
+
+static void share(struct mr_plan *plan, mr_relations scans)
+{
+    struct mr_relation *shared = mr_relation_new(plan->arena, MR_SCAN, NULL, NULL);
+    shared->scan.table = scans.items[0]->scan.table;
+    shared->rows = scans.items[0]->rows;
+    mr_column_ids *origins = MR_NEW_ARRAY(plan->arena, mr_column_ids, scans.count);
+    for (size_t i = 0; i < scans.count; i++) {
+        shared->scan.wants_all_fields |= scans.items[i]->scan.wants_all_fields;
+        for (size_t place = 0; place < scans.items[i]->columns.count; place++)
+            *MR_PUSH(plan->arena, origins[i]) = origin_of(plan, shared, scans.items[i], place);
+    }
+    double uses = (double)scans.count;
+    if (mr_estimated_bytes(plan, shared) * (WRITING_COST + uses * READING_COST) >
+        (uses - 1) * (double)shared->scan.table->bytes)
+        return;
+    put_first(plan, shared);
+    for (size_t i = 0; i < scans.count; i++) {
+        scans.items[i]->kind = MR_SHARED;
+        scans.items[i]->shared.number = 0;
+        scans.items[i]->shared.origins = origins[i];
+    }
+}
+
+void mr_share_scans(struct mr_plan *plan)
+{
+    struct search search = {plan->arena};
+    mr_plan_walk(plan, find_scan, &search);
+    MR_EACH(first, search.scans) {
+        if ((*first)->kind != MR_SCAN)
+            continue;
+        const struct mr_table *table = (*first)->scan.table;
+        mr_relations same = {0};
+        MR_EACH(scan, search.scans)
+            if ((*scan)->kind == MR_SCAN && (*scan)->scan.table == table)
+                *MR_PUSH(plan->arena, same) = *scan;
+        if (same.count > 1 && same.items[0] == *first &&
+            (table->bytes >= TABLE_SIZE_MIN || plan->strategy->stages == MR_MANY_STAGES))
+            share(plan, same);
+    }
+}
