@@ -1,5 +1,6 @@
 #include "common/format/writer.h"
 
+#include "common/format/parquet/parquet_writer.h"
 #include "common/format/text/tsv_writer.h"
 
 static const struct {
@@ -7,6 +8,7 @@ static const struct {
     int (*open)(struct mr_arena *arena, const struct mr_writer_request *request,
                 struct mr_writer **writer, struct mr_error *error);
 } writers[] = {
+    {"parquet", mr_parquet_writer_open},
     {"tsv", mr_tsv_writer_open},
 };
 

@@ -12,6 +12,7 @@ struct mr_writer_request {
     bool has_header; /* where the format leaves the choice; not for a later part of one stream */
     struct mr_budget *budget; /* may be NULL */
     const char *scratch_folder;
+    struct mr_slice measure; /* for Parquet: see parquet/measure.h */
 };
 
 struct mr_writer {
@@ -19,6 +20,7 @@ struct mr_writer {
                  struct mr_error *error);
     /* Follows the last chunk, also if there was none. */
     int (*finish)(struct mr_writer *self, struct mr_buffer *into, struct mr_error *error);
+    bool has_misfit; /* why a write failed: the measure does not hold for these rows */
 };
 
 /* `format` is a name such as "tsv". The writer lives as long as `arena`. */
