@@ -6,13 +6,13 @@
 #include "common/format/json/json_format.h"
 #include "common/format/parquet/parquet_format.h"
 #include "common/format/text/text_format.h"
+#include "common/format/xlsx/xlsx_format.h"
 #include "common/graph/splits.h"
 
 static const struct mr_file_format *const formats[] = {
-    [MR_INPUT_CSV] = &mr_text_format,
-    [MR_INPUT_JSONL] = &mr_json_format,
-    [MR_INPUT_JSON] = &mr_json_format,
-    [MR_INPUT_PARQUET] = &mr_parquet_format,
+    [MR_INPUT_CSV] = &mr_text_format,  [MR_INPUT_JSONL] = &mr_json_format,
+    [MR_INPUT_JSON] = &mr_json_format, [MR_INPUT_PARQUET] = &mr_parquet_format,
+    [MR_INPUT_XLSX] = &mr_xlsx_format,
 };
 
 const struct mr_file_format *mr_file_format_of(enum mr_input_kind kind)

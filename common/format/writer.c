@@ -2,6 +2,7 @@
 
 #include "common/format/parquet/parquet_writer.h"
 #include "common/format/text/tsv_writer.h"
+#include "common/format/xlsx/xlsx_writer.h"
 
 static const struct {
     const char *name;
@@ -10,6 +11,7 @@ static const struct {
 } writers[] = {
     {"parquet", mr_parquet_writer_open},
     {"tsv", mr_tsv_writer_open},
+    {"xlsx", mr_xlsx_writer_open},
 };
 
 int mr_writer_open(struct mr_arena *arena, const char *format,

@@ -39,6 +39,7 @@ struct mr_layout {
     bool doubts_quotes;       /* a quote that spans what look like whole rows stops the job */
     bool is_mark_known;       /* the user or the data said so; it is not merely the default */
     uint64_t totals_evidence; /* what the first rows show: bits of mr_totals_evidence */
+    const char *sheet;        /* of a workbook, or "" for its only one; NULL for text */
 };
 
 static inline char mr_layout_mark(const struct mr_layout *layout, size_t column)

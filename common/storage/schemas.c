@@ -41,6 +41,7 @@ MR_SCHEMA(mr_range_schema,
 #define MR_DESCRIBED struct mr_layout
 MR_SCHEMA(mr_layout_schema,
     {MR_FIELD(encoding, OPTIONAL_TEXT)},
+    {MR_FIELD(sheet, OPTIONAL_TEXT)},
     {MR_FIELD(skip_lines, NUMBER)},
     {MR_FIELD(is_exact, BOOL)},
     {MR_FIELD(width, NUMBER)},

@@ -1,5 +1,6 @@
 #include "common/format/text/cutter.h"
 
+#include "common/format/xlsx/sheet.h"
 #include <stdlib.h>
 
 #include "common/base/counters.h"
@@ -331,5 +332,8 @@ int mr_cutter_next(struct mr_cutter *cutter, struct mr_error *error)
         (cutter->index != NULL ? cut_rows : split_row)(cutter);
     scan->bytes += (uint64_t)(splitter->at - start);
     scan->extent.lines = splitter->lines;
+    for (size_t row = 0; cutter->line_buffer.sheet != NULL && row < scan->count; row++)
+        scan->line_numbers[row] =
+            mr_sheet_row_of_line(cutter->line_buffer.sheet, scan->line_numbers[row]);
     return 1;
 }

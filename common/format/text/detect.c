@@ -292,6 +292,9 @@ static struct mr_layout layout_as_given(const struct mr_format *format)
         .pads_rows = format->pad_rows,
         .mixes_currencies = format->any_currency,
         .is_mark_known = format->decimal != MR_MARK_UNSET,
+        .sheet = format->from != MR_INPUT_XLSX ? NULL
+                 : format->sheet != NULL       ? format->sheet
+                                               : "",
     };
 }
 
@@ -325,6 +328,8 @@ const char *mr_layout_describe(struct mr_arena *arena, const struct mr_layout *l
     struct mr_buffer text = {0};
     if (layout->pattern != NULL)
         mr_buffer_append_text(&text, "cut by the pattern");
+    else if (layout->sheet != NULL)
+        mr_buffer_append_text(&text, "a workbook");
     else
         mr_buffer_format(&text, "separator %s", separator_name(arena, layout->separator));
     if (layout->header != NULL)

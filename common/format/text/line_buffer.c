@@ -1,6 +1,7 @@
 #include "common/format/text/line_buffer.h"
 
 #include "common/format/text/footer.h"
+#include "common/format/xlsx/sheet.h"
 #include "common/text/scanner.h"
 
 /* Small enough to stay in the processor's cache from the read to the last use. */
@@ -18,6 +19,9 @@ int mr_line_buffer_open(struct mr_arena *arena, const struct mr_stored_file *fil
     line_buffer->may_start_with_bom = range.begin == 0 && !layout->is_exact;
     if (layout->encoding != NULL &&
         mr_decoder_open(arena, layout->encoding, &line_buffer->decoder, error) != 0)
+        return -1;
+    if (layout->sheet != NULL && mr_sheet_open(arena, file, layout->sheet, layout->marks[0],
+                                               &line_buffer->sheet, error) != 0)
         return -1;
     return mr_source_open(arena, file, range, &line_buffer->source, error);
 }
@@ -45,8 +49,10 @@ static int read_more(struct mr_line_buffer *line_buffer, struct mr_error *error)
     size_t room = MR_RECORD_SIZE_MAX + strlen("\r\n") - buffer->size;
     size_t limit = MR_MIN(MR_MAX(READ_BYTES, buffer->size / 4), room);
     int more =
-        mr_source_read(&line_buffer->source, limit,
-                       line_buffer->decoder != NULL ? line_buffer->undecoded : buffer, error);
+        line_buffer->sheet != NULL
+            ? mr_sheet_read(line_buffer->sheet, buffer, error)
+            : mr_source_read(&line_buffer->source, limit,
+                             line_buffer->decoder != NULL ? line_buffer->undecoded : buffer, error);
     if (more < 0)
         return -1;
     line_buffer->is_drained = !more;
@@ -82,7 +88,7 @@ static bool may_be_in_footer(const struct mr_line_buffer *line_buffer)
 {
     const struct mr_source *source = &line_buffer->source;
     return stored_reach(line_buffer) > 0 &&
-           (source->codec != NULL || source->archive != NULL ||
+           (source->codec != NULL || source->archive != NULL || line_buffer->sheet != NULL ||
             source->file->size - source->offset <= stored_reach(line_buffer));
 }
 

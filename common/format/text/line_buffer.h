@@ -16,6 +16,7 @@ struct mr_line_buffer {
     bool is_whole_file;
     struct mr_buffer *buffer, *undecoded;
     struct mr_decoder *decoder;
+    struct mr_sheet *sheet; /* which gives the text, if the file is a workbook */
     bool may_start_with_bom, is_drained;
 };
 

@@ -39,7 +39,8 @@ static struct mr_slice after_lines(struct mr_slice text, uint64_t count)
 int mr_sample_load(struct mr_arena *arena, const struct mr_stored_file *file,
                    const struct mr_layout *layout, struct mr_slice *text, struct mr_error *error)
 {
-    struct mr_layout lines_only = {layout->encoding};
+    struct mr_layout lines_only = {layout->encoding, .marks = layout->marks,
+                                   .sheet = layout->sheet};
     struct mr_line_buffer line_buffer;
     if (mr_line_buffer_open(arena, file, (struct mr_range){0, file->size}, &lines_only,
                             &line_buffer, error) != 0)

@@ -1,0 +1,11 @@
+/* Writes a workbook of one sheet, with a header. Text stays text, and what a spreadsheet would
+ * change becomes text: a number of more than 15 digits, a date before March 1900. */
+#pragma once
+
+#include "common/format/writer.h"
+
+#define MR_XLSX_ROWS_MAX 1048575 /* below the header */
+
+/* It needs the request's scratch folder, and gives all its bytes when it is finished. */
+int mr_xlsx_writer_open(struct mr_arena *arena, const struct mr_writer_request *request,
+                        struct mr_writer **writer, struct mr_error *error);
