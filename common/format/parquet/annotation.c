@@ -147,13 +147,15 @@ int mr_parquet_annotate(const struct mr_thrift_struct *element, struct mr_parque
         annotation = by_converted_type(element);
     if (!suits(annotation.meaning, leaf))
         annotation = physical_types[physical].annotation;
-    if (leaf->width > MR_PARQUET_PAGE_SIZE_MAX || (leaf->width == 0) != (physical == PHYSICAL_BYTES) ||
-        annotation.scale < 0 || annotation.scale > VAST_DIGITS_MAX)
+    if (leaf->width > MR_PARQUET_PAGE_SIZE_MAX ||
+        (leaf->width == 0) != (physical == PHYSICAL_BYTES) || annotation.scale < 0 ||
+        annotation.scale > VAST_DIGITS_MAX)
         return mr_parquet_damaged(error, "its width or its scale is out of range");
     leaf->meaning = annotation.meaning;
     leaf->scale = (int)annotation.scale;
     leaf->is_utc = annotation.is_utc;
-    *type = (struct mr_type){kinds[leaf->meaning]};
+    *type = (struct mr_type){kinds[leaf->meaning],
+                             .has_zone = leaf->meaning == MEANS_TIMESTAMP && leaf->is_utc};
     return 0;
 }
 

@@ -109,7 +109,8 @@ static int put_items(struct mr_assembly *assembly, const struct mr_parquet_field
     do {
         if (assembly->json->size - assembly->row_start > MR_RECORD_SIZE_MAX)
             return mr_fail(assembly->error, MR_ERROR_INPUT,
-                           "a value is longer than the limit of %zu MiB", MR_RECORD_SIZE_MAX / MR_MIB);
+                           "a value is longer than the limit of %zu MiB",
+                           MR_RECORD_SIZE_MAX / MR_MIB);
         if ((is_map && put_key(assembly, &field->members.items[0]) != 0) ||
             put_value(assembly, &field->members.items[is_map]) != 0 ||
             (more = peek(first, assembly->error)) < 0)

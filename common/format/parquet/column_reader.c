@@ -29,7 +29,9 @@ static void follow_path(struct mr_column_reader *reader, const struct mr_parquet
                          (path.count > 0 && field->type.kind != MR_TYPE_MAP);
     reader->field = leads_nowhere ? NULL : field;
     reader->keys = path;
-    reader->type = leads_nowhere ? MR_TYPE(NULL) : path.count > 0 ? reader->column->type : field->type;
+    reader->type = leads_nowhere    ? MR_TYPE(NULL)
+                   : path.count > 0 ? reader->column->type
+                                    : field->type;
 }
 
 void mr_column_reader_open(struct mr_column_reader *reader, struct mr_file_scan *scan,
@@ -75,7 +77,8 @@ int mr_column_reader_limit(struct mr_column_reader *reader, size_t *count, struc
 }
 
 /* Empty if there is none. */
-static struct mr_slice find_key(struct mr_column_reader *reader, struct mr_slice json, const char *name)
+static struct mr_slice find_key(struct mr_column_reader *reader, struct mr_slice json,
+                                const char *name)
 {
     struct mr_json_cursor cursor = mr_json_open(json);
     for (struct mr_slice key, value; mr_json_next(&cursor, &key, &value);)
@@ -95,7 +98,8 @@ static int assemble(struct mr_column_reader *reader, struct mr_error *error)
         struct mr_slice json = mr_buffer_slice(reader->text);
         MR_EACH(key, reader->keys)
             json = find_key(reader, json, *key);
-        mr_vector_append_scalar(&reader->assembled, mr_scalar_of_json(reader->type, json, &reader->unquoted));
+        mr_vector_append_scalar(&reader->assembled,
+                                mr_scalar_of_json(reader->type, json, &reader->unquoted));
     }
     return 0;
 }

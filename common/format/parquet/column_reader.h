@@ -9,10 +9,10 @@
 struct mr_column_reader {
     const struct mr_file_column *column;
     const struct mr_parquet_field *field; /* NULL if the file lacks it */
-    bool is_as_stored; /* so the file's statistics hold for its vectors */
+    bool is_as_stored;                    /* so the file's statistics hold for its vectors */
 
     struct mr_file_scan *scan;
-    mr_texts keys; /* the end of the column's path, if that leads into a map */
+    mr_texts keys;       /* the end of the column's path, if that leads into a map */
     struct mr_type type; /* of what the field and those keys give */
     struct mr_leaf_reader **leaves;
     struct mr_assembly *assembly;

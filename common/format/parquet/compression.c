@@ -43,7 +43,8 @@ static bool expand_gzip(struct mr_slice stored, char *into, size_t size)
     for (size_t before = 0; is_sound && (stored.size != before || piece->size > 0);) {
         before = stored.size;
         piece->size = 0;
-        is_sound = mr_codec_expand(codec, &stored, MR_MIB / 8, piece, &error) == 0 && piece->size <= size;
+        is_sound =
+            mr_codec_expand(codec, &stored, MR_MIB / 8, piece, &error) == 0 && piece->size <= size;
         if (is_sound && piece->size > 0) {
             into = mempcpy(into, piece->data, piece->size);
             size -= piece->size;
@@ -91,7 +92,10 @@ static struct codec {
     [CODEC_SNAPPY] = {"Snappy", expand_snappy, "libsnappy.so.1", {"snappy_uncompress", &snappy}},
     [CODEC_GZIP] = {"gzip", expand_gzip},
     [CODEC_LZO] = {"LZO"},
-    [CODEC_BROTLI] = {"Brotli", expand_brotli, "libbrotlidec.so.1", {"BrotliDecoderDecompress", &brotli}},
+    [CODEC_BROTLI] = {"Brotli",
+                      expand_brotli,
+                      "libbrotlidec.so.1",
+                      {"BrotliDecoderDecompress", &brotli}},
     [CODEC_LZ4] = {"LZ4", expand_lz4, "liblz4.so.1", {"LZ4_decompress_safe", &lz4}},
     [CODEC_ZSTD] = {"zstd", expand_zstd},
     [CODEC_LZ4_RAW] = {"LZ4", expand_lz4_block, "liblz4.so.1", {"LZ4_decompress_safe", &lz4}},
@@ -109,6 +113,7 @@ int mr_parquet_expand(int64_t codec, struct mr_slice stored, char *into, size_t 
         return mr_fail_within(error, "its codec, %s, needs a library", row->name);
     row->library = NULL;
     if (!row->expand(stored, into, size))
-        return mr_fail(error, MR_ERROR_INPUT, "it is damaged: a page is not sound %s data", row->name);
+        return mr_fail(error, MR_ERROR_INPUT, "it is damaged: a page is not sound %s data",
+                       row->name);
     return 0;
 }

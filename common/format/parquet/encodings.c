@@ -128,8 +128,9 @@ int mr_parquet_make_plain(int64_t encoding, const struct mr_parquet_leaf *leaf,
         break;
     case ENCODING_DELTA_LENGTH_BYTE_ARRAY:
     case ENCODING_DELTA_BYTE_ARRAY:
-        is_sound |= leaf->physical >= PHYSICAL_BYTES &&
-                    take_byte_arrays(leaf, encoding == ENCODING_DELTA_BYTE_ARRAY, encoded, most, plain);
+        is_sound |=
+            leaf->physical >= PHYSICAL_BYTES &&
+            take_byte_arrays(leaf, encoding == ENCODING_DELTA_BYTE_ARRAY, encoded, most, plain);
         break;
     case ENCODING_BYTE_STREAM_SPLIT:
         is_sound |= join_streams(encoded, leaf->width, plain);

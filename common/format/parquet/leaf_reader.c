@@ -17,8 +17,9 @@ static void release(void *object)
     mr_buffer_free(&reader->gathered);
 }
 
-struct mr_leaf_reader *mr_leaf_reader_new(struct mr_arena *arena, const struct mr_parquet_file *file,
-                                          size_t leaf, size_t capacity, struct mr_zone *zone,
+struct mr_leaf_reader *mr_leaf_reader_new(struct mr_arena *arena,
+                                          const struct mr_parquet_file *file, size_t leaf,
+                                          size_t capacity, struct mr_zone *zone,
                                           struct mr_budget *budget)
 {
     struct mr_leaf_reader *reader = MR_NEW(arena, struct mr_leaf_reader);
@@ -105,8 +106,10 @@ static int start_page(struct mr_leaf_reader *reader, const struct mr_parquet_pag
         return mr_parquet_damaged(error, "a page has more values than its column");
     reader->left_in_chunk -= page->count;
     reader->left_in_page = page->count;
-    reader->definition_runs = (struct mr_runs_reader){page->definitions, mr_bits_needed(leaf->definition)};
-    reader->repetition_runs = (struct mr_runs_reader){page->repetitions, mr_bits_needed(leaf->repetition)};
+    reader->definition_runs =
+        (struct mr_runs_reader){page->definitions, mr_bits_needed(leaf->definition)};
+    reader->repetition_runs =
+        (struct mr_runs_reader){page->repetitions, mr_bits_needed(leaf->repetition)};
     reader->is_coded =
         page->encoding == ENCODING_PLAIN_DICTIONARY || page->encoding == ENCODING_RLE_DICTIONARY;
     reader->plain = page->values;
@@ -235,7 +238,8 @@ int mr_leaf_reader_read(struct mr_leaf_reader *reader, size_t count, struct mr_e
         return mr_parquet_damaged(error, "a page's levels are too few or too deep");
     reader->left_in_page -= count;
     /* A chunk of nothing but NULLs may have no dictionary to look in. */
-    if ((reader->is_coded && present > 0 ? read_coded : read_plain)(reader, present, count, error) != 0)
+    if ((reader->is_coded && present > 0 ? read_coded : read_plain)(reader, present, count,
+                                                                    error) != 0)
         return -1;
     if (reader->leaf->meaning == MEANS_NULL)
         reader->vector.nulls = memset(reader->nulls, 1, count);

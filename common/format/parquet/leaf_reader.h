@@ -29,8 +29,9 @@ struct mr_leaf_reader {
 };
 
 /* It lives as long as `arena`. `zone` and `budget` may be NULL. */
-struct mr_leaf_reader *mr_leaf_reader_new(struct mr_arena *arena, const struct mr_parquet_file *file,
-                                          size_t leaf, size_t capacity, struct mr_zone *zone,
+struct mr_leaf_reader *mr_leaf_reader_new(struct mr_arena *arena,
+                                          const struct mr_parquet_file *file, size_t leaf,
+                                          size_t capacity, struct mr_zone *zone,
                                           struct mr_budget *budget);
 void mr_leaf_reader_start(struct mr_leaf_reader *reader, const struct mr_parquet_chunk *chunk);
 /* Moves to a page that has values left. Returns 1, or 0 at the chunk's end. */

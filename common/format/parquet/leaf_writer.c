@@ -93,7 +93,8 @@ static bool put_number(const struct mr_leaf_writer *writer, struct mr_decimal nu
     mr_int128 units;
     number = number.scale > writer->scale ? mr_decimal_normalize(number) : number;
     if (number.scale > writer->scale ||
-        __builtin_mul_overflow(number.units, (mr_int128)mr_power_of_ten(writer->scale - number.scale), &units))
+        __builtin_mul_overflow(number.units,
+                               (mr_int128)mr_power_of_ten(writer->scale - number.scale), &units))
         return false;
     if (writer->width == LONG_WIDTH) {
         mr_store64(to, htobe64((uint64_t)(units >> 64)));
@@ -101,9 +102,9 @@ static bool put_number(const struct mr_leaf_writer *writer, struct mr_decimal nu
     } else {
         mr_store64(to, htole64((uint64_t)units));
     }
-    return writer->precision == 0
-               ? units == (int64_t)units
-               : mr_decimal_magnitude((struct mr_decimal){units}) < mr_power_of_ten(writer->precision);
+    return writer->precision == 0 ? units == (int64_t)units
+                                  : mr_decimal_magnitude((struct mr_decimal){units}) <
+                                        mr_power_of_ten(writer->precision);
 }
 
 static bool put_numbers(const struct mr_leaf_writer *writer, struct mr_selection rows, char *to)
@@ -114,7 +115,8 @@ static bool put_numbers(const struct mr_leaf_writer *writer, struct mr_selection
     if (vector->form != MR_FORM_INTEGERS || vector->scale != writer->scale ||
         writer->width == LONG_WIDTH || leaf->type.is_quotient) {
         for (size_t i = 0; i < rows.count; i++, to += writer->width)
-            all_fit &= put_number(writer, mr_number_to_store(leaf->type, vector, mr_selected_row(rows, i)), to);
+            all_fit &= put_number(
+                writer, mr_number_to_store(leaf->type, vector, mr_selected_row(rows, i)), to);
         return all_fit;
     }
     int64_t limit = (int64_t)mr_powers_of_ten[SHORT_DIGITS];
@@ -147,17 +149,20 @@ static void put_fixed(const struct mr_leaf_writer *writer, struct mr_selection r
     }
 }
 
-static void put_intervals(struct mr_buffer *plain, const struct mr_vector *vector, struct mr_selection rows)
+static void put_intervals(struct mr_buffer *plain, const struct mr_vector *vector,
+                          struct mr_selection rows)
 {
     for (size_t i = 0; i < rows.count; i++) {
         mr_buffer_reserve(plain, sizeof(uint32_t));
         size_t start = plain->size += sizeof(uint32_t);
         mr_print_interval(plain, vector->intervals[mr_selected_row(rows, i)]);
-        mr_store32(plain->data + start - sizeof(uint32_t), htole32((uint32_t)(plain->size - start)));
+        mr_store32(plain->data + start - sizeof(uint32_t),
+                   htole32((uint32_t)(plain->size - start)));
     }
 }
 
-static void put_texts(struct mr_buffer *plain, const struct mr_vector *vector, struct mr_selection rows)
+static void put_texts(struct mr_buffer *plain, const struct mr_vector *vector,
+                      struct mr_selection rows)
 {
     for (size_t i = 0; i < rows.count; i++) {
         struct mr_slice text = vector->texts[mr_selected_row(rows, i)];
@@ -175,7 +180,8 @@ bool mr_leaf_writer_add(struct mr_leaf_writer *writer)
     struct mr_selection rows = add_levels(writer, room);
     writer->present += rows.count;
     if (writer->width == 0) {
-        (leaf->type.kind == MR_TYPE_INTERVAL ? put_intervals : put_texts)(&writer->plain, leaf->vector, rows);
+        (leaf->type.kind == MR_TYPE_INTERVAL ? put_intervals : put_texts)(&writer->plain,
+                                                                          leaf->vector, rows);
         return true;
     }
     char *to = mr_buffer_reserve(&writer->plain, rows.count * writer->width);

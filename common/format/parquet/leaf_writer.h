@@ -8,8 +8,8 @@
 struct mr_leaf_writer {
     const struct mr_shredded_leaf *leaf;
     enum mr_physical_type physical;
-    size_t width;          /* 0 if it varies. A boolean has four bytes until it is written */
-    int scale, precision;  /* of a decimal; 0 for a plain integer */
+    size_t width;         /* 0 if it varies. A boolean has four bytes until it is written */
+    int scale, precision; /* of a decimal; 0 for a plain integer */
 
     uint64_t count, present;
     struct mr_buffer plain;

@@ -12,7 +12,8 @@ struct mr_measurer *mr_measurer_new(struct mr_arena *arena, mr_columns columns)
 {
     struct mr_measurer *measurer = MR_NEW(arena, struct mr_measurer);
     measurer->shredder = mr_shredder_new(arena, columns);
-    measurer->measures = MR_NEW_ARRAY(arena, struct mr_number_measure, measurer->shredder->leaves.count);
+    measurer->measures =
+        MR_NEW_ARRAY(arena, struct mr_number_measure, measurer->shredder->leaves.count);
     return measurer;
 }
 
@@ -24,7 +25,8 @@ bool mr_measurer_is_needed(const struct mr_measurer *measurer)
     return false;
 }
 
-struct mr_decimal mr_number_to_store(struct mr_type type, const struct mr_vector *vector, size_t row)
+struct mr_decimal mr_number_to_store(struct mr_type type, const struct mr_vector *vector,
+                                     size_t row)
 {
     struct mr_decimal number = mr_number_at(vector, row);
     return type.is_quotient ? mr_quotient_shown(number) : number;
@@ -35,7 +37,8 @@ static void add_number(struct mr_number_measure *measure, struct mr_decimal numb
     number = mr_decimal_normalize(number);
     mr_uint128 whole = mr_decimal_magnitude(number) / mr_power_of_ten(number.scale);
     measure->places = MR_MAX(measure->places, (uint8_t)number.scale);
-    while (measure->whole_digits < MR_DECIMAL_DIGITS_MAX && whole >= mr_power_of_ten(measure->whole_digits))
+    while (measure->whole_digits < MR_DECIMAL_DIGITS_MAX &&
+           whole >= mr_power_of_ten(measure->whole_digits))
         measure->whole_digits++;
     measure->is_past_64_bits |= number.units != (int64_t)number.units;
 }

@@ -1,8 +1,8 @@
 /* An exact number's places belong to its value, but a Parquet column states them once, and readers
  * expect all files of a table to agree. So the numbers of a whole result are measured first.
  *
- * A measure is a few bytes for each leaf. It depends on the values alone. That of a sample may stand
- * in for that of all rows: if they all fit it, it gives the same file. */
+ * A measure is a few bytes for each leaf. It depends on the values alone. That of a sample may
+ * stand in for that of all rows: if they all fit it, it gives the same file. */
 #pragma once
 
 #include "common/column/vector.h"
@@ -25,4 +25,5 @@ void mr_measurer_merge(struct mr_measurer *measurer, struct mr_slice measure);
 struct mr_slice mr_measurer_result(const struct mr_measurer *measurer);
 
 /* A number as a file holds it: a quotient is rounded as it prints. */
-struct mr_decimal mr_number_to_store(struct mr_type type, const struct mr_vector *vector, size_t row);
+struct mr_decimal mr_number_to_store(struct mr_type type, const struct mr_vector *vector,
+                                     size_t row);

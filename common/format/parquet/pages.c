@@ -30,7 +30,8 @@ static int fetch(struct mr_parquet_pages *pages, size_t size, struct mr_error *e
         return 0;
     mr_buffer_consume(&pages->fetched, pages->used);
     pages->used = 0;
-    size_t needed = size - pages->fetched.size, ahead = MR_MAX(FETCH_BYTES, file->storage->read_ahead / 4);
+    size_t needed = size - pages->fetched.size,
+           ahead = MR_MAX(FETCH_BYTES, file->storage->read_ahead / 4);
     uint64_t in_chunk = pages->end - MR_MIN(pages->offset, pages->end);
     size_t wanted = MR_MAX(needed, MR_MIN(MR_MAX(ahead, needed + USUAL_HEADER_SIZE), in_chunk));
     size_t step = MR_MIN(wanted, file->data_end - pages->offset);
@@ -63,7 +64,8 @@ static int take_header(struct mr_parquet_pages *pages, struct mr_thrift_struct *
 static int check_size(const struct mr_parquet_pages *pages, uint64_t size, struct mr_error *error)
 {
     if (size > MR_PARQUET_PAGE_SIZE_MAX)
-        return mr_fail(error, MR_ERROR_INPUT, "a page is damaged, or larger than the limit of %zu MiB",
+        return mr_fail(error, MR_ERROR_INPUT,
+                       "a page is damaged, or larger than the limit of %zu MiB",
                        MR_PARQUET_PAGE_SIZE_MAX / MR_MIB);
     if (pages->budget != NULL && size > pages->budget->limit)
         return mr_fail(error, MR_ERROR_USAGE, "a page of %zu MiB needs a worker with more --memory",
@@ -117,7 +119,8 @@ static int take_sized_levels(struct mr_slice *from, unsigned greatest, int64_t e
     if (greatest == 0)
         return 0;
     if (encoding != ENCODING_RLE)
-        return mr_fail(error, MR_ERROR_INPUT, "minimr cannot read its levels' encoding, BIT_PACKED");
+        return mr_fail(error, MR_ERROR_INPUT,
+                       "minimr cannot read its levels' encoding, BIT_PACKED");
     if (!take_levels(from, sizeof(uint32_t), &size) ||
         !take_levels(from, le32toh(mr_load32(size.data)), levels))
         return mr_parquet_damaged(error, "a page's levels are cut short");
@@ -136,27 +139,32 @@ static int open_first_version(struct mr_parquet_pages *pages, const struct mr_th
     if (page->is_dictionary)
         return 0;
     if (take_sized_levels(&page->values, pages->leaf->repetition,
-                          data.at[DATA_REPETITION_ENCODING].integer, &page->repetitions, error) != 0)
+                          data.at[DATA_REPETITION_ENCODING].integer, &page->repetitions,
+                          error) != 0)
         return -1;
     return take_sized_levels(&page->values, pages->leaf->definition,
                              data.at[DATA_DEFINITION_ENCODING].integer, &page->definitions, error);
 }
 
 /* Its levels are never compressed. */
-static int open_second_version(struct mr_parquet_pages *pages, const struct mr_thrift_struct *header,
-                               struct mr_parquet_page *page, struct mr_error *error)
+static int open_second_version(struct mr_parquet_pages *pages,
+                               const struct mr_thrift_struct *header, struct mr_parquet_page *page,
+                               struct mr_error *error)
 {
     struct mr_thrift_struct data = mr_thrift_open(&header->at[PAGE_DATA_V2]);
     size_t size = (size_t)header->at[PAGE_EXPANDED_SIZE].integer;
     page->count = (uint64_t)data.at[V2_VALUES].integer;
     page->encoding = data.at[V2_ENCODING].integer;
-    if (!take_levels(&page->values, (uint64_t)data.at[V2_REPETITIONS_SIZE].integer, &page->repetitions) ||
-        !take_levels(&page->values, (uint64_t)data.at[V2_DEFINITIONS_SIZE].integer, &page->definitions) ||
+    if (!take_levels(&page->values, (uint64_t)data.at[V2_REPETITIONS_SIZE].integer,
+                     &page->repetitions) ||
+        !take_levels(&page->values, (uint64_t)data.at[V2_DEFINITIONS_SIZE].integer,
+                     &page->definitions) ||
         page->repetitions.size + page->definitions.size > size)
         return mr_parquet_damaged(error, "a page's levels are cut short");
     if (data.at[V2_IS_COMPRESSED].is_present && data.at[V2_IS_COMPRESSED].integer == 0)
         return 0;
-    return expand(pages, &page->values, size - page->repetitions.size - page->definitions.size, error);
+    return expand(pages, &page->values, size - page->repetitions.size - page->definitions.size,
+                  error);
 }
 
 int mr_parquet_pages_next(struct mr_parquet_pages *pages, struct mr_parquet_page *page,

@@ -37,7 +37,8 @@ static int end_group(struct writer *writer, struct mr_buffer *into, struct mr_er
     mr_thrift_put_list(&group, GROUP_CHUNKS, MR_THRIFT_STRUCT, writer->shredder->leaves.count);
     for (size_t i = 0; i < writer->shredder->leaves.count; i++) {
         size_t start = into->size;
-        if (mr_chunk_write(writer->chunks, &writer->leaves[i], writer->offset, into, &group, &expanded, error) != 0)
+        if (mr_chunk_write(writer->chunks, &writer->leaves[i], writer->offset, into, &group,
+                           &expanded, error) != 0)
             return -1;
         writer->offset += into->size - start;
         mr_leaf_writer_clear(&writer->leaves[i]);
@@ -56,7 +57,8 @@ static void weigh_rows(const struct mr_chunk *chunk, uint64_t sizes[MR_CHUNK_ROW
     struct mr_selection selection = chunk->selection;
     for (size_t i = 0; i < selection.count; i++)
         sizes[i] = chunk->width * sizeof(int64_t);
-    for (const struct mr_vector *vector = chunk->vectors; vector < chunk->vectors + chunk->width; vector++) {
+    for (const struct mr_vector *vector = chunk->vectors; vector < chunk->vectors + chunk->width;
+         vector++) {
         for (size_t i = 0; vector->form == MR_FORM_TEXTS && i < selection.count; i++) {
             size_t row = mr_selected_row(selection, i);
             sizes[i] += mr_is_null(vector, row) ? 0 : vector->texts[row].size;
@@ -70,7 +72,8 @@ static int add_rows(struct writer *writer, const struct mr_chunk *chunk, struct 
     for (size_t i = 0; i < writer->shredder->leaves.count; i++) {
         writer->base.has_misfit = !mr_leaf_writer_add(&writer->leaves[i]);
         if (writer->base.has_misfit)
-            return mr_fail(error, MR_ERROR_INPUT, "column %s has a number with more digits than were measured",
+            return mr_fail(error, MR_ERROR_INPUT,
+                           "column %s has a number with more digits than were measured",
                            writer->leaves[i].leaf->path.items[0]);
     }
     return 0;
@@ -93,7 +96,8 @@ static int write_chunk(struct mr_writer *self, const struct mr_chunk *chunk, str
             writer->group_size += sizes[end++];
         struct mr_chunk part = {chunk->vectors, chunk->width,
                                 mr_selection_part(chunk->selection, first, end - first, room)};
-        if (add_rows(writer, &part, error) != 0 || (is_group_full(writer) && end_group(writer, into, error) != 0))
+        if (add_rows(writer, &part, error) != 0 ||
+            (is_group_full(writer) && end_group(writer, into, error) != 0))
             return -1;
     }
     return 0;
@@ -145,18 +149,24 @@ int mr_parquet_writer_open(struct mr_arena *arena, const struct mr_writer_reques
 {
     struct writer *writer = MR_NEW(arena, struct writer);
     struct mr_shredder *shredder = mr_shredder_new(arena, request->columns);
-    struct mr_number_measure *measures = MR_NEW_ARRAY(arena, struct mr_number_measure, shredder->leaves.count);
-    *writer = (struct writer){{write_chunk, finish}, request->budget, shredder,
+    struct mr_number_measure *measures =
+        MR_NEW_ARRAY(arena, struct mr_number_measure, shredder->leaves.count);
+    *writer = (struct writer){{write_chunk, finish},
+                              request->budget,
+                              shredder,
                               MR_NEW_ARRAY(arena, struct mr_leaf_writer, shredder->leaves.count),
-                              mr_chunk_writer_new(arena), mr_buffer_new(arena)};
+                              mr_chunk_writer_new(arena),
+                              mr_buffer_new(arena)};
     *opened = &writer->base;
     if (writer->budget != NULL)
         mr_budget_overdraw(writer->budget, RESERVED_BYTES);
     mr_arena_defer(arena, release, writer);
-    if (request->measure.size == shredder->leaves.count * sizeof *measures && request->measure.size > 0)
+    if (request->measure.size == shredder->leaves.count * sizeof *measures &&
+        request->measure.size > 0)
         memcpy(measures, request->measure.data, request->measure.size);
     for (size_t i = 0; i < shredder->leaves.count; i++)
-        if (mr_leaf_writer_open(&writer->leaves[i], &shredder->leaves.items[i], measures[i], error) != 0)
+        if (mr_leaf_writer_open(&writer->leaves[i], &shredder->leaves.items[i], measures[i],
+                                error) != 0)
             return -1;
     return 0;
 }

@@ -35,9 +35,10 @@ struct mr_parquet_leaf {
 struct mr_parquet_field {
     const char *name;
     struct mr_type type;
-    unsigned definition;                       /* at which it is not NULL */
-    unsigned item_definition, item_repetition; /* at which a list or a map has an item, or another */
-    MR_LIST(struct mr_parquet_field) members;  /* as those of its type */
+    unsigned definition; /* at which it is not NULL */
+    unsigned item_definition,
+        item_repetition;                      /* at which a list or a map has an item, or another */
+    MR_LIST(struct mr_parquet_field) members; /* as those of its type */
     size_t first_leaf, leaf_count;
 };
 

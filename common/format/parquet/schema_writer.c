@@ -36,7 +36,8 @@ static void put_annotation(struct mr_thrift_writer *element, int converted, int 
     mr_thrift_end(&logical);
 }
 
-static void put_name(struct mr_thrift_writer *element, int repetition, const char *name, size_t children)
+static void put_name(struct mr_thrift_writer *element, int repetition, const char *name,
+                     size_t children)
 {
     mr_thrift_put_i32(element, ELEMENT_REPETITION, repetition);
     mr_thrift_put_bytes(element, ELEMENT_NAME, mr_slice_of(name));
@@ -58,12 +59,14 @@ static void put_leaf(struct mr_thrift_writer *element, const struct mr_shredded_
     else if (field->type.kind == MR_TYPE_TIMESTAMP)
         put_timestamp(element);
     else if (leaf->physical == PHYSICAL_INT32)
-        put_annotation(element, CONVERTED_DATE, field->type.kind == MR_TYPE_DATE ? LOGICAL_DATE : LOGICAL_NULL);
+        put_annotation(element, CONVERTED_DATE,
+                       field->type.kind == MR_TYPE_DATE ? LOGICAL_DATE : LOGICAL_NULL);
 }
 
 static bool has_items(const struct mr_shredded_field *field)
 {
-    return field->members.count > 0 && field->type.kind >= MR_TYPE_LIST && field->type.kind != MR_TYPE_STRUCT;
+    return field->members.count > 0 && field->type.kind >= MR_TYPE_LIST &&
+           field->type.kind != MR_TYPE_STRUCT;
 }
 
 static void put_field(struct mr_thrift_writer *list, const struct mr_shredded_field *field,
@@ -77,7 +80,8 @@ static void put_field(struct mr_thrift_writer *list, const struct mr_shredded_fi
         put_name(&element, field->is_required ? REQUIRED : OPTIONAL, field->name,
                  has_items(field) ? 1 : field->members.count);
     if (has_items(field)) {
-        put_annotation(&element, is_map ? CONVERTED_MAP : CONVERTED_LIST, is_map ? LOGICAL_MAP : LOGICAL_LIST);
+        put_annotation(&element, is_map ? CONVERTED_MAP : CONVERTED_LIST,
+                       is_map ? LOGICAL_MAP : LOGICAL_LIST);
         mr_thrift_end(&element);
         element = mr_thrift_begin(list, 0);
         put_name(&element, REPEATED, is_map ? "key_value" : "list", field->members.count);

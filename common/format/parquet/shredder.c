@@ -18,20 +18,23 @@ static mr_texts extend(struct mr_arena *arena, mr_texts path, const char *name)
 }
 
 static struct mr_shredded_field make_field(struct mr_arena *arena, struct mr_shredder *shredder,
-                                           struct mr_column column, bool is_required, struct place place)
+                                           struct mr_column column, bool is_required,
+                                           struct place place)
 {
     enum mr_type_kind kind = column.type.kind;
     place.path = extend(arena, place.path, column.name);
     place.definition += !is_required;
-    struct mr_shredded_field field = {column.name, column.type, is_required, place.definition,
+    struct mr_shredded_field field = {column.name,          column.type,
+                                      is_required,          place.definition,
                                       place.repetition + 1, .first_leaf = shredder->leaves.count};
     if (column.type.member_count == 0)
         *MR_PUSH(arena, shredder->leaves) =
             (struct mr_shredded_leaf){column.type, place.path, place.definition, place.repetition,
                                       .is_nested = place.path.count > 1};
     if (kind == MR_TYPE_LIST || kind == MR_TYPE_MAP)
-        place = (struct place){extend(arena, place.path, kind == MR_TYPE_MAP ? "key_value" : "list"),
-                               place.definition + 1, place.repetition + 1};
+        place =
+            (struct place){extend(arena, place.path, kind == MR_TYPE_MAP ? "key_value" : "list"),
+                           place.definition + 1, place.repetition + 1};
     for (size_t i = 0; i < column.type.member_count; i++) {
         struct mr_column member = column.type.members[i];
         bool is_key = kind == MR_TYPE_MAP && i == 0;
@@ -60,7 +63,8 @@ struct mr_shredder *mr_shredder_new(struct mr_arena *arena, mr_columns columns)
 {
     struct mr_shredder *shredder = MR_NEW(arena, struct mr_shredder);
     MR_EACH(column, columns) {
-        struct mr_shredded_field field = make_field(arena, shredder, *column, false, (struct place){0});
+        struct mr_shredded_field field =
+            make_field(arena, shredder, *column, false, (struct place){0});
         *MR_PUSH(arena, shredder->root.members) = field;
     }
     MR_EACH(leaf, shredder->leaves)
@@ -74,8 +78,10 @@ static void put_levels(struct mr_shredder *shredder, const struct mr_shredded_fi
 {
     for (size_t i = 0; i < field->leaf_count; i++) {
         struct mr_shredded_leaf *leaf = &shredder->leaves.items[field->first_leaf + i];
-        mr_buffer_append(&leaf->definitions, (struct mr_slice){(const char *)&definition, sizeof definition});
-        mr_buffer_append(&leaf->repetitions, (struct mr_slice){(const char *)&repetition, sizeof repetition});
+        mr_buffer_append(&leaf->definitions,
+                         (struct mr_slice){(const char *)&definition, sizeof definition});
+        mr_buffer_append(&leaf->repetitions,
+                         (struct mr_slice){(const char *)&repetition, sizeof repetition});
     }
 }
 
@@ -83,14 +89,16 @@ static void shred_value(struct mr_shredder *shredder, const struct mr_shredded_f
                         struct mr_slice json, uint32_t repetition);
 
 /* Keys mostly come in the members' order, so the search starts at `expected`. */
-static size_t find_member(const struct mr_shredded_field *field, struct mr_slice key, size_t expected)
+static size_t find_member(const struct mr_shredded_field *field, struct mr_slice key,
+                          size_t expected)
 {
     size_t count = field->members.count;
     for (size_t i = 0; i < count; i++)
         if (mr_slice_equal(key, mr_slice_of(field->members.items[(expected + i) % count].name)))
             return (expected + i) % count;
     size_t at = 0;
-    while (at < count && !mr_utf8_equal_ignoring_case(key, mr_slice_of(field->members.items[at].name)))
+    while (at < count &&
+           !mr_utf8_equal_ignoring_case(key, mr_slice_of(field->members.items[at].name)))
         at++;
     return at;
 }
@@ -120,7 +128,9 @@ static void shred_items(struct mr_shredder *shredder, const struct mr_shredded_f
         uint32_t level = is_empty ? repetition : field->repetition;
         if (is_map)
             shred_value(shredder, first,
-                        mr_type_is_nested(first->type) ? mr_json_unquote(key, &shredder->unquoted) : key, level);
+                        mr_type_is_nested(first->type) ? mr_json_unquote(key, &shredder->unquoted)
+                                                       : key,
+                        level);
         shred_value(shredder, first + is_map, value, level);
     }
     if (is_empty)
@@ -137,7 +147,8 @@ static void shred_value(struct mr_shredder *shredder, const struct mr_shredded_f
         put_levels(shredder, field, field->definition, repetition);
         mr_vector_append_scalar(&shredder->leaves.items[field->first_leaf].values, value);
     } else {
-        (field->type.kind == MR_TYPE_STRUCT ? shred_struct : shred_items)(shredder, field, json, repetition);
+        (field->type.kind == MR_TYPE_STRUCT ? shred_struct : shred_items)(shredder, field, json,
+                                                                          repetition);
     }
 }
 
@@ -152,7 +163,8 @@ static void shred_column(struct mr_shredder *shredder, const struct mr_shredded_
     for (size_t i = 0; i < selection.count; i++) {
         size_t row = mr_selected_row(selection, i);
         mr_text_pool_clear(&shredder->unquoted);
-        shred_value(shredder, field, mr_is_null(vector, row) ? MR_EMPTY_TEXT : vector->texts[row], 0);
+        shred_value(shredder, field, mr_is_null(vector, row) ? MR_EMPTY_TEXT : vector->texts[row],
+                    0);
     }
     for (struct mr_shredded_leaf *leaf = leaves; leaf < leaves + field->leaf_count; leaf++) {
         leaf->vector = &leaf->values.vector;

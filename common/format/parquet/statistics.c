@@ -43,7 +43,8 @@ static struct mr_scalar decode(const struct mr_parquet_field *field,
     return bound;
 }
 
-struct mr_bounds mr_bounds_of(const struct mr_parquet_file *file, const struct mr_parquet_field *field,
+struct mr_bounds mr_bounds_of(const struct mr_parquet_file *file,
+                              const struct mr_parquet_field *field,
                               const struct mr_parquet_chunk *chunk, mr_column_id column)
 {
     const struct mr_parquet_leaf *leaf = &file->schema.leaves.items[field->first_leaf];
@@ -55,7 +56,8 @@ struct mr_bounds mr_bounds_of(const struct mr_parquet_file *file, const struct m
     bool is_old = !statistics.at[BOUND_MIN].is_present;
     if (can_trust(file, leaf, is_old)) {
         bounds.least = decode(field, leaf, statistics.at[is_old ? BOUND_OLD_MIN : BOUND_MIN].bytes);
-        bounds.greatest = decode(field, leaf, statistics.at[is_old ? BOUND_OLD_MAX : BOUND_MAX].bytes);
+        bounds.greatest =
+            decode(field, leaf, statistics.at[is_old ? BOUND_OLD_MAX : BOUND_MAX].bytes);
     }
     return bounds;
 }
@@ -80,8 +82,10 @@ static unsigned possible_orders(const struct mr_bounds *bounds, const struct mr_
         return BELOW | EQUAL | ABOVE;
     int low = bounds->least.is_null ? -1 : mr_scalar_compare(&bounds->least, constant);
     int high = bounds->greatest.is_null ? 1 : mr_scalar_compare(&bounds->greatest, constant);
-    unsigned orders = (low < 0 ? BELOW : 0) | (low <= 0 && high >= 0 ? EQUAL : 0) | (high > 0 ? ABOVE : 0);
-    return constant->form == MR_FORM_DOUBLES ? orders | (isnan(constant->real) ? EQUAL : ABOVE) : orders;
+    unsigned orders =
+        (low < 0 ? BELOW : 0) | (low <= 0 && high >= 0 ? EQUAL : 0) | (high > 0 ? ABOVE : 0);
+    return constant->form == MR_FORM_DOUBLES ? orders | (isnan(constant->real) ? EQUAL : ABOVE)
+                                             : orders;
 }
 
 static bool may_compare(const struct mr_expression *call, mr_bounds_list list)
@@ -90,15 +94,18 @@ static bool may_compare(const struct mr_expression *call, mr_bounds_list list)
         const char *name;
         unsigned orders, swapped;
     } comparisons[] = {
-        {"=", EQUAL, EQUAL}, {"<>", BELOW | ABOVE, BELOW | ABOVE}, {"<", BELOW, ABOVE},
-        {"<=", BELOW | EQUAL, ABOVE | EQUAL}, {">", ABOVE, BELOW}, {">=", ABOVE | EQUAL, BELOW | EQUAL},
+        {"=", EQUAL, EQUAL}, {"<>", BELOW | ABOVE, BELOW | ABOVE},
+        {"<", BELOW, ABOVE}, {"<=", BELOW | EQUAL, ABOVE | EQUAL},
+        {">", ABOVE, BELOW}, {">=", ABOVE | EQUAL, BELOW | EQUAL},
     };
     const struct mr_expression *left = call->arguments.items[0], *right = call->arguments.items[1];
     const struct mr_bounds *of_left = bounds_for(left, list), *of_right = bounds_for(right, list);
     for (size_t i = 0; i < MR_COUNT(comparisons); i++)
         if (mr_expression_calls(call, comparisons[i].name))
-            return (of_left == NULL || (possible_orders(of_left, right) & comparisons[i].orders) != 0) &&
-                   (of_right == NULL || (possible_orders(of_right, left) & comparisons[i].swapped) != 0);
+            return (of_left == NULL ||
+                    (possible_orders(of_left, right) & comparisons[i].orders) != 0) &&
+                   (of_right == NULL ||
+                    (possible_orders(of_right, left) & comparisons[i].swapped) != 0);
     return true;
 }
 

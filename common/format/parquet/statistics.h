@@ -13,7 +13,8 @@ struct mr_bounds {
 typedef MR_LIST(struct mr_bounds) mr_bounds_list;
 
 /* Of a leaf that is not repeated. Texts point into the footer. */
-struct mr_bounds mr_bounds_of(const struct mr_parquet_file *file, const struct mr_parquet_field *field,
+struct mr_bounds mr_bounds_of(const struct mr_parquet_file *file,
+                              const struct mr_parquet_field *field,
                               const struct mr_parquet_chunk *chunk, mr_column_id column);
 /* False only if no row within the bounds can pass. */
 bool mr_may_pass(const struct mr_expression *filter, mr_bounds_list bounds);

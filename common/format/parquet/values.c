@@ -101,7 +101,8 @@ static bool units_at(const struct batch *batch, size_t i, mr_int128 *units)
             return false;
         *units = *units * 256 + (unsigned char)bytes.data[at];
     }
-    return mr_decimal_magnitude((struct mr_decimal){*units}) < mr_power_of_ten(MR_DECIMAL_DIGITS_MAX);
+    return mr_decimal_magnitude((struct mr_decimal){*units}) <
+           mr_power_of_ten(MR_DECIMAL_DIGITS_MAX);
 }
 
 static bool take_short_numbers(const struct batch *batch)
@@ -207,7 +208,8 @@ static int take_timestamps(const struct batch *batch)
     int64_t *stamps = make_vector(batch, MR_FORM_INTEGERS);
     struct mr_zone *zone = batch->leaf->is_utc ? batch->values->zone : NULL;
     for (size_t i = 0; i < batch->count; i++)
-        if (!microseconds_at(batch, i, &stamps[i]) || (zone != NULL && !move_to_zone(zone, &stamps[i])))
+        if (!microseconds_at(batch, i, &stamps[i]) ||
+            (zone != NULL && !move_to_zone(zone, &stamps[i])))
             return mr_fail(batch->error, MR_ERROR_INPUT, "a timestamp is out of range");
     return 0;
 }
@@ -280,7 +282,8 @@ static int take_texts(const struct batch *batch)
         else if (meaning == MEANS_BINARY)
             *text = spell_binary(&values->pool, *text);
         else
-            return mr_fail(batch->error, MR_ERROR_INPUT, "the text %s is not UTF-8", MR_SHOW(*text));
+            return mr_fail(batch->error, MR_ERROR_INPUT, "the text %s is not UTF-8",
+                           MR_SHOW(*text));
     }
     return 0;
 }

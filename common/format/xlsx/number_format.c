@@ -49,8 +49,8 @@ struct mr_number_format mr_number_format_of_code(const char *code)
 }
 
 /* A double of days is right to about a microsecond, so the time is rounded to milliseconds. */
-static void print_moment(struct mr_buffer *into, struct mr_number_format format, bool counts_from_1904,
-                         double days)
+static void print_moment(struct mr_buffer *into, struct mr_number_format format,
+                         bool counts_from_1904, double days)
 {
     int64_t time = llround(days * (double)(MR_MICROSECONDS_A_DAY / 1000)) * 1000;
     if (!format.shows_date) {

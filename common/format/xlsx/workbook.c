@@ -36,8 +36,9 @@ static int walk(struct loader *loader, const char *name, struct mr_xml_part part
     part.owner = loader;
     int found = name != NULL ? mr_xml_part_walk(loader->file, name, part, loader->error) : 1;
     if (found == 0)
-        return mr_fail(loader->error, MR_ERROR_INPUT, "%s is not a workbook, or is damaged: it lacks %s",
-                       loader->file->path, name);
+        return mr_fail(loader->error, MR_ERROR_INPUT,
+                       "%s is not a workbook, or is damaged: it lacks %s", loader->file->path,
+                       name);
     return MR_MIN(found, 0);
 }
 
@@ -55,7 +56,9 @@ static int note_relationship(struct mr_xml_part *part, const char *name, const c
             copy_attribute(loader, attributes, "Id"), copy_attribute(loader, attributes, "Type"),
             mr_arena_format(loader->arena, "%s%s", target[0] == '/' ? "" : loader->folder,
                             target + (target[0] == '/'))};
-    return loader->relationships.count > ENTRIES_MAX ? mr_workbook_damaged(part, "there are too many parts") : 0;
+    return loader->relationships.count > ENTRIES_MAX
+               ? mr_workbook_damaged(part, "there are too many parts")
+               : 0;
 }
 
 /* With no id, the first of its type. NULL if there is none. */
@@ -94,7 +97,8 @@ static int list_sheets(struct loader *loader)
         return mr_fail(loader->error, MR_ERROR_INPUT, "%s is not an .xlsx workbook; save it as one",
                        loader->file->path);
     loader->folder = mr_arena_copy(loader->arena, mr_slice_between(main, mr_path_name(main)));
-    const char *related = mr_arena_format(loader->arena, "%s_rels/%s.rels", loader->folder, mr_path_name(main));
+    const char *related =
+        mr_arena_format(loader->arena, "%s_rels/%s.rels", loader->folder, mr_path_name(main));
     return walk(loader, related, (struct mr_xml_part){note_relationship}) != 0
                ? -1
                : walk(loader, main, (struct mr_xml_part){note_sheet});
@@ -118,17 +122,21 @@ static int choose_sheet(struct loader *loader, const char *wanted)
             walk(loader, sheet->part, (struct mr_xml_part){look_for_value}) != 0)
             return -1;
         if (loader->has_data)
-            *MR_PUSH(loader->arena, names) = mr_arena_text(loader->arena, MR_SHOW(mr_slice_of(sheet->name)));
-        if (wanted[0] == '\0' ? loader->has_data
-                              : mr_utf8_equal_ignoring_case(mr_slice_of(wanted), mr_slice_of(sheet->name)))
+            *MR_PUSH(loader->arena, names) =
+                mr_arena_text(loader->arena, MR_SHOW(mr_slice_of(sheet->name)));
+        if (wanted[0] == '\0'
+                ? loader->has_data
+                : mr_utf8_equal_ignoring_case(mr_slice_of(wanted), mr_slice_of(sheet->name)))
             *chosen = sheet->part;
     }
     if (wanted[0] != '\0' && *chosen == NULL)
-        return mr_fail(loader->error, MR_ERROR_USAGE, "%s has no sheet %s; it has %s", loader->file->path,
-                       MR_SHOW(mr_slice_of(wanted)), mr_texts_join(loader->arena, names, ", "));
+        return mr_fail(loader->error, MR_ERROR_USAGE, "%s has no sheet %s; it has %s",
+                       loader->file->path, MR_SHOW(mr_slice_of(wanted)),
+                       mr_texts_join(loader->arena, names, ", "));
     if (wanted[0] == '\0' && names.count > 1)
-        return mr_fail(loader->error, MR_ERROR_USAGE, "%s has several sheets; name one with --sheet: %s",
-                       loader->file->path, mr_texts_join(loader->arena, names, ", "));
+        return mr_fail(loader->error, MR_ERROR_USAGE,
+                       "%s has several sheets; name one with --sheet: %s", loader->file->path,
+                       mr_texts_join(loader->arena, names, ", "));
     return 0;
 }
 
@@ -138,14 +146,15 @@ static int note_style(struct mr_xml_part *part, const char *name, const char **a
     const char *id = mr_xml_attribute(attributes, "numFmtId");
     loader->is_in_styles |= strcmp(name, "cellXfs") == 0;
     if (strcmp(name, "numFmt") == 0) {
-        mr_name_add(loader->arena, &loader->format_ids, mr_slice_of(mr_arena_text(loader->arena, id)),
-                    loader->formats.count);
+        mr_name_add(loader->arena, &loader->format_ids,
+                    mr_slice_of(mr_arena_text(loader->arena, id)), loader->formats.count);
         *MR_PUSH(loader->arena, loader->formats) =
             mr_number_format_of_code(mr_xml_attribute(attributes, "formatCode"));
     } else if (strcmp(name, "xf") == 0 && loader->is_in_styles) {
         size_t own = mr_name_find(&loader->format_ids, mr_slice_of(id));
         *MR_PUSH(loader->arena, loader->workbook->styles) =
-            own != MR_NO_NAME ? loader->formats.items[own] : mr_number_format_built_in(strtoul(id, NULL, 10));
+            own != MR_NO_NAME ? loader->formats.items[own]
+                              : mr_number_format_built_in(strtoul(id, NULL, 10));
     }
     return MR_MAX(loader->formats.count, loader->workbook->styles.count) > ENTRIES_MAX
                ? mr_workbook_damaged(part, "there are too many styles")
@@ -169,8 +178,8 @@ static int end_string(struct mr_xml_part *part, const char *name)
     else if (strcmp(name, "si") == 0)
         mr_buffer_append(workbook->string_ends, (struct mr_slice){(const char *)&end, sizeof end});
     if (workbook->strings->size + workbook->string_ends->size > MR_XLSX_STRINGS_SIZE_MAX)
-        return mr_fail(part->error, MR_ERROR_INPUT, "%s has more distinct text than the limit of 1 GiB",
-                       part->file->path);
+        return mr_fail(part->error, MR_ERROR_INPUT,
+                       "%s has more distinct text than the limit of 1 GiB", part->file->path);
     return 0;
 }
 
@@ -187,19 +196,23 @@ static int check_start(const struct mr_stored_file *file, struct mr_error *error
         return 0;
     return mr_refuse_binary(file->path, bytes, error) != 0
                ? -1
-               : mr_fail(error, MR_ERROR_INPUT, "%s is not a workbook; if it is text, say --from csv", file->path);
+               : mr_fail(error, MR_ERROR_INPUT,
+                         "%s is not a workbook; if it is text, say --from csv", file->path);
 }
 
 int mr_workbook_open(struct mr_arena *arena, const struct mr_stored_file *file, const char *sheet,
                      struct mr_workbook *workbook, struct mr_error *error)
 {
     struct loader loader = {arena, file, workbook, error};
-    *workbook = (struct mr_workbook){.strings = mr_buffer_new(arena), .string_ends = mr_buffer_new(arena)};
+    *workbook =
+        (struct mr_workbook){.strings = mr_buffer_new(arena), .string_ends = mr_buffer_new(arena)};
     mr_buffer_reserve(workbook->strings, 0);
-    if (check_start(file, error) != 0 || list_sheets(&loader) != 0 || choose_sheet(&loader, sheet) != 0 ||
+    if (check_start(file, error) != 0 || list_sheets(&loader) != 0 ||
+        choose_sheet(&loader, sheet) != 0 ||
         walk(&loader, find_part(&loader, "/styles", NULL), (struct mr_xml_part){note_style}) != 0)
         return -1;
-    return walk(&loader, find_part(&loader, "/sharedStrings", NULL), (struct mr_xml_part){start_string, end_string});
+    return walk(&loader, find_part(&loader, "/sharedStrings", NULL),
+                (struct mr_xml_part){start_string, end_string});
 }
 
 bool mr_workbook_string(const struct mr_workbook *workbook, uint64_t index, struct mr_slice *text)

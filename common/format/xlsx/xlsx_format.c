@@ -21,7 +21,8 @@ static int inspect(const struct mr_inspection *inspection, struct mr_error *erro
     return 0;
 }
 
-static int open_sheet(struct mr_file_scan *scan, bool is_survey, void **reader, struct mr_error *error)
+static int open_sheet(struct mr_file_scan *scan, bool is_survey, void **reader,
+                      struct mr_error *error)
 {
     return mr_text_format.open(scan, is_survey, reader, error);
 }
