@@ -18,6 +18,11 @@ unit = declare_dependency(
   dependencies: cmocka,
 )
 
+row_rig = declare_dependency(
+  link_with: static_library('row_rig', 'unit/row_rig.c', dependencies: [jobs, cmocka]),
+  dependencies: jobs,
+)
+
 unit_tests = {
   'collector': worker,
   'date': common,
@@ -26,6 +31,7 @@ unit_tests = {
   'key': common,
   'messages': proto,
   'number_text': common,
+  'ordering': row_rig,
   'radix': common,
   'run': common,
   'scanner': common,
