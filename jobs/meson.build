@@ -46,6 +46,7 @@ jobs_sources = files(
   'operators/sort/sort.c',
   'operators/unnest.c',
   'operators/values.c',
+  'operators/sort/top_filter.c',
   'operators/window/aggregating.c',
   'operators/window/call.c',
   'operators/window/frames.c',

@@ -2,8 +2,6 @@
  * and texts are the fields of common/value/key.h; the rest are big-endian words. */
 #include "common/column/row_key.h"
 
-#include <math.h>
-
 #include "common/value/key.h"
 
 enum { NULL_FIRST, PRESENT, NULL_LAST };
@@ -28,13 +26,6 @@ MR_INLINE uint64_t take_word(struct mr_slice *key, const struct mr_key_field *fi
     uint64_t word = be64toh(mr_load64(key->data));
     *key = mr_slice_from(*key, size);
     return field->is_descending ? ~word : word;
-}
-
-static uint64_t order_of_double(double real)
-{
-    real = isnan(real) ? NAN : real + 0.0; /* one NaN, and one zero */
-    uint64_t bits = mr_load64(&real);
-    return bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
 }
 
 static double double_of_order(uint64_t order)
@@ -87,7 +78,7 @@ MR_INLINE void put_cell(struct mr_buffer *key, const struct mr_key_field *field,
         mr_key_put_decimal(key, mr_number_at(vector, row), direction_of(field));
         break;
     case MR_TYPE_DOUBLE:
-        put_word(key, field, order_of_double(vector->doubles[row]), 8);
+        put_word(key, field, mr_order_of_double(vector->doubles[row]), 8);
         break;
     case MR_TYPE_DATE:
         put_word(key, field, (uint64_t)vector->integers[row] << 32 ^ SIGN_BIT, 4);

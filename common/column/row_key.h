@@ -14,6 +14,15 @@ struct mr_key_field {
 
 typedef MR_LIST(struct mr_key_field) mr_key_fields;
 
+/* A word that sorts as the double does. */
+MR_INLINE uint64_t mr_order_of_double(double real)
+{
+    const uint64_t sign = (uint64_t)1 << 63;
+    real = __builtin_isnan(real) ? __builtin_nan("") : real + 0.0; /* one NaN, and one zero */
+    uint64_t bits = mr_load64(&real);
+    return bits & sign ? ~bits : bits | sign;
+}
+
 /* Replaces the bytes of `room`, and points `keys[i]` at the key of the i-th selected row. */
 void mr_row_keys_encode(mr_key_fields fields, const struct mr_chunk *chunk, struct mr_buffer *room,
                         struct mr_slice *keys);

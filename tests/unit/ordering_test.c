@@ -106,6 +106,20 @@ TEST(a_top_n_turns_away_only_rows_that_cannot_be_kept)
     }
 }
 
+TEST(a_top_n_by_each_type_is_right_in_whatever_order_the_rows_come)
+{
+    row_list rows = random_rows(3000);
+    for (mr_column_id round = 0; round < 4 * WIDTH; round++) {
+        struct mr_sort_key key = {1 + round / 4, round % 2, random_below(2)};
+        struct row_rig *rig = row_rig_new(MR_MIB, kinds, WIDTH);
+        rig->relation.columns = rig->input.columns;
+        *MR_PUSH(arena, rig->relation.sort.keys) = key;
+        rig->relation.sort.limit = 1 + random_below(600);
+        key.is_descending = false;
+        check_sort(rig, round % 4 < 2 ? rows : sorted_rows(rows, (mr_sort_keys){&key, 1}));
+    }
+}
+
 TEST(intervals_of_one_length_are_tied_but_keep_their_parts)
 {
     struct row_rig *rig = row_rig_new(MR_MIB, kinds, WIDTH);
@@ -167,6 +181,7 @@ int main(void)
         CASE(small_inputs_sort_by_any_keys),
         CASE(a_sort_that_spills_gives_the_same_rows),
         CASE(a_top_n_turns_away_only_rows_that_cannot_be_kept),
+        CASE(a_top_n_by_each_type_is_right_in_whatever_order_the_rows_come),
         CASE(intervals_of_one_length_are_tied_but_keep_their_parts),
         CASE(a_sort_stops_when_the_next_operator_has_enough),
         CASE(a_row_that_memory_cannot_hold_is_refused_by_its_size),
