@@ -169,8 +169,12 @@ int mr_execution_open_part(struct mr_execution *execution)
     const char *kind = execution->instance.setup.has_plain_part_names ? ""
                        : attempt->kind == MR_MAP                      ? "m-"
                                                                       : "r-";
-    const char *name = mr_arena_format(task->arena, "part-%s%05" PRIu64 "%s", kind, attempt->index,
-                                       mr_compression_suffix(execution->instance.spec.compress));
+    /* Where maps cut a result depends on the splits, and so would its compressed size, from which
+     * the next step takes its number of parts and its sample. */
+    bool stays_plain = attempt->kind == MR_MAP && !execution->assignment->destination.is_final;
+    const char *name = mr_arena_format(
+        task->arena, "part-%s%05" PRIu64 "%s", kind, attempt->index,
+        stays_plain ? "" : mr_compression_suffix(execution->instance.spec.compress));
     return mr_sink_open(task->arena, &execution->assignment->destination,
                         (struct mr_part){name, attempt->serial}, task->scratch_folder,
                         &execution->sink, task->error);

@@ -93,14 +93,16 @@ def test_more_runs_than_one_merge_can_hold_change_nothing(rng, tmp_path):
     )
 
 
-@pytest.mark.parametrize("lines", [300, 20_000])
-def test_a_pipeline_gives_the_same_parts_however_its_first_step_is_split(lines, rng, tmp_path):
+@pytest.mark.parametrize(("lines", "compress"), [(300, "none"), (20_000, "none"), (2000, "gz")])
+def test_a_pipeline_gives_the_same_parts_however_its_first_step_is_split(
+    lines, compress, rng, tmp_path
+):
     """A map-only step leaves a part for each split, and the sort that follows samples them."""
     data = b"".join(b"%x\n" % rng.getrandbits(rng.randint(1, 400)) for _ in range(lines))
     (tmp_path / "in").write_bytes(data)
     (tmp_path / "spec.yaml").write_text(
         "input: in\noutput: out\nsteps:\n"
-        f"  - {{job: grep, params: {{pattern: '{PATTERN}'}}}}\n"
+        f"  - {{job: grep, compress: {compress}, params: {{pattern: '{PATTERN}'}}}}\n"
         "  - {job: sort, reducers: 4}\n"
     )
     results = []
