@@ -78,6 +78,7 @@ common_sources = files(
   'storage/disk_output.c',
   'storage/inputs.c',
   'storage/manifest.c',
+  'storage/record_limit.c',
   'storage/s3/account.c',
   'storage/s3/http.c',
   'storage/s3/input.c',

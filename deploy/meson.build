@@ -53,6 +53,7 @@ plugin_headers = [
   'common/graph/stage.h',
   'common/storage/codec.h',
   'common/storage/layout.h',
+  'common/storage/record_limit.h',
   'common/storage/source.h',
   'common/storage/storage.h',
   'common/table/batch.h',

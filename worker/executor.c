@@ -59,6 +59,7 @@ static int start(struct executor *executor, char **arguments, struct mr_error *e
     executor->engine = (struct mr_engine){arguments[0], arguments[1],   .progress = show_progress,
                                           .say = say,   .fetch = fetch, .owner = executor};
     executor->key_path = arguments[4];
+    executor->engine.worker_memory = strtoull(arguments[5], NULL, 10);
     executor->shuffle.engine = &executor->engine;
     /* If the worker has died before this, its socket is closed, and the first read ends us. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || prctl(PR_SET_NAME, "mr-executor") != 0 ||

@@ -103,6 +103,7 @@ static struct mr_executor *start_executor(struct mr_pool *pool)
                                mr_arena_format(&executor->arena, "%" PRIu64, workspace),
                                pool->master,
                                pool->key_path,
+                               mr_arena_format(&executor->arena, "%" PRIu64, pool->memory),
                                NULL};
     executor->child = mr_child_start(pool->loop, arguments, on_frame, on_ended, executor);
     LIST_INSERT_HEAD(&pool->executors, executor, link);

@@ -137,12 +137,14 @@ static int narrow(struct mr_arena *arena, struct mr_merge *merge, mr_runs *runs,
     return 0;
 }
 
-/* Long records make large blocks. A run that is within its share of the memory needs no look. */
+/* Long records make large blocks. A run needs no look if it is within its share of the memory, or
+ * lies in memory already. */
 static size_t largest_block(mr_runs runs, size_t memory)
 {
     size_t largest = MR_RUN_BLOCK_BYTES;
     MR_EACH(run, runs) {
-        bool is_small = run->size <= memory / MR_MIN(runs.count, MR_MERGE_WIDTH_MAX);
+        bool is_small =
+            run->memory != NULL || run->size <= memory / MR_MIN(runs.count, MR_MERGE_WIDTH_MAX);
         size_t block = is_small ? 0 : mr_run_largest_block(*run);
         largest = MR_MAX(largest, block);
     }

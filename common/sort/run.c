@@ -231,19 +231,29 @@ static const struct mr_file *file_of(const struct mr_run *run, struct mr_file *o
                                                                                          : NULL;
 }
 
+/* 0 if it cannot be read. No block is empty, and a zeroed file would take a read for every head. */
+static size_t block_size_at(const struct mr_run *run, struct mr_file *opened, uint64_t at)
+{
+    struct mr_error ignored;
+    uint32_t word;
+    if (run->memory != NULL)
+        return le32toh(mr_load32(run->memory + run->offset + at));
+    const struct mr_file *file = file_of(run, opened, &ignored);
+    return file != NULL && mr_file_read(file, run->offset + at, &word, sizeof word, &ignored) == 0
+               ? le32toh(word)
+               : 0;
+}
+
 /* Damage is left for the reader, which knows whom to blame. */
 size_t mr_run_largest_block(struct mr_run run)
 {
     struct mr_file opened = {0};
-    struct mr_error ignored;
-    const struct mr_file *file = run.memory == NULL ? file_of(&run, &opened, &ignored) : NULL;
     size_t largest = 0;
-    uint32_t word;
-    for (uint64_t at = 0, size; file != NULL && at < run.size; at += BLOCK_HEAD + size) {
-        if (mr_file_read(file, run.offset + at, &word, sizeof word, &ignored) != 0 || word == 0)
-            break; /* no block is empty, and a zeroed file would take a read for every head */
-        size = le32toh(word);
-        largest = MR_MAX(largest, MR_MIN(size, run.size));
+    for (uint64_t at = 0, size; at < run.size; at += BLOCK_HEAD + size) {
+        size = block_size_at(&run, &opened, at);
+        if (size == 0 || BLOCK_HEAD + size > run.size - at)
+            break;
+        largest = MR_MAX(largest, size);
     }
     mr_file_close(&opened);
     return largest;

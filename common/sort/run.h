@@ -67,8 +67,7 @@ int mr_run_writer_finish(struct mr_run_writer *writer, mr_numbers ends, uint64_t
 int mr_runs_find(struct mr_arena *arena, const char *path, uint64_t partition, const void *origin,
                  mr_runs *runs, struct mr_error *error);
 
-/* The size of its largest block, which a reader copies whole. 0 if it needs no copy, or that cannot
- * be told. */
+/* Of the payloads of its blocks, up to the first that is damaged. */
 size_t mr_run_largest_block(struct mr_run run);
 
 /* Zero it, set `run`, and close it at the end. */

@@ -4,9 +4,8 @@
 #pragma once
 
 #include "common/storage/codec.h"
+#include "common/storage/record_limit.h"
 #include "common/storage/storage.h"
-
-#define MR_RECORD_SIZE_MAX (64 * MR_MIB)
 
 /* The lines that start in [begin, end). A compressed file can only be taken whole. */
 struct mr_range {

@@ -1,5 +1,5 @@
 /* Passes over `offset` rows and gives the next `count`, in the order of its input. A count of
- * UINT64_MAX is no limit. */
+ * MR_NO_LIMIT is no limit. */
 #pragma once
 
 #include "jobs/operators/operator.h"

@@ -102,11 +102,12 @@ static int read_stdout(struct mr_script *script)
     script->silent_ms = 0;
     if (hand_over(script, whole_lines_size(script, searched)) != 0)
         return -1;
-    if (output->size <= MR_RECORD_SIZE_MAX)
-        return 0;
-    return fail(script, mr_arena_format(script->workplace->task->arena,
-                                        "printed a line that is longer than the limit of %zu MiB",
-                                        MR_RECORD_SIZE_MAX / MR_MIB));
+    if (output->size <= mr_record_limit.size)
+        return mr_record_grows("the command's output", output->size,
+                               script->workplace->task->error);
+    return fail(script,
+                mr_arena_format(script->workplace->task->arena,
+                                "printed a line that is longer than %s", mr_record_limit_text()));
 }
 
 static int write_stdin(struct mr_script *script, struct mr_slice *unwritten)

@@ -27,16 +27,12 @@ static int finish(struct mr_operator *self)
     return 0;
 }
 
-static void ignore_progress(void *owner)
-{
-}
-
 struct row_rig *row_rig_new(size_t memory, const enum mr_type_kind *kinds, size_t width)
 {
     struct row_rig *rig = MR_NEW(arena, struct row_rig);
     *rig = (struct row_rig){
         .sink = {take, finish},
-        .context = {arena, &rig->error, &rig->budget, mr_temporary_folder(), ignore_progress},
+        .context = {arena, &rig->error, &rig->budget, mr_temporary_folder()},
         .budget = {memory},
     };
     for (size_t i = 0; i < width; i++)

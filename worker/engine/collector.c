@@ -41,6 +41,16 @@ static int spill(struct mr_collector *collector)
     return 0;
 }
 
+int mr_collector_shrink(struct mr_collector *collector, size_t size)
+{
+    if (spill(collector) != 0)
+        return -1;
+    collector->buffer.capacity = size;
+    if (collector->is_combining)
+        mr_combiner_open(&collector->combiner, &collector->buffer);
+    return 0;
+}
+
 MR_INLINE uint32_t partition_of(const struct mr_collector *collector,
                                 const struct mr_emitted *emitted)
 {

@@ -22,6 +22,8 @@ struct mr_collector {
 int mr_collector_open(struct mr_collector *collector, struct mr_execution *execution);
 /* `emitted` is as mr_emit_end leaves it. */
 int mr_collector_add(struct mr_collector *collector, struct mr_slice emitted);
+/* Spills, and from then on uses only the first `size` bytes of the workspace. */
+int mr_collector_shrink(struct mr_collector *collector, size_t size);
 int mr_collector_finish(struct mr_collector *collector);
 
 struct mr_emitted {

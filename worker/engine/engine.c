@@ -6,6 +6,7 @@
 
 #include "common/base/log.h"
 #include "worker/engine/execution.h"
+#include "worker/engine/long_records.h"
 
 #define HUGE_PAGE (2 * MR_MIB)
 /* The first pages are small, so that a tiny job does not wait for a huge one to be zeroed. */
@@ -106,6 +107,7 @@ void mr_engine_run(struct mr_engine *engine, struct mr_arena *arena,
     *execution = (struct mr_execution){
         .engine = engine, .assignment = assignment, .report = report, .started = mr_monotonic_ms()};
     *report = (struct mr_report){assignment->attempt};
+    mr_long_records_watch(execution);
     int result = run(engine, execution, arena, error);
     engine->holds_workspace |= execution->workspace_used > 0 || execution->inbox_files > 0;
     if (mr_scratch_remove(engine->scratch_folder, result == 0 ? error : &leftover) == 0 &&

@@ -21,6 +21,7 @@ struct mr_engine {
                  struct mr_error *error);
     void *owner;
 
+    size_t worker_memory;             /* its --memory, for all slots */
     bool holds_workspace, holds_heap; /* a former task has left pages there */
 };
 

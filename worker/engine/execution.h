@@ -15,13 +15,15 @@ struct mr_execution {
     size_t workspace_used; /* by fetched runs */
     uint64_t inbox_files;
     bool refutes_plan;
+    bool has_made_way, has_refused_record; /* see long_records.h */
 
     struct mr_shape shape; /* of a plain job */
     /* Where emitted records go. */
     int (*consume)(void *consumer, struct mr_slice emitted);
     void *consumer;
-    struct mr_sink sink; /* where rows go */
-    const char *path;    /* of the file that is being read */
+    struct mr_collector *collector; /* of a map that sorts */
+    struct mr_sink sink;            /* where rows go */
+    const char *path;               /* of the file that is being read */
     uint64_t bad_records;
     bool is_sampling;
     char saying[MR_SAYING_SIZE_MAX];

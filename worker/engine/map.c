@@ -1,5 +1,6 @@
 #include "common/table/reader.h"
 #include "worker/engine/collector.h"
+#include "worker/engine/long_records.h"
 
 static int reject(void *task, uint64_t line, const char *cause)
 {
@@ -36,6 +37,10 @@ static void report_reading(struct mr_execution *execution, const struct mr_reade
     work->result.input_bytes += work->end - work->begin;
     if (reader->failed_line > 0)
         report->cause = (struct mr_remark){execution->path, reader->failed_line};
+    /* A long record is the first of its batch, since the reading stopped at its end. */
+    else if (execution->has_refused_record && reader->batch.count > 0 &&
+             reader->line_buffer.text.size > mr_record_limit.usual_size)
+        report->cause = (struct mr_remark){execution->path, reader->batch.line_numbers[0]};
     mr_count(&execution->task, "MAP_INPUT_RECORDS", reader->records);
     mr_count(&execution->task, "MAP_INPUT_BYTES", work->end - work->begin);
     if (reader->dropped_totals > 0)
@@ -110,8 +115,12 @@ static int map_split(struct mr_execution *execution)
     return finish_map(execution);
 }
 
-static int collect(void *collector, struct mr_slice emitted)
+static int collect(void *consumer, struct mr_slice emitted)
 {
+    struct mr_collector *collector = consumer;
+    if (emitted.size > mr_record_limit.usual_size &&
+        mr_long_records_admit(collector->execution, emitted) != 0)
+        return -1;
     return mr_collector_add(collector, emitted);
 }
 
@@ -123,7 +132,7 @@ int mr_run_map(struct mr_execution *execution)
                    : mr_execution_finish_part(execution);
     struct mr_collector *collector = MR_NEW(execution->task.arena, struct mr_collector);
     execution->consume = collect;
-    execution->consumer = collector;
+    execution->consumer = execution->collector = collector;
     if (mr_collector_open(collector, execution) != 0 || map_split(execution) != 0 ||
         mr_collector_finish(collector) != 0)
         return -1;

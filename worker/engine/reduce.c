@@ -1,5 +1,6 @@
 #include "common/sort/merge.h"
 #include "worker/engine/execution.h"
+#include "worker/engine/long_records.h"
 
 struct grouping {
     struct mr_group group; /* first, so that a group leads back here */
@@ -77,7 +78,8 @@ int mr_run_reduce(struct mr_execution *execution)
     mr_runs runs = {0};
     struct mr_merge *merge;
     if (mr_feed_gather(execution, &execution->assignment->feeds.items[0], engine->workspace_size,
-                       &runs) != 0)
+                       &runs) != 0 ||
+        mr_long_records_prepare_merge(execution, runs) != 0)
         return -1;
     /* The inbox has the workspace, so the merge's blocks go in what that leaves of the memory. */
     int result = mr_merge_open(task->arena, context, engine->workspace_size / 3, runs, &merge);

@@ -178,7 +178,7 @@ MR_INLINE void join_byte(struct mr_json_joiner *joiner, char byte)
         end_record(joiner);
 }
 
-static void join_piece(struct mr_json_joiner *joiner)
+static void join_piece(struct mr_arena *arena, struct mr_json_joiner *joiner)
 {
     struct mr_buffer *text = joiner->pieces.text;
     mr_buffer_reserve(joiner->lines, 2 * text->size + 1);
@@ -190,8 +190,9 @@ static void join_piece(struct mr_json_joiner *joiner)
     }
     if (joiner->fault != NULL)
         return;
-    if (joiner->lines->size - joiner->whole_size > MR_RECORD_SIZE_MAX) {
-        joiner->fault = "a record is longer than the limit of 64 MiB";
+    if (joiner->lines->size - joiner->whole_size > mr_record_limit.size) {
+        joiner->fault =
+            mr_arena_format(arena, "a record is longer than %s", mr_record_limit_text());
         joiner->line = joiner->start;
     } else if (joiner->pieces.is_drained &&
                (joiner->is_in_array || joiner->is_in_string || joiner->depth > 0)) {
@@ -212,7 +213,7 @@ static int join_records(struct mr_json_records *records, struct mr_slice *text,
         if (read_pieces(&joiner->pieces, PIECE_BYTES, error) != 0)
             return -1;
         records->scan->bytes += joiner->pieces.text->size;
-        join_piece(joiner);
+        join_piece(records->scan->arena, joiner);
     }
     records->scan->extent.lines = joiner->line;
     *text = (struct mr_slice){joiner->lines->data, joiner->whole_size};

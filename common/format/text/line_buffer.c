@@ -46,8 +46,10 @@ static int decode(struct mr_line_buffer *line_buffer, struct mr_error *error)
 static int read_more(struct mr_line_buffer *line_buffer, struct mr_error *error)
 {
     struct mr_buffer *buffer = line_buffer->buffer;
-    size_t room = MR_RECORD_SIZE_MAX + strlen("\r\n") - buffer->size;
+    size_t room = mr_record_limit.size + strlen("\r\n") - buffer->size;
     size_t limit = MR_MIN(MR_MAX(READ_BYTES, buffer->size / 4), room);
+    if (mr_record_grows(line_buffer->source.file->path, buffer->size, error) != 0)
+        return -1;
     int more =
         line_buffer->sheet != NULL
             ? mr_sheet_read(line_buffer->sheet, buffer, error)
@@ -75,7 +77,7 @@ static void drop_bom(struct mr_line_buffer *line_buffer)
 
 static bool is_full(const struct mr_line_buffer *line_buffer)
 {
-    return line_buffer->buffer->size >= MR_RECORD_SIZE_MAX + strlen("\r\n");
+    return line_buffer->buffer->size >= mr_record_limit.size + strlen("\r\n");
 }
 
 /* In bytes of the file, where a character may take four times what it does in UTF-8. */
@@ -172,8 +174,8 @@ int mr_line_buffer_advance(struct mr_line_buffer *line_buffer, size_t kept, stru
     while (size == 0 && !line_buffer->is_drained) {
         line_buffer->is_overlong = is_full(line_buffer);
         if (line_buffer->is_overlong)
-            return mr_fail(error, MR_ERROR_INPUT, "a record is longer than the limit of %zu MiB%s",
-                           MR_RECORD_SIZE_MAX / MR_MIB, kept > 0 ? "; is a quote left open?" : "");
+            return mr_fail(error, MR_ERROR_INPUT, "a record is longer than %s%s",
+                           mr_record_limit_text(), kept > 0 ? "; is a quote left open?" : "");
         size_t unsearched = mr_footer_reach(line_buffer->layout) + 2;
         size_t searched =
             line_buffer->may_start_with_bom ? 0 : buffer->size - MR_MIN(buffer->size, unsearched);

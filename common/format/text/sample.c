@@ -49,8 +49,8 @@ int mr_sample_load(struct mr_arena *arena, const struct mr_stored_file *file,
         int more = mr_line_buffer_advance(&line_buffer, line_buffer.text.size, error);
         if (more < 0 && line_buffer.is_overlong)
             return mr_fail(error, MR_ERROR_INPUT,
-                           "%s: the first rows are longer than the limit of %zu MiB for a record",
-                           file->path, MR_RECORD_SIZE_MAX / MR_MIB);
+                           "%s: the first rows are longer than %s for a record", file->path,
+                           mr_record_limit_text());
         if (more < 0)
             return -1;
         *text = after_lines(line_buffer.text, layout->skip_lines);

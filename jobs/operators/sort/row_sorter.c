@@ -225,7 +225,7 @@ int mr_row_sorter_next(struct mr_row_sorter *sorter, struct mr_chunk *chunk)
         sorter->output.vectors[i] = sorter->fields->columns[format->output_fields[i]].vector;
     sorter->output.selection.count = count;
     sorter->has_given = true;
-    sorter->context->progress(sorter->context->owner);
+    mr_note_progress(sorter->context);
     *chunk = sorter->output;
     return 1;
 }

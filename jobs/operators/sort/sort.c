@@ -24,9 +24,9 @@ static int finish(struct mr_operator *self)
     struct mr_chunk chunk;
     int result = mr_row_sorter_finish(rows), more = 0;
     while (result == 0 && (more = mr_row_sorter_next(rows, &chunk)) == 1)
-        result = self->next->push(self->next, &chunk);
+        result = mr_push_on(self, chunk);
     mr_row_sorter_close(rows);
-    return result < 0 || more < 0 ? -1 : self->next->finish(self->next);
+    return result < 0 || more < 0 ? -1 : mr_finish_next(self);
 }
 
 static struct mr_top_filter *top_filter_for(struct mr_arena *arena,

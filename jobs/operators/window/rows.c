@@ -185,7 +185,7 @@ int mr_row_cursor_move(struct mr_row_cursor *cursor, uint64_t row)
     int result = view->first == block->first ? 0 : decode(rows, block, view);
     view->cursors++;
     *cursor = (struct mr_row_cursor){rows, block->first, view->chunk, view};
-    rows->context->progress(rows->context->owner);
+    mr_note_progress(rows->context);
     return result;
 }
 

@@ -3,6 +3,7 @@
  * ones cost no more than one large one. */
 #include "jobs/operators/window/window.h"
 
+#include "jobs/operators/picker.h"
 #include "jobs/operators/window/call.h"
 
 /* Batches shrink so that their results have about this much text, and start small in case. */
@@ -23,8 +24,7 @@ struct window {
 
     size_t batch_rows;
     struct mr_vector *vectors; /* of a batch: the scope's columns, then the calls' results */
-    size_t *places;            /* of the output's columns among those */
-    struct mr_chunk output;
+    struct mr_picker output;
 };
 
 static int find_ranges(struct window *window, enum mr_start_mark mark, uint64_t ahead)
@@ -65,10 +65,8 @@ static int give_batch(struct window *window, size_t first, size_t count)
     }
     size_t fitting = 1 + count * BATCH_TEXT_BYTES / text_size;
     window->batch_rows = MR_MIN(MR_MIN(fitting, 2 * window->batch_rows), MR_CHUNK_ROWS);
-    for (size_t i = 0; i < window->output.width; i++)
-        window->output.vectors[i] = window->vectors[window->places[i]];
-    window->output.selection.count = count;
-    return window->base.next->push(window->base.next, &window->output);
+    return mr_push_on(&window->base,
+                      mr_pick(&window->output, window->vectors, batch.chunk.selection));
 }
 
 /* Gives the block that begins at `*row`, and moves on. Returns as `push` does. */
@@ -106,7 +104,7 @@ static int finish(struct mr_operator *self)
     mr_row_sorter_close(window->sorter);
     if (result < 0 || more < 0 || mr_window_rows_forget(window->scope.rows, UINT64_MAX) != 0)
         return -1;
-    return self->next->finish(self->next);
+    return mr_finish_next(self);
 }
 
 static bool keys_hold(mr_sort_keys keys, mr_column_id id)
@@ -187,11 +185,7 @@ struct mr_operator *mr_window_new(struct mr_operator_context *context,
         add_call(self, call);
         *MR_PUSH(arena, known) = call->call.result;
     }
-    size_t width = window->columns.count;
     self->vectors = MR_NEW_ARRAY(arena, struct mr_vector, known.count);
-    self->output = (struct mr_chunk){MR_NEW_ARRAY(arena, struct mr_vector, width), width};
-    self->places = MR_NEW_ARRAY(arena, size_t, width);
-    for (size_t i = 0; i < width; i++)
-        self->places[i] = mr_column_place(known, window->columns.items[i].id);
+    self->output = mr_picker_of(arena, known, window->columns);
     return &self->base;
 }

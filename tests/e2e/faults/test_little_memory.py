@@ -1,0 +1,82 @@
+"""A built-in job fits the least memory and few descriptors, or says at once what does not fit."""
+
+import resource
+import subprocess
+
+import pytest
+
+from product import BUILD, mrctl, read_manifest, read_parts
+
+MIB = 1 << 20
+LEAST = ["--memory", "24M", "--slots", 1, "--max-attempts", 1]
+LONGEST_READ, LONGEST_SORTED = 4 * MIB, 2 * MIB  # in that memory
+
+
+def short_lines(rng, count):
+    return [b"%s,%d\n" % (rng.randbytes(40).hex().encode(), at) for at in range(count)]
+
+
+def long_line(rng, size):
+    return rng.randbytes(size // 2).hex().encode() + b",0\n"
+
+
+def test_a_sort_samples_long_keys_for_many_parts(rng, tmp_path):
+    lines = [rng.randbytes(125).hex().encode() + b"\n" for _ in range(120_000)]
+    (tmp_path / "in").write_bytes(b"".join(lines))
+    mrctl("run", "sort", "-i", "in", "-o", "out", "-r", 500, *LEAST, cwd=tmp_path).output()
+    parts = read_parts(tmp_path / "out")
+    is_right = b"".join(parts) == b"".join(sorted(lines))
+    assert is_right and len(parts) == 500
+    assert max(map(len, parts)) < 2 * sum(map(len, parts)) / 500
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_long_records_are_sorted_after_short_ones_have_filled_the_memory(workers, rng, tmp_path):
+    lines = short_lines(rng, 100_000)
+    for _ in range(5):
+        lines += [long_line(rng, LONGEST_SORTED - 100), *short_lines(rng, 3000)]
+    (tmp_path / "in").write_bytes(b"".join(lines))
+    options = ["-p", "reverse=true", "-r", 2, "--workers", workers, "--split-size", "10M"]
+    mrctl("run", "sort", "-i", "in", "-o", "out", *options, *LEAST, cwd=tmp_path).output()
+    is_right = b"".join(read_parts(tmp_path / "out")) == b"".join(sorted(lines, reverse=True))
+    assert is_right
+
+
+@pytest.mark.parametrize(
+    ("job", "size", "limit"),
+    [
+        ("sort", 3 * MIB, "2 MiB"),
+        ("wordcount", 3 * MIB, "2 MiB"),
+        ("sort", 20 * MIB, "4 MiB"),
+        ("grep -p pattern=a", 5 * MIB, "4 MiB"),
+        ("aggregate -p group=name", 5 * MIB, "4 MiB"),
+    ],
+)
+def test_a_record_that_cannot_fit_is_named_at_once(job, size, limit, rng, tmp_path):
+    lines = [b"name,n\n", *short_lines(rng, 30_000), long_line(rng, size), *short_lines(rng, 5)]
+    (tmp_path / "in").write_bytes(b"".join(lines))
+    result = mrctl("run", *job.split(), "-i", "in", *LEAST[:4], "--split-size", "1M", cwd=tmp_path)
+    result.assert_refused(1, "in:30002:", "a record", f"limit of {limit}", "--memory")
+
+
+def test_a_record_that_is_not_sorted_may_be_longer(rng, tmp_path):
+    line = long_line(rng, LONGEST_READ - 100)
+    (tmp_path / "in").write_bytes(b"x\n" + line + b"y\n")
+    found = mrctl("run", "grep", "-p", "pattern=,0", "-i", "in", *LEAST, cwd=tmp_path).output()
+    is_right = found == line
+    assert is_right
+
+
+def test_a_merge_is_as_narrow_as_the_descriptors_are_few(rng, tmp_path):
+    lines = short_lines(rng, 3000)
+    (tmp_path / "in").write_bytes(b"".join(lines))
+    options = ["-r", "1", "--slots", "1", "--split-size", str(sum(map(len, lines)) // 90)]
+    subprocess.run(
+        [BUILD / "mrctl", "run", "sort", "-i", "in", "-o", "out", *options],
+        cwd=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)),
+        timeout=120,
+        check=True,
+    )
+    assert read_parts(tmp_path / "out") == [b"".join(sorted(lines))]
+    assert read_manifest(tmp_path / "out")["counters"]["MERGES_TO_DISK"] > 0
