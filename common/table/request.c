@@ -42,7 +42,7 @@ static bool find_counterpart(const struct mr_layout *layout, const struct mr_lay
 static bool is_wanted(const struct mr_request *query, const struct mr_bound_request *bound,
                       size_t column)
 {
-    for (size_t i = 0; i < query->wanted.count; i++)
+    for (size_t i = 0; i < MR_MIN(query->wanted.count, bound->values.count); i++)
         if (bound->values.items[i].formula.is_column &&
             bound->values.items[i].formula.column == column)
             return true;
