@@ -24,10 +24,12 @@ row_rig = declare_dependency(
 )
 
 unit_tests = {
+  'aggregate': row_rig,
   'collector': worker,
   'date': common,
   'decimal': common,
   'heap': common,
+  'join': row_rig,
   'key': common,
   'messages': proto,
   'number_text': common,
@@ -36,6 +38,7 @@ unit_tests = {
   'run': common,
   'scanner': common,
   'sorter': common,
+  'unnest': row_rig,
   'utf8': common,
   'yaml': common,
 }
