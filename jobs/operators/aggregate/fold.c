@@ -22,7 +22,7 @@ enum {
 /* The partitions of one level. */
 struct overflow {
     struct mr_arena arena;
-    struct mr_partitions *partitions;
+    struct mr_hash_partitions *partitions;
     unsigned level;
 };
 
@@ -135,9 +135,10 @@ static int spill(struct fold *fold, const struct mr_chunk *saved)
 {
     struct overflow *overflow = fold->overflow;
     if (overflow->partitions == NULL)
-        overflow->partitions = mr_partitions_new(&overflow->arena, fold->base.context,
-                                                 fold->saved_types, overflow->level);
-    return mr_partitions_add(overflow->partitions, saved, saved->vectors, fold->plan.keys.count);
+        overflow->partitions = mr_hash_partitions_new(&overflow->arena, fold->base.context,
+                                                      fold->saved_types, overflow->level);
+    return mr_hash_partitions_add(overflow->partitions, saved, saved->vectors,
+                                  fold->plan.keys.count);
 }
 
 /* Sends states on or to disk. Their keys are in the builder already. */
@@ -272,10 +273,10 @@ static int fold_partition(struct fold *fold, struct mr_partition_reader reader)
 /* Gives the results of all that is in the table and in the current overflow. */
 static int conclude(struct fold *fold)
 {
-    struct mr_partitions *partitions = fold->overflow->partitions;
+    struct mr_hash_partitions *partitions = fold->overflow->partitions;
     if (partitions == NULL)
         return drain(fold, fold->results);
-    if (drain(fold, fold->saved) != 0 || mr_partitions_finish(partitions) != 0)
+    if (drain(fold, fold->saved) != 0 || mr_hash_partitions_finish(partitions) != 0)
         return -1;
     int status = 0;
     for (size_t i = 0; status == 0 && i < MR_HASHED_PARTITIONS; i++)

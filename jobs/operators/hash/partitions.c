@@ -15,7 +15,7 @@ struct partition {
     uint64_t size;
 };
 
-struct mr_partitions {
+struct mr_hash_partitions {
     struct mr_arena *arena;
     struct mr_operator_context *context;
     struct mr_spill *spill;
@@ -27,7 +27,7 @@ struct mr_partitions {
     struct mr_block_decoder decoder;
 };
 
-static int write_pending(struct mr_partitions *partitions, struct partition *partition)
+static int write_pending(struct mr_hash_partitions *partitions, struct partition *partition)
 {
     struct mr_chunk_builder *pending = partition->pending;
     if (pending->count == 0)
@@ -45,7 +45,8 @@ static int write_pending(struct mr_partitions *partitions, struct partition *par
                           MR_PUSH(partitions->arena, partition->blocks));
 }
 
-int mr_partitions_put(struct mr_partitions *partitions, size_t index, const struct mr_chunk *chunk)
+int mr_hash_partitions_put(struct mr_hash_partitions *partitions, size_t index,
+                           const struct mr_chunk *chunk)
 {
     struct partition *partition = &partitions->items[index];
     if (chunk->selection.count == 0)
@@ -59,8 +60,8 @@ int mr_partitions_put(struct mr_partitions *partitions, size_t index, const stru
                : 0;
 }
 
-int mr_partitions_add(struct mr_partitions *partitions, const struct mr_chunk *chunk,
-                      const struct mr_vector *keys, size_t key_count)
+int mr_hash_partitions_add(struct mr_hash_partitions *partitions, const struct mr_chunk *chunk,
+                           const struct mr_vector *keys, size_t key_count)
 {
     struct mr_selection selection = chunk->selection;
     uint64_t indexes[MR_CHUNK_ROWS];
@@ -84,13 +85,13 @@ int mr_partitions_add(struct mr_partitions *partitions, const struct mr_chunk *c
     struct mr_chunk part = *chunk;
     for (size_t i = 0; i < MR_HASHED_PARTITIONS; i++) {
         part.selection = (struct mr_selection){rows + starts[i], starts[i + 1] - starts[i]};
-        if (mr_partitions_put(partitions, i, &part) != 0)
+        if (mr_hash_partitions_put(partitions, i, &part) != 0)
             return -1;
     }
     return 0;
 }
 
-int mr_partitions_finish(struct mr_partitions *partitions)
+int mr_hash_partitions_finish(struct mr_hash_partitions *partitions)
 {
     for (size_t i = 0; i < MR_PARTITIONS; i++) {
         if (write_pending(partitions, &partitions->items[i]) != 0)
@@ -111,7 +112,7 @@ uint64_t mr_partition_reader_size(struct mr_partition_reader reader)
 
 int mr_partition_next(struct mr_partition_reader *reader, struct mr_chunk *chunk)
 {
-    struct mr_partitions *partitions = reader->partitions;
+    struct mr_hash_partitions *partitions = reader->partitions;
     for (; reader->unread != 0; reader->unread &= reader->unread - 1, reader->block = 0) {
         mr_spilled_blocks blocks = partitions->items[__builtin_ctzll(reader->unread)].blocks;
         if (reader->block == blocks.count)
@@ -128,18 +129,19 @@ int mr_partition_next(struct mr_partition_reader *reader, struct mr_chunk *chunk
 
 static void release(void *object)
 {
-    struct mr_partitions *partitions = object;
+    struct mr_hash_partitions *partitions = object;
     mr_share_resize(&partitions->share, 0);
     mr_buffer_free(&partitions->block);
     mr_block_decoder_free(&partitions->decoder);
 }
 
-struct mr_partitions *mr_partitions_new(struct mr_arena *arena, struct mr_operator_context *context,
-                                        mr_types types, unsigned level)
+struct mr_hash_partitions *mr_hash_partitions_new(struct mr_arena *arena,
+                                                  struct mr_operator_context *context,
+                                                  mr_types types, unsigned level)
 {
-    struct mr_partitions *partitions = MR_NEW(arena, struct mr_partitions);
+    struct mr_hash_partitions *partitions = MR_NEW(arena, struct mr_hash_partitions);
     size_t an_eighth_in_all = context->budget->limit / 8 / MR_PARTITIONS;
-    *partitions = (struct mr_partitions){
+    *partitions = (struct mr_hash_partitions){
         .arena = arena,
         .context = context,
         .spill = mr_spill_new(arena, mr_operator_spills(context)),

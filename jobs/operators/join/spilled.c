@@ -24,17 +24,18 @@ struct mr_spilled_join {
     const struct mr_join_plan *plan;
     unsigned level;
     struct mr_picker keys[2];
-    struct mr_partitions *sides[2];
+    struct mr_hash_partitions *sides[2];
 };
 
 struct inputs {
     struct mr_partition_reader sides[2];
 };
 
-static struct mr_partitions *partitions_of(struct mr_spilled_join *join, enum mr_join_side side)
+static struct mr_hash_partitions *partitions_of(struct mr_spilled_join *join,
+                                                enum mr_join_side side)
 {
     if (join->sides[side] == NULL)
-        join->sides[side] = mr_partitions_new(
+        join->sides[side] = mr_hash_partitions_new(
             join->arena, join->owner->context,
             mr_types_of_columns(join->arena, join->plan->inputs[side]), join->level);
     return join->sides[side];
@@ -43,26 +44,26 @@ static struct mr_partitions *partitions_of(struct mr_spilled_join *join, enum mr
 int mr_spilled_join_add(struct mr_spilled_join *join, enum mr_join_side side,
                         const struct mr_chunk *chunk)
 {
-    struct mr_partitions *partitions = partitions_of(join, side);
+    struct mr_hash_partitions *partitions = partitions_of(join, side);
     uint16_t matchable_room[MR_CHUNK_ROWS], known_room[MR_CHUNK_ROWS], room[MR_CHUNK_ROWS];
     struct mr_chunk keys = mr_pick(&join->keys[side], chunk->vectors, chunk->selection);
     keys.selection = mr_join_matchable(join->plan, &keys, matchable_room);
     struct mr_chunk part = *chunk;
     part.selection = mr_join_known(join->plan, &keys, known_room);
-    if (mr_partitions_add(partitions, &part, keys.vectors, keys.width) != 0)
+    if (mr_hash_partitions_add(partitions, &part, keys.vectors, keys.width) != 0)
         return -1;
     part.selection = mr_select_others(keys.selection, part.selection, room);
-    if (mr_partitions_put(partitions, UNKNOWN_PARTITION, &part) != 0)
+    if (mr_hash_partitions_put(partitions, UNKNOWN_PARTITION, &part) != 0)
         return -1;
     if (!mr_join_gives_unmatched(join->plan, side))
         return 0;
     part.selection = mr_select_others(chunk->selection, keys.selection, room);
-    return mr_partitions_put(partitions, LONELY_PARTITION, &part);
+    return mr_hash_partitions_put(partitions, LONELY_PARTITION, &part);
 }
 
 int mr_spilled_join_end_side(struct mr_spilled_join *join, enum mr_join_side side)
 {
-    return mr_partitions_finish(partitions_of(join, side));
+    return mr_hash_partitions_finish(partitions_of(join, side));
 }
 
 /* Returns 1 if it stopped because the table is full. */
