@@ -72,8 +72,8 @@ static struct mr_inferred insist(const struct mr_cell_reader *reader, struct mr_
     return value;
 }
 
-/* What all tasks must agree on is the plan's to know: a column's currency, and whether it is exact.
- */
+/* What all tasks must agree on is the plan's to know: whether a column is exact, whether its times
+ * are instants, and its currency. */
 static bool surprises_plan(const struct mr_cell_reader *reader, struct mr_type type,
                            const struct mr_inferred *value)
 {
@@ -82,6 +82,8 @@ static bool surprises_plan(const struct mr_cell_reader *reader, struct mr_type t
         return false;
     if (value->status == MR_CELL_INEXACT && type.kind == MR_TYPE_NUMBER)
         return true;
+    if (value->moment.has_offset && !reader->is_declared)
+        return !type.has_zone;
     return found != MR_NO_CURRENCY && found != reader->currency &&
            (reader->currency == MR_NO_CURRENCY || !reader->is_declared);
 }

@@ -87,6 +87,7 @@ static struct mr_type type_of(struct mr_arena *arena, struct mr_findings *findin
         if (is_in_map && members.count > 1)
             qsort(members.items, members.count, sizeof *members.items, compare_names);
     }
+    type.has_zone = type.kind == MR_TYPE_TIMESTAMP && finding->has_offsets;
     type.members = members.items;
     type.member_count = members.count;
     return type;

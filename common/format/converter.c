@@ -5,7 +5,8 @@
 #include "common/text/scanner.h"
 
 /* A row's scale is WIDE if its number is among the decimals. */
-enum { WIDE = 31, SPELLING_SLOTS = 1 << 16 };
+enum { WIDE = 31 };
+enum { SPELLING_SLOTS = 1 << 16, SPELLING_SLOTS_OF_A_SMALL_FILE = 1 << 12 };
 #define INTEGER_LIMIT INT64_C(1000000000000000000)
 
 void mr_converter_init(struct mr_converter *converter, struct mr_file_scan *scan,
@@ -106,10 +107,12 @@ static void check_spellings(struct mr_converter *converter, size_t count,
 {
     struct mr_file_scan *scan = converter->reader.scan;
     const struct mr_scan_listener *listener = &scan->request->listener;
+    size_t slots =
+        scan->file->stored.size > SPELLING_SLOTS ? SPELLING_SLOTS : SPELLING_SLOTS_OF_A_SMALL_FILE;
     const char *clash = converter->column->facts->two_spellings;
     for (size_t row = 0; clash == NULL && converter->scales_seen > 1 && row < count; row++) {
         if (!mr_is_null(vector, row) && scan->faults[row].kind == MR_NO_FAULT)
-            mr_spellings_add(scan->arena, &converter->spellings, SPELLING_SLOTS,
+            mr_spellings_add(scan->arena, &converter->spellings, slots,
                              number_as_read(converter, row));
         clash = converter->spellings.clash;
     }
@@ -251,7 +254,7 @@ static void convert_timestamps(struct mr_converter *converter, size_t count,
 {
     const struct mr_slice *cells = converter->cells;
     int64_t *times = vector->integers;
-    bool is_utc = converter->reader.layout->time_zone == NULL;
+    bool is_utc = converter->column->type.has_zone && converter->reader.layout->time_zone == NULL;
     for (size_t row = 0; row < count; row++) {
         struct mr_scalar value;
         if (MR_UNLIKELY(!mr_plain_timestamp(cells[row], is_utc, &times[row])))

@@ -113,6 +113,7 @@ void mr_finding_declare(struct mr_findings *findings, struct mr_finding *finding
     finding->counts[type.kind]++;
     finding->total++;
     finding->is_declared = true;
+    finding->has_offsets |= type.has_zone;
     if (type.kind == MR_TYPE_LIST) {
         mr_finding_declare(findings, mr_finding_part(findings, &finding->item),
                            type.members[0].type);
@@ -144,6 +145,7 @@ static void merge_values(struct mr_findings *findings, struct mr_finding *into,
         into->counts[kind] += later->counts[kind];
     }
     into->total += later->total;
+    into->has_offsets |= later->has_offsets;
     into->is_declared |= later->is_declared;
     mr_finding_add_currency(into, later->currency);
     into->has_several_currencies |= later->has_several_currencies;
@@ -189,6 +191,7 @@ void mr_pack_finding(struct mr_buffer *into, const struct mr_finding *finding)
     }
     mr_pack_number(into, finding->currency);
     mr_pack_number(into, finding->has_several_currencies);
+    mr_pack_number(into, finding->has_offsets);
     mr_pack_number(into, finding->is_declared);
     mr_pack_number(into, finding->has_twins);
     pack_part(into, finding->item);
@@ -226,6 +229,7 @@ static struct mr_finding *unpack(struct mr_unpacker *from, uint64_t lines, int d
     }
     finding->currency = (mr_currency)mr_unpack_at_most(from, UINT32_MAX);
     finding->has_several_currencies = mr_unpack_number(from);
+    finding->has_offsets = mr_unpack_number(from);
     finding->is_declared = mr_unpack_number(from);
     finding->has_twins = mr_unpack_number(from);
     struct mr_finding **parts[] = {&finding->item, &finding->key, &finding->value};

@@ -37,6 +37,7 @@ struct mr_finding {
     bool is_declared; /* by a file, so it stays a struct however many fields it has */
     mr_currency currency;
     bool has_several_currencies;
+    bool has_offsets; /* some time had one, so the column's times are instants */
     struct mr_spellings spellings;
 
     MR_LIST(struct mr_finding *) fields; /* of structs, in the order of their first appearance */

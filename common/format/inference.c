@@ -31,22 +31,27 @@ static struct mr_inferred infer_word(struct mr_slice cell)
     return (struct mr_inferred){MR_TYPE_TEXT};
 }
 
+/* A telephone number may be written in groups, as in +33 612 345 678. */
+static bool is_code(struct mr_slice cell, const struct mr_amount *amount)
+{
+    return mr_cell_is_code(cell) ||
+           (cell.data[0] == '+' && mr_slice_holds(cell, ' ') && amount->currency == MR_NO_CURRENCY);
+}
+
 struct mr_inferred mr_infer(const struct mr_layout *layout, size_t column, struct mr_slice cell)
 {
     if (cell.size > VALUE_SIZE_MAX || !has_digit(cell))
         return infer_word(cell);
-    if (mr_cell_is_code(cell))
-        return (struct mr_inferred){MR_KIND_CODE};
     struct mr_inferred inferred = {MR_TYPE_NUMBER};
     inferred.status = mr_cell_read_number(layout, column, cell, &inferred.amount);
     if (inferred.status == MR_CELL_INEXACT)
         inferred.kind = MR_TYPE_DOUBLE;
     if (inferred.status != MR_CELL_MALFORMED)
-        return inferred;
+        return is_code(cell, &inferred.amount) ? (struct mr_inferred){MR_KIND_CODE} : inferred;
     inferred = (struct mr_inferred){MR_TYPE_TEXT};
     enum mr_cell_status status = mr_cell_read_moment(layout, cell, &inferred.moment);
     if (status == MR_CELL_MALFORMED || inferred.moment.has_unknown_zone)
-        return inferred;
+        return (struct mr_inferred){MR_TYPE_TEXT};
     inferred.status = status;
     inferred.kind = inferred.moment.precision > MR_TO_DAY ? MR_TYPE_TIMESTAMP : MR_TYPE_DATE;
     return inferred;
@@ -65,10 +70,12 @@ void mr_survey_cell(struct mr_findings *findings, struct mr_finding *finding,
         kind = MR_TYPE_DATE;
     } else if (mr_plain_timestamp(cell, true, &units)) {
         kind = MR_TYPE_TIMESTAMP;
+        finding->has_offsets |= cell.data[cell.size - 1] == 'Z';
     } else {
         struct mr_inferred inferred = mr_infer(layout, column, cell);
         kind = inferred.kind;
         number = inferred.amount.number;
+        finding->has_offsets |= inferred.moment.has_offset;
         if (!layout->mixes_currencies)
             mr_finding_add_currency(finding, inferred.amount.currency);
     }

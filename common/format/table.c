@@ -132,8 +132,7 @@ static int declare_types(struct opening *opening, struct mr_error *error)
     struct mr_table *table = opening->table;
     MR_EACH(declared, table->source->types) {
         size_t place = find_column(table, declared->name);
-        if (place == MR_NO_NAME &&
-            (table->is_certain || (table->is_inspected && table->options.from == MR_INPUT_CSV)))
+        if (place == MR_NO_NAME && !table->may_lack_columns)
             return refuse_declared(opening, declared->name, error);
         if (place == MR_NO_NAME) { /* it may come later than the sample */
             place = table->columns.count;
@@ -165,6 +164,8 @@ static int conclude(struct opening *opening, struct mr_error *error)
     }
     table->is_certain = table->source->surveys.count > 0 ||
                         (table->is_inspected && opening->files_read == table->files.count);
+    table->may_lack_columns =
+        !table->is_certain && (!table->is_inspected || !table->format->inspects_columns);
     mr_findings_conclude(opening->arena, findings, &table->columns, &opening->facts);
     return 0;
 }

@@ -68,9 +68,10 @@ struct mr_table {
     /* The rest is only for the plan, and is not packed. */
     const struct mr_table_source *source;
     mr_table_files files;
-    bool is_inspected;    /* all files have been opened */
-    uint64_t bytes, rows; /* estimates that depend on the files alone; bytes are as expanded */
-    mr_texts notes;       /* for the user; a warning starts with "warning: " */
+    bool may_lack_columns; /* a survey could find more, or more fields */
+    bool is_inspected;     /* all files have been opened */
+    uint64_t bytes, rows;  /* estimates that depend on the files alone; bytes are as expanded */
+    mr_texts notes;        /* for the user; a warning starts with "warning: " */
 };
 
 /* The table borrows `source`. Where a filter on folders could spare files, only one is opened. */

@@ -6,8 +6,6 @@
 #include "common/format/json/values.h"
 #include "common/text/utf8.h"
 
-enum { FILES_SAMPLED = 8 };
-
 struct json_reader {
     struct mr_file_scan *scan;
     struct mr_json_records records;
@@ -161,8 +159,11 @@ static int survey_json(void *opened, struct mr_findings *findings, struct mr_err
 }
 
 const struct mr_file_format mr_json_format = {
-    "JSON",        (const char *const[]){".jsonl", ".ndjson", ".json", NULL},
-    FILES_SAMPLED, inspect,
-    open_json,     read_json,
-    survey_json,
+    .name = "JSON",
+    .endings = (const char *const[]){".jsonl", ".ndjson", ".json", NULL},
+    .files_sampled = 8,
+    .inspect = inspect,
+    .open = open_json,
+    .read = read_json,
+    .survey = survey_json,
 };

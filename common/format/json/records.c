@@ -119,6 +119,7 @@ static void end_record(struct mr_json_joiner *joiner)
 {
     if (joiner->lines->size == joiner->whole_size)
         return;
+    joiner->lines->size -= joiner->lines->data[joiner->lines->size - 1] == ' ';
     joiner->lines->data[joiner->lines->size++] = '\n';
     joiner->whole_size = joiner->lines->size;
     mr_buffer_append(joiner->starts,

@@ -1,5 +1,6 @@
 /* Checks JSON while passing over it. Every byte of a record is checked, wanted or not, so whether
- * a record is broken never depends on the query.
+ * a record is broken never depends on the query. That is why this is not simdjson: its fast reader
+ * leaves skipped values unchecked, and made to check them it has half of this one's speed.
  *
  * The text is padded, and a line end lies ahead, which no value can hold. Each function returns
  * what follows the thing at `at`, or NULL if that is broken. Besides JSON, they take the NaN and

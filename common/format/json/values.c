@@ -7,6 +7,7 @@ static mr_value_kind kind_of_string(const struct mr_layout *layout, struct mr_sl
                                     struct mr_finding *finding)
 {
     struct mr_inferred inferred = mr_infer(layout, 0, text);
+    finding->has_offsets |= inferred.moment.has_offset;
     switch (inferred.kind) {
     case MR_TYPE_NULL:
         return MR_KIND_NO_VALUE;

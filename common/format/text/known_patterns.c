@@ -1,5 +1,7 @@
 #include "common/format/text/known_patterns.h"
 
+#include "common/format/text/recorded_types.h"
+
 #define QUOTED "(?:[^\"\\\\]++|\\\\.)*+"
 #define PROTOCOL "[A-Z]++/[0-9.]++"
 
@@ -12,8 +14,9 @@ static const char combined[] =
     "(?<status>[0-9]++|-) (?<bytes>[0-9]++|-)"
     "(?: \"(?<referrer>" QUOTED ")\" \"(?<agent>" QUOTED ")\"(?: .*+)?)? *+$";
 
-static const char *combined_types[] = {"text", "text",   "timestamp", "text", "text",
-                                       "text", "number", "number",    "text", "text"};
+static const char *combined_types[] = {
+    "text", "text", MR_RECORDED_INSTANT, "text", "text", "text", "number", "number",
+    "text", "text"};
 
 const char *mr_known_pattern(const char *text)
 {

@@ -35,6 +35,8 @@ const char *mr_record_type(struct mr_arena *arena, struct mr_type type)
 
 static struct mr_type plain_type(struct mr_arena *arena, struct mr_slice name)
 {
+    if (mr_slice_equal(name, mr_slice_of(MR_RECORDED_INSTANT)))
+        return MR_INSTANT_TYPE;
     for (struct mr_type type = MR_TYPE(NULL); type.kind < MR_TYPE_TEXT; type.kind++)
         if (mr_slice_equal(name, mr_slice_of(mr_type_name(arena, type))))
             return type;

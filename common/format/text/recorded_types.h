@@ -6,6 +6,9 @@
 
 #include "common/column/type.h"
 
+/* Of times that are written with their offsets, which those of a result are not. */
+#define MR_RECORDED_INSTANT "timestamptz"
+
 const char *mr_record_type(struct mr_arena *arena, struct mr_type type);
 /* What is not understood is text, as which any cell can be read. */
 struct mr_type mr_recorded_type(struct mr_arena *arena, const char *record);

@@ -10,7 +10,7 @@
 #include "common/format/text/recorded_types.h"
 #include "common/text/decoder.h"
 
-enum { LAYOUTS_DESCRIBED = 5, FILES_SAMPLED = 8 };
+enum { LAYOUTS_DESCRIBED = 5 };
 
 /* A name for each column, no two alike in any letter case. As in DuckDB, one without a name is
  * column0 or column07, and a second `a` is a_1. */
@@ -241,5 +241,12 @@ static int survey_text(void *opened, struct mr_findings *findings, struct mr_err
 }
 
 const struct mr_file_format mr_text_format = {
-    "text", (const char *const[]){NULL}, FILES_SAMPLED, inspect, open_text, read_text, survey_text,
+    .name = "text",
+    .endings = (const char *const[]){NULL},
+    .files_sampled = 8,
+    .inspects_columns = true,
+    .inspect = inspect,
+    .open = open_text,
+    .read = read_text,
+    .survey = survey_text,
 };
