@@ -1,11 +1,17 @@
 #include "common/format/survey.h"
 
+enum { FURTHER = 16 };
+
 /* What follows a fatal row would be misread, and so would its types. */
-static int check_batch(struct mr_file_scan *scan, const struct mr_findings *findings,
-                       struct mr_error *error)
+static int check_batch(struct mr_file_scan *scan, struct mr_file_survey *survey,
+                       const struct mr_findings *findings, struct mr_error *error)
 {
     for (size_t row = 0; scan->fault_count > 0 && row < scan->count; row++) {
         const struct mr_row_fault *fault = &scan->faults[row];
+        if (fault->kind != MR_NO_FAULT && survey->first_cause == NULL) {
+            survey->first_cause = mr_arena_text(findings->arena, fault->cause);
+            survey->first_bad_line = scan->line_numbers[row];
+        }
         if (fault->kind == MR_FAULT_FATAL) {
             scan->failed_line = scan->line_numbers[row];
             return mr_fail(error, fault->error_kind, "%s", fault->cause);
@@ -26,14 +32,15 @@ static int read_batches(struct mr_file_scan *scan, struct mr_file_survey *survey
     for (bool is_enough = false; !is_enough;) {
         mr_file_scan_clear(scan);
         int more = format->survey(reader, findings, error);
-        if (more < 0 || check_batch(scan, findings, error) != 0)
+        if (more < 0 || check_batch(scan, survey, findings, error) != 0)
             return -1;
         if (listener->progress != NULL)
             listener->progress(listener->owner);
         survey->rows += scan->count;
         survey->is_whole = more == 0;
-        /* A sample of nothing but titles or bad records would give no columns to bind. */
-        is_enough = more == 0 || (scan->bytes > survey->limit && findings->root.fields.count > 0);
+        /* A sample of nothing but bad records gives no columns, so it looks further. */
+        uint64_t looked = findings->root.fields.count > 0 ? scan->bytes : scan->bytes / FURTHER;
+        is_enough = more == 0 || looked > survey->limit;
     }
     return 0;
 }

@@ -11,6 +11,8 @@ struct mr_file_survey {
     /* The outcome, also of a failure. */
     struct mr_extent extent;
     uint64_t rows, bytes, failed_line;
+    const char *first_cause; /* of a bad record, in the findings' arena; or NULL */
+    uint64_t first_bad_line;
     bool is_whole; /* it met the range's end */
 };
 

@@ -17,7 +17,8 @@ struct opening {
     struct mr_findings sample;
     mr_columns_facts facts;
     uint64_t sampled_rows, sampled_bytes;
-    size_t files_read; /* to their end */
+    const char *bad_record; /* the sample's first */
+    size_t files_read;      /* to their end */
 };
 
 static int sample_file(struct opening *opening, struct mr_table_file file, uint64_t limit,
@@ -32,6 +33,10 @@ static int sample_file(struct opening *opening, struct mr_table_file file, uint6
         return survey.failed_line == 0
                    ? -1
                    : mr_fail_within(error, "%s:%" PRIu64, file.stored.path, survey.failed_line);
+    if (survey.first_cause != NULL && opening->bad_record == NULL)
+        opening->bad_record =
+            mr_arena_format(&opening->scratch, "%s:%" PRIu64 ": %s", file.stored.path,
+                            survey.first_bad_line, survey.first_cause);
     opening->sampled_rows += survey.rows;
     opening->sampled_bytes += survey.is_whole ? mr_file_weight(&file.stored) : survey.bytes;
     opening->files_read += survey.is_whole;
@@ -57,6 +62,8 @@ static int inspect_and_sample(struct opening *opening, mr_table_files files, str
         if (sample_file(opening, filled.items[i * filled.count / count],
                         SAMPLE_BYTES / (is_small ? 1 : count), error) != 0)
             return -1;
+    if (opening->sample.root.fields.count == 0 && opening->bad_record != NULL)
+        return mr_fail(error, MR_ERROR_INPUT, "%s", opening->bad_record);
     return mr_findings_check(&opening->sample, error);
 }
 

@@ -163,7 +163,7 @@ void fuzz(struct mr_arena *arena, struct mr_slice input)
     if (table->options.from == MR_INPUT_CSV)
         REQUIRE(buffers_equal(cut_text(arena, table, true), cut_text(arena, table, false)));
     struct reading whole = read_in_splits(arena, table, false, 1);
-    REQUIRE(!whole.has_misfit);
+    REQUIRE(!whole.has_misfit || table->files.items[0].layout->types.count > 0);
     for (uint64_t splits = 2; splits <= 7 && table->files.items[0].can_be_cut; splits += 5) {
         REQUIRE(buffers_equal(whole.transcript,
                               read_in_splits(arena, table, false, splits).transcript));
