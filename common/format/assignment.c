@@ -39,8 +39,8 @@ static size_t add_layout(struct mr_arena *arena, const struct mr_layout *layout,
     return place;
 }
 
-int mr_table_assign(struct mr_arena *arena, const struct mr_table *table, uint64_t slots,
-                    struct mr_stage *stage, mr_texts *notes, struct mr_error *error)
+int mr_table_assign(struct mr_arena *arena, const struct mr_table *table, struct mr_stage *stage,
+                    mr_texts *notes, struct mr_error *error)
 {
     mr_table_files files;
     struct mr_name_index known = {0};

@@ -85,9 +85,9 @@ int mr_table_prune(struct mr_arena *arena, const struct mr_table *table, mr_type
                    struct mr_error *error);
 
 /* Gives a stage the files that may hold rows, and their layouts, ready to be cut into splits. It
- * adds to `notes`, also if a file that cannot be cut will leave some of the slots idle. */
-int mr_table_assign(struct mr_arena *arena, const struct mr_table *table, uint64_t slots,
-                    struct mr_stage *stage, mr_texts *notes, struct mr_error *error);
+ * may add to `notes`. */
+int mr_table_assign(struct mr_arena *arena, const struct mr_table *table, struct mr_stage *stage,
+                    mr_texts *notes, struct mr_error *error);
 
 /* A range of one file, or several whole files. */
 struct mr_table_split {

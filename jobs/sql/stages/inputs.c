@@ -61,8 +61,7 @@ static void find_scans(struct start *start, struct mr_relation *relation)
 int mr_split_table(struct mr_planner *planner, const struct mr_table *table, struct mr_stage *stage)
 {
     mr_texts notes = {0};
-    if (mr_table_assign(planner->task->arena, table, planner->cluster_slots, stage, &notes,
-                        planner->task->error) != 0)
+    if (mr_table_assign(planner->task->arena, table, stage, &notes, planner->task->error) != 0)
         return -1;
     MR_EACH(note, notes)
         mr_plan_note(planner, *note);
