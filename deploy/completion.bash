@@ -23,6 +23,7 @@ _minimr_words() {
         ((COMP_CWORD > 1)) || { _minimr_topics "$program" 1; return; }
         command=("${COMP_WORDS[1]}")
         [[ ${command[0]} != pipe ]] || job_at=3
+        [[ ${command[0]} != sql ]] || job_at=1
     fi
     if [[ $current == -* ]]; then
         "$program" "${command[@]}" --help | _minimr_options ""
@@ -35,7 +36,7 @@ _minimr_words() {
     elif ((COMP_CWORD == job_at)); then
         case ${command[0]:-} in
         run | submit | pipe) _minimr_topics "$program" 2 ;;
-        help) _minimr_topics "$program" 1 && _minimr_topics "$program" 2 ;;
+        help) { _minimr_topics "$program" 1 && _minimr_topics "$program" 2; } | sort -u ;;
         esac
     fi
 }

@@ -120,6 +120,7 @@ jobs_sources = files(
   'sql/task/program.c',
   'sql/task/sinks.c',
   'sql/task/sources.c',
+  'sql/syntax/views.c',
   'stage.c',
   'stream/aggregator.c',
   'stream/archive.c',

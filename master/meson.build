@@ -76,6 +76,14 @@ mrctl_sources = files(
   'mrctl/result.c',
   'mrctl/run_folder.c',
   'mrctl/show.c',
+  'mrctl/sql/aligned.c',
+  'mrctl/sql/command.c',
+  'mrctl/sql/editor.c',
+  'mrctl/sql/functions.c',
+  'mrctl/sql/prompt.c',
+  'mrctl/sql/signals.c',
+  'mrctl/sql/statements.c',
+  'mrctl/sql/step.c',
   'mrctl/steps.c',
   'mrctl/streaming/flags.c',
   'mrctl/streaming/properties.c',
@@ -84,7 +92,12 @@ mrctl_sources = files(
 )
 mrctl_main = files('mrctl/main.c')
 
-mrctl_needs = [proto, jobs]
+mrctl_needs = [
+  proto,
+  jobs,
+  # Only its headers: mrctl/sql/editor.c loads it on first use.
+  dependency('libedit').partial_dependency(compile_args: true, includes: true),
+]
 mrctl = declare_dependency(
   link_with: static_library('mrctl', mrctl_sources, include_directories: root, dependencies: mrctl_needs),
   include_directories: root,

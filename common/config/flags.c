@@ -114,7 +114,9 @@ static void read_environment(struct mr_arena *arena, struct mr_flag_group *group
 /* Returns 1 if the word is an operand or a flag that every program has. */
 static int take_common_word(struct mr_arena *arena, const char *word, struct mr_command_line *line)
 {
-    if (word[0] != '-' || word[1] == '\0')
+    /* No flag has white space in its name, but SQL that starts with a comment has. */
+    bool is_comment = mr_starts_with(word, "--") && strcspn(word, " \t\n") < strcspn(word, "=");
+    if (word[0] != '-' || word[1] == '\0' || is_comment)
         *MR_PUSH(arena, line->operands) = word;
     else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
         line->wants_help = true;
@@ -148,13 +150,14 @@ int mr_flags_parse(struct mr_arena *arena, char **words, struct mr_flag_group *g
 static const char *placeholder_of(struct mr_arena *arena, const struct mr_setting *setting)
 {
     static const char *const by_type[] = {
-        [MR_SETTING_TEXT] = "TEXT",       [MR_SETTING_PATH] = "PATH",
-        [MR_SETTING_BOOL] = "true|false", [MR_SETTING_ANSWER] = "true|false",
-        [MR_SETTING_NUMBER] = "N",        [MR_SETTING_SIZE] = "SIZE",
-        [MR_SETTING_DURATION] = "TIME",   [MR_SETTING_LIST] = "A,B",
-        [MR_SETTING_LITERALS] = "TEXT",   [MR_SETTING_PATHS] = "PATH",
-        [MR_SETTING_MAP] = "KEY=VALUE",   [MR_SETTING_NODES] = "LIST",
-        [MR_SETTING_PLACES] = "N",        [MR_SETTING_FILES] = "PATH,PATH",
+        [MR_SETTING_TEXT] = "TEXT",          [MR_SETTING_PATH] = "PATH",
+        [MR_SETTING_BOOL] = "true|false",    [MR_SETTING_ANSWER] = "true|false",
+        [MR_SETTING_NUMBER] = "N",           [MR_SETTING_SIZE] = "SIZE",
+        [MR_SETTING_DURATION] = "TIME",      [MR_SETTING_LIST] = "A,B",
+        [MR_SETTING_LITERALS] = "TEXT",      [MR_SETTING_PATHS] = "PATH",
+        [MR_SETTING_MAP] = "KEY=VALUE",      [MR_SETTING_NODES] = "LIST",
+        [MR_SETTING_PLACES] = "N",           [MR_SETTING_FILES] = "PATH,PATH",
+        [MR_SETTING_PATH_MAP] = "NAME=PATH",
     };
     if (setting->type == MR_SETTING_CHOICE)
         return mr_setting_choices(arena, setting, "|");

@@ -184,7 +184,7 @@ static int read_texts(struct mr_arena *arena, const struct mr_setting *setting,
 static int read_tree(const struct mr_setting *setting, const struct mr_node *node,
                      const struct mr_node **tree, struct mr_error *error)
 {
-    bool wants_map = setting->type == MR_SETTING_MAP;
+    bool wants_map = setting->type != MR_SETTING_NODES;
     bool is_blank = node->kind == MR_NODE_TEXT && node->text[0] == '\0';
     if (node->kind != (wants_map ? MR_NODE_MAP : MR_NODE_LIST) && !is_blank)
         return mr_fail(error, MR_ERROR_USAGE, "%s must be %s in a YAML spec", setting->name,
@@ -231,6 +231,7 @@ static int read_value(struct mr_arena *arena, const struct mr_setting *setting,
     case MR_SETTING_FILES:
         return read_texts(arena, setting, node, field, error);
     case MR_SETTING_MAP:
+    case MR_SETTING_PATH_MAP:
     case MR_SETTING_NODES:
         return read_tree(setting, node, field, error);
     default:
@@ -324,8 +325,7 @@ void mr_settings_resolve_paths(struct mr_arena *arena, const struct mr_setting *
         bool is_shipped = table->type == MR_SETTING_FILES;
         if (node != NULL && is_shipped && node->kind == MR_NODE_TEXT)
             split_into_list(arena, node);
-        if (node != NULL &&
-            (is_shipped || table->type == MR_SETTING_PATH || table->type == MR_SETTING_PATHS))
+        if (node != NULL && (is_shipped || mr_setting_has_paths(table)))
             resolve_path(arena, node, base);
     }
 }

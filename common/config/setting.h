@@ -21,6 +21,7 @@ enum mr_setting_type {
     MR_SETTING_LITERALS, /* mr_texts; one text is one item, and the flag can be repeated */
     MR_SETTING_PATHS,    /* mr_texts; one text is one item, and the flag can be repeated */
     MR_SETTING_MAP,      /* const struct mr_node *; the flag takes KEY=VALUE and can be repeated */
+    MR_SETTING_PATH_MAP, /* the same, where each value is a path or a list of paths */
     MR_SETTING_NODES,    /* const struct mr_node *: a list of anything */
     MR_SETTING_FILES,    /* mr_texts: a list of what mrctl ships; see common/storage/shipment.h */
 };
@@ -50,6 +51,12 @@ struct mr_setting {
 int mr_settings_read(struct mr_arena *arena, const struct mr_setting *table, const char *noun,
                      const struct mr_node *map, void *target, struct mr_error *error);
 const struct mr_setting *mr_settings_find(const struct mr_setting *table, const char *name);
+/* Whether it names input or output, as opposed to files that are shipped. */
+static inline bool mr_setting_has_paths(const struct mr_setting *setting)
+{
+    return setting->type == MR_SETTING_PATH || setting->type == MR_SETTING_PATHS ||
+           setting->type == MR_SETTING_PATH_MAP;
+}
 /* Rewrites the paths in `map` as seen from the folder `base`. */
 void mr_settings_resolve_paths(struct mr_arena *arena, const struct mr_setting *table,
                                struct mr_node *map, const char *base);

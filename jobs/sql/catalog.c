@@ -39,9 +39,11 @@ int mr_list_table_paths(struct mr_arena *arena, const struct mr_sql_job *job, mr
         add_paths(arena, job->tables, paths);
     }
     MR_EACH(statement, job->script.statements)
-        MR_EACH(path, statement->paths)
-            if (!path->is_variable)
-                add_spelled_path(arena, job, path->text, paths);
+        MR_EACH(path, statement->paths) {
+            const char *spelt = mr_sql_path_text(path, job->variables);
+            if (spelt != NULL)
+                add_spelled_path(arena, job, spelt, paths);
+        }
     return 0;
 }
 
@@ -55,9 +57,10 @@ static mr_texts table_names(const struct mr_query_tables *tables)
             *MR_PUSH(arena, names) = table->key;
     if (job->spec->input.count > 0)
         *MR_PUSH(arena, names) = INPUT_TABLE;
-    MR_EACH(name, job->script.mentioned)
-        if (mr_plan_step_result(tables->planner, *name) != NULL)
-            *MR_PUSH(arena, names) = *name;
+    MR_EACH(statement, job->script.statements)
+        MR_EACH(name, statement->tables)
+            if (mr_plan_step_result(tables->planner, *name) != NULL)
+                *MR_PUSH(arena, names) = *name;
     return names;
 }
 
@@ -112,11 +115,9 @@ static int find_source(const struct mr_query_tables *tables, const struct mr_tab
                                        .owner = task};
     MR_EACH(column, request->types)
         *MR_PUSH(task->arena, source->types) = *column;
-    struct mr_node format = {MR_NODE_MAP};
-    if (tables->job->spec->format != NULL)
-        mr_node_overlay(task->arena, &format, tables->job->spec->format);
-    mr_node_overlay(task->arena, &format, &request->format);
-    if (mr_format_read(task->arena, &format, &source->format, task->error) != 0)
+    const struct mr_node *format =
+        mr_format_merge(task->arena, tables->job->spec->format, &request->format);
+    if (mr_format_read(task->arena, format, &source->format, task->error) != 0)
         return -1;
     mr_texts paths = paths_of(tables, request);
     if (paths.count == 1 && paths.items[0][0] == '@')

@@ -24,9 +24,10 @@ static const char *optimizations[MR_OPTIMIZATION_COUNT] = {
 static const struct mr_setting parameters[] = {
     {MR_PARAMETER(struct mr_sql_job, query, MR_SETTING_TEXT),
      "one query, after any views that it needs", .required = true},
-    {MR_PARAMETER(struct mr_sql_job, tables, MR_SETTING_MAP), "the path or paths of each table"},
+    {MR_PARAMETER(struct mr_sql_job, tables, MR_SETTING_PATH_MAP),
+     "the path or paths of each table"},
     {MR_PARAMETER(struct mr_sql_job, variables, MR_SETTING_MAP), "the value of each $NAME"},
-    {MR_PARAMETER(struct mr_sql_job, paths, MR_SETTING_MAP),
+    {MR_PARAMETER(struct mr_sql_job, paths, MR_SETTING_PATH_MAP),
      "where each path that the query spells really is"},
     {MR_PARAMETER(struct mr_sql_job, now, MR_SETTING_NUMBER),
      "what now() gives, in microseconds since 1970 (default: the time of submission)"},
@@ -60,7 +61,9 @@ static int setup(void *state, struct mr_setup *setup)
             return -1;
     if (mr_sql_parse(setup->arena, mr_slice_of(job->query), &job->script, setup->error) != 0)
         return -1;
-    setup->step_names = job->script.mentioned;
+    MR_EACH(statement, job->script.statements)
+        MR_EACH(name, statement->tables)
+            *MR_PUSH(setup->arena, setup->step_names) = *name;
     return mr_list_table_paths(setup->arena, job, &setup->paths, setup->error);
 }
 

@@ -80,3 +80,10 @@ const char *mr_command_shorten(struct mr_command *command, const char *text)
     }
     return mr_buffer_finish(&shortened, &command->arena);
 }
+
+int mr_command_complain(struct mr_command *command)
+{
+    mr_error_set(&command->error, command->error.kind, "%s",
+                 mr_command_shorten(command, command->error.message));
+    return mr_error_report(&command->error);
+}

@@ -15,6 +15,8 @@ struct mr_options {
     bool json, detach, header, local, overwrite;
     uint64_t workers, slots, memory;
     const struct mr_node *variables;
+    const char *file; /* of SQL */
+    mr_texts tables;  /* NAME=PATH */
 };
 
 struct mr_command {
@@ -26,6 +28,7 @@ struct mr_command {
     struct mr_streaming *streaming; /* Hadoop's flags */
     const char *folder;             /* the current one */
     const char *download_to;        /* of the job that this mrctl has submitted */
+    bool aligns_result;             /* it is printed as a table for people */
     bool has_lost_reader;           /* stdout is a pipe that was closed, as by `head` */
 
     bool is_local; /* the master is our own child */
@@ -45,9 +48,12 @@ int mr_command_subject(struct mr_command *command, struct mr_subject *subject);
 int mr_command_print_json(struct mr_command *command, json_t *json);
 /* `text` with paths under the current folder made relative. */
 const char *mr_command_shorten(struct mr_command *command, const char *text);
+/* Prints the command's error, and returns the exit status for it. */
+int mr_command_complain(struct mr_command *command);
 
 int mr_command_run(struct mr_command *command);
 int mr_command_submit(struct mr_command *command);
+int mr_command_sql(struct mr_command *command);
 int mr_command_streaming(struct mr_command *command);
 int mr_command_pipe(struct mr_command *command);
 int mr_command_wait(struct mr_command *command);
@@ -68,5 +74,7 @@ int mr_steps_build(struct mr_command *command, struct mr_node *steps);
 bool mr_steps_have_name(const struct mr_node *steps, const char *name);
 /* For each step, the earlier ones whose results it reads. */
 int mr_steps_find_needs(struct mr_command *command, const struct mr_node *steps, mr_needs *needs);
+/* Writes to stdout, and notes if nothing reads it any more. */
+int mr_result_write(struct mr_command *command, struct mr_slice bytes);
 /* Prints the parts of a job's output, in order and expanded. */
 int mr_result_print_parts(struct mr_command *command, const char *output, bool with_header);

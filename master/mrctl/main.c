@@ -1,17 +1,20 @@
 #include <unistd.h>
 
 #include "jobs/registry.h"
+#include "master/mrctl/sql/sql.h"
 #include "master/mrctl/streaming/streaming.h"
 
 #define FIELD(name, type) #name, type, offsetof(struct mr_options, name)
 
-#define CLUSTER_OPTIONS                                                                            \
-    {FIELD(master, MR_SETTING_TEXT), "the master's address", MR_DEFAULT_MASTER,                    \
-     .placeholder = "HOST:PORT", .variable = "MR_MASTER"},                                         \
+#define KEY_OPTION                                                                                 \
     {                                                                                              \
         FIELD(key_file, MR_SETTING_PATH), "a copy of the master's key file",                       \
             .variable = "MR_KEY_FILE"                                                              \
     }
+#define CLUSTER_OPTIONS                                                                            \
+    {FIELD(master, MR_SETTING_TEXT), "the master's address", MR_DEFAULT_MASTER,                    \
+     .placeholder = "HOST:PORT", .variable = "MR_MASTER"},                                         \
+        KEY_OPTION
 #define JSON_OPTION                                                                                \
     {                                                                                              \
         FIELD(json, MR_SETTING_BOOL), "print JSON"                                                 \
@@ -34,6 +37,25 @@ static const struct mr_setting submit_options[] = {
     VARIABLE_OPTION,
     {FIELD(detach, MR_SETTING_BOOL), "print the job's id and return"},
     CLUSTER_OPTIONS,
+    JSON_OPTION,
+    {0},
+};
+static const struct mr_setting sql_options[] = {
+    {FIELD(file, MR_SETTING_PATH), "a file of statements, in place of QUERY", .letter = 'f',
+     .placeholder = "FILE.sql"},
+    {FIELD(tables, MR_SETTING_LITERALS), "a table for the query; can be repeated", .letter = 't',
+     .flag = "table", .placeholder = "NAME=PATH"},
+    {FIELD(variables, MR_SETTING_MAP), "the value of $KEY in the query; can be repeated",
+     .flag = "var"},
+    {FIELD(master, MR_SETTING_TEXT), "a cluster to run on (default: this machine)",
+     .placeholder = "HOST:PORT", .variable = "MR_MASTER"},
+    KEY_OPTION,
+    {FIELD(local, MR_SETTING_BOOL), "run on this machine, even if a master is named"},
+    {FIELD(workers, MR_SETTING_NUMBER), "on this machine, as for `mrctl run`", .least = 1,
+     .most = 64},
+    {FIELD(slots, MR_SETTING_NUMBER), "the same", .least = 1, .most = 1024},
+    {FIELD(memory, MR_SETTING_SIZE), "the same", .least = 1},
+    {FIELD(detach, MR_SETTING_BOOL), "on a cluster, print the job's id and return"},
     JSON_OPTION,
     {0},
 };
@@ -82,6 +104,8 @@ static const struct verb {
     {"run", "JOB|SPEC.yaml", "run a job on this machine; no daemons needed", mr_command_run,
      run_options, true},
     {"submit", "JOB|SPEC.yaml", "run a job on a cluster", mr_command_submit, submit_options, true},
+    {"sql", "[QUERY]", "answer a query in SQL; without one, read statements or prompt for them",
+     mr_command_sql, sql_options, true},
     {"streaming", "", "run a Hadoop Streaming job, given by Hadoop's own options",
      mr_command_streaming, streaming_options, true, streaming_keys, true},
     {"pipe", "map|reduce JOB", "a job or a spec as a filter, for Hadoop, Spark or sort",
@@ -145,11 +169,17 @@ static int help(struct mr_command *command)
     if (topic == NULL) {
         print_overview();
     } else if (job != NULL) {
+        if (verb_named(topic) != NULL) {
+            print_verb(verb_named(topic));
+            printf("\nas a job, ");
+        }
         printf("%s: %s\n\nparameters (-p KEY=VALUE):\n", job->name,
                job->summary != NULL ? job->summary : "");
         mr_settings_print(job->parameters, false);
         if (job->example != NULL)
             printf("\nexample:\n  %s\n", job->example);
+        if (strcmp(topic, "sql") == 0)
+            mr_print_sql_functions();
     } else if (verb_named(topic) != NULL) {
         print_verb(verb_named(topic));
     } else {
@@ -170,7 +200,8 @@ static int check_operands(struct mr_command *command, const struct verb *verb)
     if (command->operands.count > most && !mr_ends_with(verb->operand, "..."))
         return mr_fail(&command->error, MR_ERROR_USAGE, "unexpected argument %s%s",
                        MR_SHOW(mr_slice_of(command->operands.items[most])),
-                       verb->takes_hadoop_flags ? "; a command of several words needs quotes"
+                       verb->takes_hadoop_flags      ? "; a command of several words needs quotes"
+                       : verb->run == mr_command_sql ? "; a query needs quotes round it"
                        : verb->takes_spec && verb->spec_keys == NULL
                            ? "; each input needs its own -i, and a glob needs quotes"
                            : "");
@@ -232,11 +263,8 @@ int main(int count, char **words)
         command.has_lost_reader = errno == EPIPE;
         result = mr_fail_errno(&command.error, "cannot write to stdout");
     }
-    if (result != 0 && !command.has_lost_reader)
-        mr_error_set(&command.error, command.error.kind, "%s",
-                     mr_command_shorten(&command, command.error.message));
     int status =
-        result != 0 && !command.has_lost_reader ? mr_error_report(&command.error) : MR_EXIT_DONE;
+        result != 0 && !command.has_lost_reader ? mr_command_complain(&command) : MR_EXIT_DONE;
     mr_arena_free(&command.arena);
     return status;
 }

@@ -9,6 +9,8 @@ struct mr_progress_view {
     size_t notes_shown;
     const char *waiting_shown;
     bool has_bar;
+    double filled; /* of the bar, from 0 to 1 */
+    uint64_t tasks_done;
 };
 
 void mr_progress_show(struct mr_progress_view *view, const struct mr_status *status);

@@ -3,10 +3,10 @@
 #include "common/base/file.h"
 #include "common/storage/manifest.h"
 #include "jobs/job.h"
-#include "master/mrctl/command.h"
+#include "master/mrctl/sql/aligned.h"
 #include "proto/spool.h"
 
-static int print(struct mr_command *command, struct mr_slice bytes)
+int mr_result_write(struct mr_command *command, struct mr_slice bytes)
 {
     static const struct mr_file standard_output = {"to stdout", STDOUT_FILENO};
     if (mr_file_write(&standard_output, bytes, &command->error) == 0)
@@ -26,10 +26,11 @@ static int print_header(struct mr_command *command, const struct mr_layout *layo
                        mr_slice_of(mr_arena_text(&command->arena, layout->names.items[i])));
     }
     mr_buffer_append_byte(row, '\n');
-    return print(command, mr_buffer_slice(row));
+    return mr_result_write(command, mr_buffer_slice(row));
 }
 
-static int print_part(struct mr_command *command, const struct mr_stored_file *file)
+static int print_part(struct mr_command *command, const struct mr_stored_file *file,
+                      struct mr_aligned_table *table)
 {
     struct mr_arena arena = {0};
     struct mr_buffer *bytes = mr_buffer_new(&arena);
@@ -40,7 +41,9 @@ static int print_part(struct mr_command *command, const struct mr_stored_file *f
                    : -1;
     source.has_been_identified = true;
     while (more > 0 && (more = mr_source_read(&source, MR_MIB, bytes, &command->error)) > 0) {
-        more = print(command, mr_buffer_slice(bytes)) == 0 ? 1 : -1;
+        struct mr_slice read = mr_buffer_slice(bytes);
+        int result = table != NULL ? mr_aligned_add(table, read) : mr_result_write(command, read);
+        more = result == 0 ? 1 : -1;
         bytes->size = 0;
     }
     mr_arena_free(&arena);
@@ -66,10 +69,13 @@ int mr_result_print_parts(struct mr_command *command, const char *output, bool w
         mr_manifest_list_parts(&command->arena, &manifest, &parts, &command->error) != 0 ||
         (with_header && print_header(command, &manifest.layout) != 0))
         return -1;
+    struct mr_aligned_table *table = NULL;
+    if (command->aligns_result && mr_aligned_open(command, &manifest.layout, &table) != 0)
+        return -1;
     MR_EACH(part, parts)
-        if (print_part(command, part) != 0)
+        if (print_part(command, part, table) != 0)
             return -1;
-    return 0;
+    return table != NULL ? mr_aligned_finish(table) : 0;
 }
 
 int mr_command_cat(struct mr_command *command)

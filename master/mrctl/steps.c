@@ -1,7 +1,7 @@
 #include "common/base/file.h"
 #include "common/config/yaml.h"
 #include "jobs/registry.h"
-#include "master/mrctl/command.h"
+#include "master/mrctl/sql/sql.h"
 
 #define EXPANDED_SIZE_MAX (4 * MR_YAML_SIZE_MAX)
 
@@ -50,21 +50,16 @@ static int expand(struct expansion *expansion, struct mr_node *node)
     return 0;
 }
 
-static int fill_variables(struct mr_command *command, struct mr_node *spec)
+static void warn_of_unused(const struct mr_node *variables, const bool *is_used)
 {
-    const struct mr_node *variables = command->options.variables;
-    size_t count = variables != NULL ? variables->children.count : 0;
-    struct expansion expansion = {command, MR_NEW_ARRAY(&command->arena, bool, count)};
-    if (expand(&expansion, spec) != 0)
-        return -1;
-    for (size_t i = 0; i < count; i++)
-        if (!expansion.is_used[i])
+    for (size_t i = 0; variables != NULL && i < variables->children.count; i++)
+        if (!is_used[i])
             (void)fprintf(stderr, "warning: the spec has no ${%s} for --var to fill\n",
                           variables->children.items[i].key);
-    return 0;
 }
 
-static int load_spec(struct mr_command *command, struct mr_node *spec, const char **base)
+static int load_spec(struct mr_command *command, struct mr_node *spec, const char **base,
+                     bool *is_used)
 {
     const char *name = command->operands.items[0];
     bool is_file =
@@ -80,7 +75,7 @@ static int load_spec(struct mr_command *command, struct mr_node *spec, const cha
         *base = mr_path_parent(&command->arena,
                                mr_path_resolve(&command->arena, command->folder, name));
     }
-    return fill_variables(command, spec);
+    return expand(&(struct expansion){command, is_used}, spec);
 }
 
 static void resolve_paths(struct mr_arena *arena, struct mr_node *step,
@@ -251,7 +246,9 @@ int mr_steps_build(struct mr_command *command, struct mr_node *steps)
     struct mr_node spec, *flags = &command->spec_flags;
     const char *base;
     bool uses_hosts = false;
-    if (load_spec(command, &spec, &base) != 0)
+    const struct mr_node *variables = command->options.variables;
+    bool *is_used = MR_NEW_ARRAY(arena, bool, variables != NULL ? variables->children.count : 0);
+    if (load_spec(command, &spec, &base, is_used) != 0)
         return -1;
     command->format_flags.key = "format";
     if (command->format_flags.children.count > 0)
@@ -272,10 +269,14 @@ int mr_steps_build(struct mr_command *command, struct mr_node *steps)
         mr_node_overlay(arena, &step, own);
         mr_node_overlay(arena, &step, &typed);
         trim_output(arena, mr_node_find(&step, "output"));
-        if (check_step(command, &step, i == 0, &uses_hosts) != 0)
+        bool is_query_typed = mr_node_find(mr_node_find(flags, "params"), "query") != NULL;
+        if (mr_sql_complete_step(command, &step, steps, is_query_typed ? command->folder : base,
+                                 is_used) != 0 ||
+            check_step(command, &step, i == 0, &uses_hosts) != 0)
             return -1;
         *MR_PUSH(arena, steps->children) = step;
     }
+    warn_of_unused(variables, is_used);
     if (!uses_hosts && mr_node_find(flags, "hosts") != NULL)
         return mr_fail(&command->error, MR_ERROR_USAGE,
                        "--hosts goes with an input such as " MR_HOST_SCHEME "/var/log/app");

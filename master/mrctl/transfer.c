@@ -75,9 +75,15 @@ static void note_host_path(struct transfer *transfer, const struct mr_node *node
             node->text + strlen(MR_HOST_SCHEME);
 }
 
-/* `node` is one input: a path, or a list of them. */
+/* `node` is one input: a path, or a list of them. A map has an input under each key. */
 static int list_input(struct transfer *transfer, struct mr_node *node)
 {
+    if (node->kind == MR_NODE_MAP) {
+        MR_EACH(child, node->children)
+            if (list_input(transfer, child) != 0)
+                return -1;
+        return 0;
+    }
     struct mr_arena *arena = &transfer->command->arena;
     struct mr_inputs inputs = {arena};
     size_t kept = 0;
@@ -112,9 +118,7 @@ static int list_inputs(struct transfer *transfer, const struct mr_node *steps)
             return -1;
         for (; parameter != NULL && parameter->name != NULL; parameter++) {
             node = mr_node_find(mr_node_find(step, "params"), parameter->name);
-            if (node != NULL &&
-                (parameter->type == MR_SETTING_PATH || parameter->type == MR_SETTING_PATHS) &&
-                list_input(transfer, node) != 0)
+            if (node != NULL && mr_setting_has_paths(parameter) && list_input(transfer, node) != 0)
                 return -1;
         }
     }

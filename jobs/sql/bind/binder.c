@@ -113,42 +113,21 @@ void mr_bind_note_ordered(struct mr_binder *binder, const struct mr_expression *
     *MR_PUSH(binder->arena, binder->bound->warnings) = warning;
 }
 
-static void define_view(struct mr_binder *binder, const struct mr_statement *statement)
-{
-    struct mr_name name = statement->view->name;
-    const struct mr_view **known = NULL;
-    MR_EACH(view, binder->views)
-        known = mr_same_name((*view)->name.text, name.text) ? view : known;
-    if (statement->kind == MR_DROP_VIEW_STATEMENT) {
-        if (known != NULL)
-            *known = binder->views.items[--binder->views.count];
-        else if (!statement->is_tentative)
-            mr_bind_fail_unknown(binder, "view", name, (mr_texts){0});
-    } else if (known == NULL) {
-        *MR_PUSH(binder->arena, binder->views) = statement->view;
-    } else if (statement->may_replace) {
-        *known = statement->view;
-    } else if (!statement->is_tentative) {
-        mr_bind_fail(binder, name.span, "this view exists; CREATE OR REPLACE VIEW changes it");
-    }
-    if (binder->views.count > MR_SQL_NAMED_MAX)
-        mr_bind_fail(binder, name.span, "there are more views than the limit of %d",
-                     MR_SQL_NAMED_MAX);
-}
-
 static const struct mr_statement *find_query(struct mr_binder *binder)
 {
     const struct mr_statement *query = NULL;
     MR_EACH(statement, binder->script->statements) {
-        if (binder->has_failed)
-            break;
-        if (query != NULL)
+        bool changes_view =
+            statement->view != NULL && mr_sql_find_view(binder->views, statement->view->name.text);
+        if (query != NULL && (mr_statement_gives_rows(statement) || changes_view))
             mr_bind_fail(binder, statement->span,
-                         "a job runs one query, after any views; mrctl sql runs longer scripts");
+                         "a job runs one query, with its views; mrctl sql runs longer scripts");
         else if (mr_statement_gives_rows(statement))
             query = statement;
-        else
-            define_view(binder, statement);
+        else if (mr_sql_define(binder->arena, &binder->views, statement, binder->error) != 0)
+            binder->has_failed = true;
+        if (binder->has_failed)
+            return NULL;
     }
     if (query == NULL)
         mr_bind_fail(binder, (struct mr_span){0}, "there is no query to run");
@@ -165,9 +144,15 @@ int mr_sql_bind(struct mr_arena *arena, const struct mr_script *script,
                 struct mr_error *error)
 {
     struct mr_error building = {0};
-    struct mr_binder binder = {
-        arena, script, catalog,
-        bound, error,  .builder = {.arena = arena, .error = &building, .now = catalog->now}};
+    struct mr_binder binder = {arena,
+                               script,
+                               catalog,
+                               bound,
+                               error,
+                               .builder = {.arena = arena,
+                                           .error = &building,
+                                           .now = catalog->now,
+                                           .time_zone = catalog->time_zone}};
     *bound = (struct mr_bound_query){0};
     const struct mr_statement *statement = find_query(&binder);
     struct mr_rows rows =

@@ -40,15 +40,17 @@ struct mr_bound_query {
     bool is_sorted;
     mr_column_id last_id; /* the highest that it used */
     mr_texts warnings;
-    bool has_type_error; /* on failure: other types of columns might mend it */
-    /* Set only on failure, if the query needs another type of a column that odd cells made text. */
+
+    /* These are set only on failure. */
+    bool has_type_error; /* so the query may bind to other types */
+    /* A column that odd cells made text, and that the query needs as another type. */
     const struct mr_table *misfit_table;
     size_t misfit_field;
 };
 
 #define MR_SQL_JOINS_MAX 1000 /* with subqueries, and with each use of a view written out */
 
-/* Binds the script's one statement that gives rows, with the views that stand before it. An error
+/* Binds the script's one statement that gives rows, with its views. An error
  * shows its place. */
 int mr_sql_bind(struct mr_arena *arena, const struct mr_script *script,
                 const struct mr_catalog *catalog, struct mr_bound_query *bound,

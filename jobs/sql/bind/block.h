@@ -129,7 +129,8 @@ struct mr_binder {
     struct mr_expression_builder builder; /* with an error of its own */
     mr_column_id last_id;
     MR_LIST(struct mr_lineage) lineages; /* by id */
-    MR_LIST(const struct mr_view *) views, open_views;
+    mr_views views;
+    MR_LIST(const struct mr_view *) open_views; /* that are being bound */
     MR_LIST(struct mr_with_instance *) withs;
     size_t depth, joins, size;
     uint64_t clock;

@@ -69,6 +69,17 @@ static struct mr_aggregate_signature resolve(struct mr_block *block, const struc
     return signature;
 }
 
+static bool is_argument(const struct mr_expression *value, mr_expressions arguments)
+{
+    MR_EACH(each, arguments) {
+        const struct mr_expression *argument = *each;
+        if (mr_expression_equal(argument, value) ||
+            (argument->kind == MR_CAST && mr_expression_equal(argument->arguments.items[0], value)))
+            return true;
+    }
+    return false;
+}
+
 /* Binds what stands in and after the brackets, up to OVER. Returns the result's type. */
 static struct mr_type bind_operands(struct mr_block *block, struct mr_pending *pending)
 {
@@ -93,6 +104,9 @@ static struct mr_type bind_operands(struct mr_block *block, struct mr_pending *p
         const struct mr_expression *key = mr_bind_term(block, ordering->term);
         if (!signature.uses_order)
             continue;
+        if (clauses->is_distinct && !is_argument(key, signature.arguments))
+            mr_bind_fail(binder, ordering->term->span,
+                         "with DISTINCT, an aggregate can be ordered only by its argument");
         mr_bind_note_ordered(binder, key);
         *MR_PUSH(binder->arena, pending->operands) = key;
         *MR_PUSH(binder->arena, call->order) =

@@ -63,6 +63,9 @@ static void add_paths(struct reading *reading, const struct mr_term *term)
         if ((*path)->kind == MR_STRING_TERM || (*path)->kind == MR_VARIABLE_TERM)
             *MR_PUSH(reading->binder->arena, reading->request.paths) =
                 text_of(reading->binder, *path);
+    MR_EACH(path, reading->request.paths)
+        if (**path == '\0')
+            mr_bind_fail(reading->binder, term->span, "this path is empty");
     if (paths.count == 0 || reading->request.paths.count < paths.count)
         mr_bind_fail(reading->binder, term->span,
                      "expected a path in single quotes, or a list of them");
@@ -187,8 +190,8 @@ static void find_table(struct reading *reading, struct mr_name name)
         }
         *MR_PUSH(binder->arena, known) = *table;
     }
-    MR_EACH(view, binder->views)
-        *MR_PUSH(binder->arena, known) = (*view)->name.text;
+    MR_EACH(made, binder->views)
+        *MR_PUSH(binder->arena, known) = (*made)->view->name.text;
     MR_EACH(instance, binder->withs)
         *MR_PUSH(binder->arena, known) = (*instance)->with->name.text;
     if (binder->has_failed)

@@ -193,10 +193,10 @@ static struct mr_scope bind_join(struct mr_binder *binder, struct mr_block *oute
 
 static struct mr_scope bind_named(struct mr_binder *binder, const struct mr_from *from)
 {
-    MR_EACH(view, binder->views)
-        if (mr_same_name((*view)->name.text, from->name.text))
-            return mr_scope_of(binder, mr_bind_view(binder, *view, from->span), from->name.text);
-    return mr_bind_files(binder, from);
+    const struct mr_statement **made = mr_sql_find_view(binder->views, from->name.text);
+    if (made == NULL)
+        return mr_bind_files(binder, from);
+    return mr_scope_of(binder, mr_bind_view(binder, (*made)->view, from->span), from->name.text);
 }
 
 /* In `unnest(tags) AS tag`, the alias names the table's one column too. */

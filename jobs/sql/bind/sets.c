@@ -47,10 +47,12 @@ static void widen_types(struct operation *operation, const struct mr_rows *branc
         if (mr_type_common(arena, a, b, &operation->types.items[place]))
             continue;
         operation->types.items[place] = MR_TYPE(TEXT);
-        if (a.kind != MR_TYPE_TEXT && b.kind != MR_TYPE_TEXT)
-            mr_bind_fail(operation->binder, span, "the column %s is %s here, and %s before",
-                         MR_SHOW(mr_slice_of(branch->names.items[i])), mr_type_name(arena, b),
-                         mr_type_name(arena, a));
+        if (a.kind == MR_TYPE_TEXT || b.kind == MR_TYPE_TEXT)
+            continue;
+        operation->binder->bound->has_type_error = true;
+        mr_bind_fail(operation->binder, span, "the column %s is %s here, and %s before",
+                     MR_SHOW(mr_slice_of(branch->names.items[i])), mr_type_name(arena, b),
+                     mr_type_name(arena, a));
     }
     if (operation->names.count > MR_COLUMNS_MAX)
         mr_bind_fail(operation->binder, span, "the union has more columns than the limit of %d",

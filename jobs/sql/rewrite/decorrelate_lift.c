@@ -20,7 +20,7 @@ static struct mr_relation *lift_through_project(const struct mr_flattening *flat
                                                 mr_expressions *lifted)
 {
     MR_EACH(value, project->projection)
-        if ((*value)->can_fail || mr_names_any(*value, flattening->outer))
+        if ((*value)->is_risky || mr_names_any(*value, flattening->outer))
             return NULL;
     size_t first = lifted->count;
     struct mr_relation *input = mr_lift_conditions(flattening, mr_input_of(project), lifted);

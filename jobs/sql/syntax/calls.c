@@ -214,11 +214,11 @@ static void parse_arguments(struct mr_parser *parser, mr_terms *arguments,
     mr_parser_expect(parser, ")");
 }
 
-/* percentile_cont(f) WITHIN GROUP (ORDER BY x) is quantile_cont(x, f). A fraction that is negative
- * counts from the other end. */
-static void parse_within_group(struct mr_parser *parser, struct mr_name *name, mr_terms *arguments)
+/* percentile_cont(f) WITHIN GROUP (ORDER BY x) is quantile_cont(x, f ORDER BY x). */
+static void parse_within_group(struct mr_parser *parser, struct mr_name *name, mr_terms *arguments,
+                               struct mr_call_clauses *clauses)
 {
-    mr_orderings order = parse_inner_orderings(parser);
+    mr_orderings order = clauses->order = parse_inner_orderings(parser);
     mr_parser_expect(parser, ")");
     if (strcasecmp(name->text, "percentile_cont") == 0)
         name->text = "quantile_cont";
@@ -233,10 +233,7 @@ static void parse_within_group(struct mr_parser *parser, struct mr_name *name, m
     mr_terms moved = {0};
     *MR_PUSH(parser->arena, moved) = order.items[0].term;
     MR_EACH(fraction, *arguments)
-        *MR_PUSH(parser->arena, moved) =
-            order.items[0].is_descending
-                ? mr_term_new(parser, MR_OPERATOR_TERM, "-", (*fraction)->span, MR_TERMS(*fraction))
-                : *fraction;
+        *MR_PUSH(parser->arena, moved) = *fraction;
     *arguments = moved;
 }
 
@@ -254,7 +251,7 @@ const struct mr_term *mr_parse_call(struct mr_parser *parser, struct mr_name nam
         *MR_PUSH(parser->arena, arguments) = receiver;
     parse_arguments(parser, &arguments, clauses);
     if (mr_parser_takes(parser, "WITHIN GROUP ( ORDER BY"))
-        parse_within_group(parser, &name, &arguments);
+        parse_within_group(parser, &name, &arguments, clauses);
     if (mr_parser_takes(parser, "FILTER (")) {
         mr_parser_takes(parser, "WHERE");
         clauses->filter = mr_parse_term(parser);

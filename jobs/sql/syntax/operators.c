@@ -26,6 +26,8 @@ struct mr_term *mr_term_new(struct mr_parser *parser, enum mr_term_kind kind, co
         *MR_PUSH(parser->arena, term->arguments) = *argument;
         term->depth = MR_MAX(term->depth, (*argument)->depth + 1);
     }
+    if (kind == MR_VARIABLE_TERM)
+        *MR_PUSH(parser->arena, parser->statement->variables) = text;
     mr_parser_check_depth(parser, term->depth);
     if (++parser->terms > MR_SQL_TERMS_MAX)
         mr_parser_fail(parser, term->span,

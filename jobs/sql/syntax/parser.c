@@ -8,6 +8,23 @@ static const char writing[] = "INSERT UPDATE DELETE MERGE TRUNCATE ALTER COPY EX
 static const char lacking[] = "SET RESET PRAGMA INSTALL LOAD ATTACH DETACH USE CALL SHOW SUMMARIZE "
                               "BEGIN COMMIT ROLLBACK PREPARE EXECUTE VACUUM ANALYZE";
 
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void drop_repeats(mr_texts *texts)
+{
+    if (texts->count == 0)
+        return;
+    qsort((void *)texts->items, texts->count, sizeof *texts->items, compare_texts);
+    size_t kept = 1;
+    for (size_t i = 1; i < texts->count; i++)
+        if (strcmp(texts->items[i], texts->items[kept - 1]) != 0)
+            texts->items[kept++] = texts->items[i];
+    texts->count = kept;
+}
+
 /* After CREATE or DROP. */
 static struct mr_view *parse_view_name(struct mr_parser *parser, const char *condition)
 {
@@ -77,6 +94,8 @@ static void parse_statement(struct mr_parser *parser, struct mr_statement *state
         statement->query = mr_parse_query(parser);
     }
     statement->span = mr_parser_since(parser, statement->span);
+    drop_repeats(&statement->tables);
+    drop_repeats(&statement->variables);
     if (parser->next.kind != MR_END_LEXEME && !mr_parser_sees(parser, ";"))
         mr_parser_fail_expecting(parser, "the end of the query");
 }
@@ -93,23 +112,6 @@ static int check_text(struct mr_slice text, struct mr_error *error)
             return mr_fail_at(error, ((struct mr_span){(uint32_t)at, (uint32_t)at + 1}),
                               MR_ERROR_USAGE, "the SQL is not UTF-8 text; save it as UTF-8");
     return 0;
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static void drop_repeats(mr_texts *texts)
-{
-    if (texts->count == 0)
-        return;
-    qsort((void *)texts->items, texts->count, sizeof *texts->items, compare_texts);
-    size_t kept = 1;
-    for (size_t i = 1; i < texts->count; i++)
-        if (strcmp(texts->items[i], texts->items[kept - 1]) != 0)
-            texts->items[kept++] = texts->items[i];
-    texts->count = kept;
 }
 
 int mr_sql_parse(struct mr_arena *arena, struct mr_slice text, struct mr_script *script,
@@ -139,4 +141,14 @@ const struct mr_node *mr_sql_variable(const struct mr_node *variables, const cha
                                         mr_slice_of(name)))
             found = &variables->children.items[i];
     return found;
+}
+
+const char *mr_sql_path_text(const struct mr_sql_path *path, const struct mr_node *variables)
+{
+    const struct mr_node *variable = mr_sql_variable(variables, path->text);
+    if (!path->is_variable)
+        return path->text;
+    return variable != NULL && variable->kind == MR_NODE_TEXT && variable->text[0] != '\0'
+               ? variable->text
+               : NULL;
 }

@@ -5,7 +5,7 @@
 #include "common/config/node.h"
 #include "jobs/sql/syntax/place.h"
 
-#define MR_SQL_SIZE_MAX (1 * MR_MIB)
+#define MR_SQL_SIZE_MAX (4 * MR_MIB)
 #define MR_SQL_DEPTH_MAX 500    /* of brackets, operators and queries within each other */
 #define MR_SQL_TERMS_MAX 200000 /* names, values and operators in a statement */
 #define MR_SQL_NAMED_MAX 1000   /* WITH queries in a statement, and views in a script */
@@ -34,6 +34,8 @@ struct mr_statement {
     bool may_replace;  /* OR REPLACE */
     bool is_tentative; /* IF EXISTS, or IF NOT EXISTS */
     MR_LIST(struct mr_sql_path) paths;
+    mr_texts tables;    /* the names in FROM that are of no WITH query */
+    mr_texts variables; /* without the $ */
 };
 
 struct mr_script {
@@ -42,12 +44,23 @@ struct mr_script {
     mr_texts mentioned; /* each name that may be a column's, once */
 };
 
+/* The statements that made the views that there are. */
+typedef MR_LIST(const struct mr_statement *) mr_views;
+
 /* An error shows its place, and keeps its span. */
 int mr_sql_parse(struct mr_arena *arena, struct mr_slice text, struct mr_script *script,
                  struct mr_error *error);
 
+/* Carries out CREATE VIEW or DROP VIEW. An error has a span, and does not show it yet. */
+int mr_sql_define(struct mr_arena *arena, mr_views *views, const struct mr_statement *statement,
+                  struct mr_error *error);
+/* The place of the view of this name, or NULL. */
+const struct mr_statement **mr_sql_find_view(mr_views views, const char *name);
+
 /* What $name stands for in a map of variables, which may be NULL. Letter case is ignored. */
 const struct mr_node *mr_sql_variable(const struct mr_node *variables, const char *name);
+/* As it was typed, or as its variable holds it. NULL if that has no text. */
+const char *mr_sql_path_text(const struct mr_sql_path *path, const struct mr_node *variables);
 
 static inline bool mr_statement_gives_rows(const struct mr_statement *statement)
 {

@@ -31,6 +31,8 @@ static struct mr_from *new_from(struct mr_parser *parser, enum mr_from_kind kind
 /* Tells the client of the paths in a reader's first argument. */
 static void note_paths(struct mr_parser *parser, const struct mr_term *term)
 {
+    if (term->kind == MR_STRING_TERM && term->text[0] == '\0')
+        mr_parser_fail(parser, term->span, "this path is empty");
     if (term->kind == MR_STRING_TERM || term->kind == MR_VARIABLE_TERM)
         *MR_PUSH(parser->arena, parser->statement->paths) =
             (struct mr_sql_path){term->text, term->kind == MR_VARIABLE_TERM, term->span};
@@ -110,6 +112,8 @@ static struct mr_from *parse_named(struct mr_parser *parser)
         mr_parser_fail(parser, name.span, "WITH RECURSIVE is not supported");
     if (with != NULL)
         with->uses++;
+    else
+        *MR_PUSH(parser->arena, parser->statement->tables) = name.text;
     return from;
 }
 
