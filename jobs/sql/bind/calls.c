@@ -212,17 +212,17 @@ const struct mr_expression *mr_bind_call(struct mr_block *block, const struct mr
 {
     const char *name = term->text;
     bool has_window = term->call->over != NULL;
-    if (has_window && (mr_same_name(name, "first") || mr_same_name(name, "last")))
-        name = mr_arena_format(block->binder->arena, "%s_value", name);
     struct mr_pending pending = {MR_PENDING_AGGREGATE, .term = term};
-    const struct mr_window_function *function = mr_window_function_named(name);
+    const struct mr_aggregate_function *aggregate = mr_aggregate_function_named(name);
+    const struct mr_window_function *function =
+        has_window || aggregate == NULL ? mr_window_function_named(name) : NULL;
     if (term->call->ignores_nulls && (function == NULL || !mr_window_picks_value(function)))
         return mr_bind_fail(block->binder, term->span, "%s takes no IGNORE NULLS", name);
     if (function != NULL && !has_window)
         return mr_bind_fail(block->binder, term->span, "%s needs a window: add OVER (...)", name);
     pending.call.function = function;
-    pending.call.call.function = function == NULL ? mr_aggregate_function_named(name) : NULL;
-    if (function == NULL && pending.call.call.function == NULL)
+    pending.call.call.function = function == NULL ? aggregate : NULL;
+    if (function == NULL && aggregate == NULL)
         return bind_plain(block, term);
     return has_window ? bind_over(block, pending) : bind_aggregate(block, pending);
 }
