@@ -77,7 +77,7 @@ void mr_bind_charge(struct mr_binder *binder, size_t size, struct mr_span span)
     binder->size += size;
     if (binder->size > SIZE_LIMIT)
         mr_bind_fail(binder, span,
-                     "the query's plan is larger than the limit of %d terms and columns",
+                     "with its views written out, the plan is larger than the limit of %d parts",
                      SIZE_LIMIT);
 }
 

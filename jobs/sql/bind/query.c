@@ -1,6 +1,8 @@
 /* A whole query: WITH, its body, ORDER BY and LIMIT. Also VALUES and views. */
 #include "jobs/sql/bind/block.h"
 
+enum { QUERY_SIZE = 50 }; /* it takes the memory of about so many terms */
+
 void mr_rename_columns(struct mr_binder *binder, mr_texts *names, mr_names aliases)
 {
     if (aliases.count > names->count)
@@ -199,7 +201,7 @@ struct mr_rows mr_bind_query(struct mr_binder *binder, struct mr_block *outer,
             *instance = (struct mr_with_instance){*with, outer};
             *MR_PUSH(binder->arena, binder->withs) = instance;
         }
-        mr_bind_charge(binder, query->with.count, query->span);
+        mr_bind_charge(binder, QUERY_SIZE + query->with.count, query->span);
         rows = bind_limit(binder, bind_body(binder, outer, query), query);
     }
     binder->withs.count = withs;

@@ -1,4 +1,5 @@
 import pytest
+
 from queries import STAFF, Database
 
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-
 from product import Result, mrctl
 
 Row = Sequence[object]
@@ -97,7 +96,7 @@ class Database:
         return [list(map(printed_form, row)) for row in self.oracle.execute(query).fetchall()]
 
     def check(self, query: str, *options: object, in_order: bool | None = None) -> None:
-        """By default the order counts if the query ends with an ORDER BY, which must leave no tie."""
+        """By default the order counts if the query ends with an ORDER BY, which must not tie."""
         if in_order is None:
             in_order = re.search(r"ORDER BY [^)]*$", query) is not None
         print(query)
