@@ -1,5 +1,5 @@
 /* How a table reaches its tasks: its files by way of a stage, and its columns packed. */
-#include "common/format/file_format.h"
+#include "common/format/survey.h"
 #include "common/graph/splits.h"
 #include "common/storage/schemas.h"
 
@@ -20,6 +20,27 @@ static int filled_files(struct mr_arena *arena, const struct mr_table *table,
         if (!file->is_empty)
             *MR_PUSH(arena, *filled) = *file;
     return 0;
+}
+
+const struct mr_table *mr_table_to_survey(struct mr_arena *arena, const struct mr_table *table)
+{
+    if (table->is_inspected)
+        return table;
+    struct mr_table *readable = MR_NEW(arena, struct mr_table);
+    *readable = *table;
+    readable->files = (mr_table_files){0};
+    readable->excuses_files = true;
+    MR_EACH(file, table->files) {
+        struct mr_arena scratch = {0};
+        struct mr_table_file copy = *file;
+        struct mr_inspection inspection = {
+            &scratch, table->source, {&copy, 1}, .notes = &(mr_texts){0}};
+        struct mr_error error;
+        if (table->format->inspect(&inspection, &error) == 0 || !mr_blames_file(&error))
+            *MR_PUSH(arena, readable->files) = *file;
+        mr_arena_free(&scratch);
+    }
+    return readable;
 }
 
 static size_t add_layout(struct mr_arena *arena, const struct mr_layout *layout,
@@ -109,6 +130,7 @@ void mr_pack_table(struct mr_buffer *into, const struct mr_table *table)
     mr_pack_text(into, table->options.time_zone);
     mr_pack_text(into, table->options.sheet);
     mr_pack_number(into, table->is_certain);
+    mr_pack_number(into, table->excuses_files);
     mr_pack_number(into, table->columns.count);
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct mr_column_facts *facts = &table->facts[i];
@@ -131,6 +153,7 @@ const struct mr_table *mr_unpack_table(struct mr_unpacker *from)
     table->options.time_zone = mr_unpack_text(from);
     table->options.sheet = mr_unpack_text(from);
     table->is_certain = mr_unpack_number(from);
+    table->excuses_files = mr_unpack_number(from);
     table->format = mr_file_format_of(table->options.from);
     from->is_damaged |= table->format == NULL;
     size_t count = mr_unpack_count(from);

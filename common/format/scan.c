@@ -232,7 +232,9 @@ int mr_scan_survey(struct mr_scan *scan, struct mr_buffer *survey, struct mr_err
         scan->failed_line = done.failed_line;
         scan->rows += done.rows;
         scan->bytes += done.bytes;
-        if (result != 0)
+        bool is_excused = result != 0 && self->request->table->excuses_files &&
+                          mr_blames_file(error) && mr_findings_check(&findings, error) == 0;
+        if (result != 0 && !is_excused)
             return -1;
     }
     mr_pack_survey(survey, self->split, scan->extent, &findings);

@@ -20,6 +20,12 @@ struct mr_file_survey {
 int mr_survey_file(const struct mr_scan_request *request, struct mr_file_survey *survey,
                    struct mr_findings *findings, struct mr_error *error);
 
+/* Whether the error would come again on any attempt. */
+static inline bool mr_blames_file(const struct mr_error *error)
+{
+    return error->kind == MR_ERROR_INPUT || error->kind == MR_ERROR_USAGE;
+}
+
 /* `extent` is that of the split's last file. */
 void mr_pack_survey(struct mr_buffer *into, const struct mr_table_split *split,
                     struct mr_extent extent, const struct mr_findings *findings);

@@ -71,16 +71,22 @@ static int inspect_and_sample(struct opening *opening, mr_table_files files, str
  * gives columns, the first error stands. */
 static int sample_first_file(struct opening *opening, struct mr_error *error)
 {
-    struct mr_error later;
     int result = 0;
     MR_EACH(file, opening->table->files) {
         struct mr_table_file copy = *file;
+        struct mr_error own;
         opening->sample = (struct mr_findings){&opening->scratch, true};
-        if (inspect_and_sample(opening, (mr_table_files){&copy, 1}, result == 0 ? error : &later) !=
-            0)
-            result = -1;
-        else if (opening->sample.root.fields.count > 0)
-            return 0;
+        opening->bad_record = NULL;
+        if (inspect_and_sample(opening, (mr_table_files){&copy, 1}, &own) == 0) {
+            if (opening->sample.root.fields.count > 0)
+                return 0;
+            continue;
+        }
+        if (result == 0 || !mr_blames_file(&own))
+            *error = own;
+        if (!mr_blames_file(&own)) /* the guess must not depend on a passing fault */
+            return -1;
+        result = -1;
     }
     return result;
 }

@@ -64,6 +64,7 @@ struct mr_table {
     mr_columns columns;            /* those of the files, then of the folders, then `filename` */
     struct mr_column_facts *facts; /* one for each column */
     bool is_certain;               /* a survey would change nothing */
+    bool excuses_files;            /* see mr_table_to_survey */
 
     /* The rest is only for the plan, and is not packed. */
     const struct mr_table_source *source;
@@ -88,6 +89,10 @@ int mr_table_prune(struct mr_arena *arena, const struct mr_table *table, mr_type
  * may add to `notes`. */
 int mr_table_assign(struct mr_arena *arena, const struct mr_table *table, struct mr_stage *stage,
                     mr_texts *notes, struct mr_error *error);
+
+/* The table to survey. Where a filter on folders may yet exclude a file, a fault in it is none of
+ * the survey's concern: this table passes over it, and a scan that does read it will fail. */
+const struct mr_table *mr_table_to_survey(struct mr_arena *arena, const struct mr_table *table);
 
 /* A range of one file, or several whole files. */
 struct mr_table_split {

@@ -25,8 +25,24 @@ MR_WIDEST_VECTORS static bool has_fault(const unsigned char *bytes, size_t size)
     return fault != 0;
 }
 
+/* Whole blocks, up to the first that has another byte. */
+MR_WIDEST_VECTORS static size_t ascii_size(struct mr_slice text)
+{
+    enum { STEP = 512 };
+    size_t size = 0;
+    for (; text.size - size >= STEP; size += STEP) {
+        unsigned char bits = 0;
+        for (size_t i = 0; i < STEP; i++)
+            bits |= (unsigned char)text.data[size + i];
+        if (bits >= 0x80)
+            break;
+    }
+    return size;
+}
+
 bool mr_utf8_is_valid(struct mr_slice text)
 {
+    text = mr_slice_from(text, ascii_size(text));
     /* The two ends are judged in copies with zeros round them. */
     unsigned char head[2 * LOOK_BACK] = {0}, tail[LOOK_BACK + 1] = {0};
     size_t edge = MR_MIN(text.size, LOOK_BACK);

@@ -4,9 +4,9 @@
 
 /* The sample's rows of data that have the layout's width. */
 #define EACH_DATA_ROW(row, reading)                                                                \
-    for (struct mr_sample_row * (row) = (reading)->sample.rows.items + (reading)->first_data_row;  \
-         (row) < (reading)->sample.rows.items + (reading)->sample.rows.count; (row)++)             \
-        if (mr_row_fits(row, (reading)->layout.width))
+    MR_EACH(row, (reading)->sample.rows)                                                           \
+        if ((size_t)((row) - (reading)->sample.rows.items) >= (reading)->first_data_row &&         \
+            mr_row_fits(row, (reading)->layout.width))
 
 enum { POINT = 1, COMMA = 2 };
 
