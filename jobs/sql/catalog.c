@@ -176,12 +176,13 @@ static int add_survey(struct mr_planner *planner, struct mr_query_table *entry)
 {
     struct mr_arena *arena = planner->task->arena;
     struct mr_program program = {mr_relation_new(arena, MR_SCAN, NULL, NULL), {MR_TO_SURVEY}};
-    program.relation->scan.table = entry->table;
+    const struct mr_table *table = program.relation->scan.table =
+        mr_table_to_survey(arena, entry->table);
     struct mr_buffer *packed = mr_buffer_new(arena);
     mr_code_program(&(struct mr_coder){packed}, &program);
     struct mr_stage stage = {mr_arena_format(arena, "survey %.60s", entry->name),
                              mr_buffer_slice(packed), .output = MR_OUTPUT_RUNS};
-    if (mr_split_table(planner, entry->table, &stage) != 0)
+    if (mr_split_table(planner, table, &stage) != 0)
         return -1;
     entry->is_surveyed = true;
     entry->survey_stage = mr_plan_add(planner, &stage);
@@ -244,9 +245,11 @@ void mr_code_query_tables(struct mr_coder *coder, struct mr_query_tables *tables
 static bool may_bind_to_true_types(const struct mr_query_tables *tables,
                                    const struct mr_bound_query *failed)
 {
+    const struct mr_table *odd = failed->misfit_table;
+    if (odd != NULL && odd->facts[failed->misfit_field].origin == MR_FROM_FOLDER)
+        return false; /* as month=01 against a number; the folders' names are all known */
     MR_EACH(entry, tables->tables)
-        if (is_guessed(*entry) &&
-            (failed->has_type_error || (*entry)->table->options.from != MR_INPUT_CSV))
+        if (is_guessed(*entry) && (failed->has_type_error || (*entry)->table->may_lack_columns))
             return true;
     return false;
 }

@@ -41,6 +41,7 @@ const struct mr_file_format mr_xlsx_format = {
     .name = "a workbook",
     .endings = (const char *const[]){".xlsx", ".xlsm", NULL},
     .files_sampled = 2,
+    .inspects_columns = true,
     .inspect = inspect,
     .open = open_sheet,
     .read = read_sheet,
