@@ -2,8 +2,22 @@
 has_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 fuzz_driver = static_library('fuzz', 'fuzz.c', has_libfuzzer ? [] : 'replay.c', dependencies: common)
 
-foreach name : ['dates', 'expressions', 'frames', 'key_fields', 'messages', 'numbers', 'parquet', 'runs', 'scans', 'specs', 'tables', 'workbooks']
-foreach name : ['dates', 'expressions', 'frames', 'key_fields', 'messages', 'numbers', 'parquet', 'runs', 'specs', 'sql', 'tables', 'workbooks']
+targets = [
+  'dates',
+  'expressions',
+  'frames',
+  'key_fields',
+  'messages',
+  'numbers',
+  'parquet',
+  'runs',
+  'scans',
+  'specs',
+  'sql',
+  'tables',
+  'workbooks',
+]
+foreach name : targets
   program = executable(name, name + '.c', no_extra_jobs,
     link_whole: fuzz_driver,
     link_args: has_libfuzzer ? '-fsanitize=fuzzer' : [],
