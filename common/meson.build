@@ -58,6 +58,7 @@ common_sources = files(
   'expression/functions/time_format.c',
   'expression/functions/time_making.c',
   'expression/functions/time_parts.c',
+  'expression/functions/time_reading.c',
   'expression/kernel.c',
   'expression/membership.c',
   'expression/memo.c',

@@ -6,7 +6,7 @@ BUILD_PACKAGES=(
     libuv1-dev libmsgpack-dev libyaml-dev libssl-dev libxxhash-dev zlib1g-dev libzstd-dev
     libpcre2-dev libjansson-dev libsqlite3-dev libcurl4-openssl-dev libexpat1-dev
     libmicrohttpd-dev libjs-chart.js libarchive-dev
-    libbrotli-dev liblz4-dev libsnappy-dev libxlsxwriter-dev libutf8proc-dev libedit-dev
+    libbrotli-dev liblz4-dev libsnappy-dev libxlsxwriter-dev libutf8proc-dev tzdata libedit-dev
 )
 
 say() {

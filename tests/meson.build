@@ -14,7 +14,7 @@ shared_module('tripwire', 'e2e/tripwire.c',
 
 cmocka = dependency('cmocka')
 unit = declare_dependency(
-  link_with: static_library('unit', 'unit/unit.c', dependencies: [common, cmocka]),
+  link_with: static_library('unit', 'unit/unit.c', 'unit/columns.c', dependencies: [common, cmocka]),
   dependencies: cmocka,
 )
 
@@ -26,8 +26,10 @@ row_rig = declare_dependency(
 unit_tests = {
   'aggregate': row_rig,
   'collector': worker,
+  'column': common,
   'date': common,
   'decimal': common,
+  'expression': common,
   'heap': common,
   'join': row_rig,
   'json_syntax': common,

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "common/column/parse.h"
+#include "common/expression/evaluator.h"
 #include "common/expression/node.h"
 
 extern const struct mr_function_group mr_comparisons, mr_conditions, mr_arithmetic, mr_rounding,
@@ -204,12 +205,36 @@ struct mr_type mr_result_type(struct mr_arena *arena, const struct mr_function *
     return type;
 }
 
+/* Tries a constant pattern, format or zone on an empty text or the year 1970, so that a bad one is
+ * refused even if no row would reach it. */
+static int check_setting(struct mr_expression_builder *builder, const struct mr_expression *call)
+{
+    if (call->kind != MR_CALL || !(call->function->traits & MR_CHECKS_OPERANDS))
+        return 0;
+    for (size_t i = 1; i < call->arguments.count; i++)
+        if (call->arguments.items[i]->kind != MR_CONSTANT ||
+            !mr_is_text_constant(call->arguments.items[1]))
+            return 0;
+    struct mr_expression trial = *call;
+    struct mr_type type = call->arguments.items[0]->type;
+    struct mr_scalar value =
+        type.kind == MR_TYPE_TEXT ? mr_text_scalar(MR_EMPTY) : mr_time_scalar(0);
+    trial.arguments = mr_expressions_copy(builder->arena, call->arguments);
+    trial.arguments.items[0] = mr_constant(builder->arena, type, value, call->span);
+    if (mr_evaluate_constant(builder->arena, &trial, &value, builder->error) == 0)
+        return 0;
+    builder->error->kind = MR_ERROR_USAGE;
+    builder->misfit = NULL;
+    return -1;
+}
+
 const struct mr_expression *mr_build_row(struct mr_expression_builder *builder,
                                          const struct mr_function *function, struct mr_type type,
                                          mr_expressions arguments, struct mr_span span)
 {
-    return mr_build_node(
+    const struct mr_expression *call = mr_build_node(
         builder, (struct mr_expression){MR_CALL, type, span, arguments, .function = function});
+    return call != NULL && check_setting(builder, call) == 0 ? call : NULL;
 }
 
 static const struct mr_expression *call_row(struct mr_expression_builder *builder, const char *name,

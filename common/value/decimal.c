@@ -1,5 +1,7 @@
 #include "common/value/decimal.h"
 
+#include <assert.h>
+
 /* What does not fit 128 bits on the way is worked out in an mr_sum, as a 320-bit integer. */
 enum { LIMBS = 5, LIMB_BITS = 64, LIMB_DIGITS = 19 };
 enum { QUOTIENT_SCALE = 20, SETTLED_DIGITS = 18, SETTLED_PLACES = 12 };
@@ -108,6 +110,7 @@ static mr_uint128 divide(struct mr_sum *wide, mr_uint128 divisor)
     if (divisor <= UINT64_MAX)
         return divide_by_limb(wide, (uint64_t)divisor);
     int free_bits = __builtin_clzll((uint64_t)(divisor >> LIMB_BITS));
+    assert(free_bits > 0 && free_bits < LIMB_BITS);
     mr_uint128 remainder = 0;
     for (int i = (bits_in(*wide) - 1) / LIMB_BITS; i >= 0; i--) {
         uint64_t limb = wide->limbs[i], quotient = 0;

@@ -115,12 +115,46 @@ TEST(a_running_total_may_pass_the_limit_on_its_way)
     assert_string_equal(text_of(result), "-0.25");
 }
 
+static struct mr_decimal quotient_of(const char *a, const char *b)
+{
+    struct mr_decimal quotient;
+    assert_true(mr_decimal_divide(decimal_of(a), decimal_of(b), &quotient));
+    return quotient;
+}
+
+TEST(quotients_drop_places_where_exact_numbers_fail)
+{
+    struct mr_decimal third = quotient_of("1", "3"), small = quotient_of("1", "30"), result;
+    assert_int_equal(mr_decimal_compare(third, quotient_of("4.0", "12")), 0);
+    assert_false(mr_decimal_multiply(third, third, &result));
+    assert_true(mr_decimal_multiply_rounded(third, third, &result));
+    assert_string_equal(text_of(mr_quotient_settle(result)), "0.111111111111111111");
+    assert_false(mr_decimal_add(small, decimal_of("1000"), &result));
+    assert_true(mr_decimal_add_rounded(small, decimal_of("1000"), &result));
+    assert_true(mr_decimal_multiply_rounded(result, decimal_of("30"), &result));
+    assert_string_equal(text_of(mr_quotient_settle(result)), "30001");
+    assert_true(mr_decimal_divide(third, small, &result));
+    assert_string_equal(text_of(mr_quotient_settle(result)), "10");
+}
+
+TEST(remainders_agree_with_integers)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        struct mr_decimal a = random_decimal(19), b = random_decimal(19);
+        if (b.units != 0)
+            assert_true(in_smallest_units(mr_decimal_remainder(a, b)) ==
+                        in_smallest_units(a) % in_smallest_units(b));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(sums_are_exact_or_refused),
         CASE(products_are_exact_or_refused),
         CASE(quotients_are_cut_and_never_rounded),
+        CASE(quotients_drop_places_where_exact_numbers_fail),
+        CASE(remainders_agree_with_integers),
         CASE(halves_round_away_from_zero),
         CASE(adding_and_comparing_agree_with_integers),
         CASE(dividing_undoes_multiplying),

@@ -83,7 +83,9 @@ class Database:
             header = [column[0] for column in self.oracle.execute(f"FROM {name}").description]
             with path.open("w", newline="", encoding="utf-8") as file:
                 csv.writer(file).writerows([header, *table.rows])
-            self.oracle.execute(f"COPY {name} FROM '{path}' (HEADER, AUTO_DETECT false)")
+            self.oracle.execute(
+                f"COPY {name} FROM '{path}' (HEADER, AUTO_DETECT false, ESCAPE '\"')"
+            )
             self.options += ["-t", f"{name}={path}"]
 
     def run(self, query: str, *options: object) -> Result:
