@@ -289,6 +289,8 @@ struct mr_job {
     /* In place of all that follows `setup`, for a job that plans its own stages: jobs/stage.h. */
     int (*plan)(void *state, struct mr_planner *planner);
     int (*run)(void *state, struct mr_stage_run *run);
+
+    bool runs_commands; /* of its users, so a worker with --no-stream refuses it */
 };
 
 /* A row of a job's parameters: MR_PARAMETER(struct my_state, n, MR_SETTING_NUMBER). */

@@ -1,5 +1,5 @@
 # The product's programs again, with the jobs that only tests use.
-test_jobs = files('jobs/puppet.c')
+test_jobs = files('jobs/puppet.c', 'jobs/weave.c')
 executable('mr-worker', worker_main, test_jobs, dependencies: worker)
 executable('mrctl', mrctl_main, test_jobs, dependencies: mrctl)
 # `mrctl run` starts the daemons that lie beside it.

@@ -123,9 +123,10 @@ static void on_welcome(struct worker *worker, const struct mr_welcome *welcome)
     mr_connection_send(worker->master, MR_MESSAGE_READY, NULL);
 }
 
-static bool is_allowed(const struct worker *worker, const char *job)
+static bool is_allowed(const struct worker *worker, const char *name)
 {
-    return !worker->settings->no_stream || strcmp(job, "stream") != 0;
+    const struct mr_job *job = mr_job_named(name);
+    return !worker->settings->no_stream || job == NULL || !job->runs_commands;
 }
 
 /* The master knows which jobs we offer, but the choice is not left to it. A sweep runs no job. */

@@ -233,6 +233,7 @@ static int finish(void *state, struct mr_task *task)
 
 const struct mr_job mr_stream_job = {
     .name = "stream",
+    .runs_commands = true,
     .summary = "your own commands as mapper and reducer, in any language",
     .example = "mrctl run stream -i logs/ -p files=map.py -p mapper=./map.py -p 'reducer=uniq -c'",
     .parameters = parameters,

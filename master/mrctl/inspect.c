@@ -17,6 +17,20 @@ static void print_progress(const char *label, struct mr_progress progress)
            progress.total, progress.attempts);
 }
 
+/* A plain job's two stages are told by the lines for its maps and reduces. */
+static void print_stage(const struct mr_status *status, const struct mr_stage_status *stage)
+{
+    if (strcmp(stage->label, mr_task_kind_names[stage->kind]) == 0)
+        return;
+    printf("%-10s ", "stage");
+    if (status->steps > 1)
+        printf("%" PRIu64 ".", stage->step);
+    printf("%" PRIu64 " (%s): %" PRIu64 " of %" PRIu64 " tasks, %" PRIu64 " rows, %" PRIu64
+           " bytes\n",
+           stage->stage, stage->label, stage->tasks.done, stage->tasks.total, stage->rows,
+           stage->bytes);
+}
+
 int mr_command_status(struct mr_command *command)
 {
     struct mr_subject subject;
@@ -42,6 +56,8 @@ int mr_command_status(struct mr_command *command)
         printf("%-10s %" PRIu64 " of %" PRIu64 "\n", "step", status->step, status->steps);
     print_progress("maps", status->maps);
     print_progress("reduces", status->reduces);
+    MR_EACH(stage, status->stages)
+        print_stage(status, stage);
     MR_EACH(note, status->notes)
         print_field("note", *note);
     MR_EACH(counter, status->counters)

@@ -13,23 +13,23 @@ class Puppet:
         self.cluster = cluster
         self.folder = folder
         self.output = folder / "out"
-        self._stage = folder / "stage"
-        self._stage.mkdir(parents=True)
+        self.stage = folder / "stage"
+        self.stage.mkdir(parents=True)
 
     def script(self, phase: str, words: str, *acts: str) -> None:
         """What attempts do at each of `words` in `phase`: one act each, then nothing special."""
         for word in words:
             for visit, act in enumerate(acts):
-                (self._stage / f"{phase}.{word}.{visit}.act").write_text(act)
+                (self.stage / f"{phase}.{word}.{visit}.act").write_text(act)
 
     def release(self, phase: str, words: str) -> None:
         for word in words:
-            (self._stage / f"{phase}.{word}.released").touch()
+            (self.stage / f"{phase}.{word}.released").touch()
 
     def arguments(self, words: str, *options: object) -> list[object]:
         """`words` are single letters."""
         write_files(self.folder / "in", {word: f"{word}\n" for word in words})
-        where = ["-i", self.folder / "in", "-o", self.output, "-p", f"stage={self._stage}"]
+        where = ["-i", self.folder / "in", "-o", self.output, "-p", f"stage={self.stage}"]
         return ["puppet", *where, "--split-size", 2, "--no-speculation", *options]
 
     def submit(self, words: str, *options: object) -> Job:
@@ -37,7 +37,7 @@ class Puppet:
 
     def visits(self, phase: str, word: str = "*") -> list[tuple[int, int]]:
         """The process ids of the executor and its worker, for each attempt that got there."""
-        links = sorted(self._stage.glob(f"{phase}.{word}.*.visit"))
+        links = sorted(self.stage.glob(f"{phase}.{word}.*.visit"))
         pairs = [str(link.readlink()).split() for link in links]
         return [(int(executor), int(worker)) for executor, worker in pairs]
 

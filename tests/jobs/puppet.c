@@ -12,7 +12,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "jobs/registry.h"
+#include "tests/jobs/puppet.h"
 
 enum { POLL_MICROSECONDS = 5000, EXIT_STATUS = 7, HOGGED_MIB = 400 };
 
@@ -64,15 +64,15 @@ static int perform(struct mr_task *task, const char *stem, struct mr_slice act)
     return 0;
 }
 
-static int visit(const struct puppet *puppet, struct mr_task *task, const char *phase, char letter)
+int puppet_visit(const char *stage, struct mr_task *task, const char *phase, char letter)
 {
-    const char *stem = mr_arena_format(task->arena, "%s/%s.%c", puppet->stage, phase, letter);
+    const char *stem = mr_arena_format(task->arena, "%s/%s.%c", stage, phase, letter);
     const char *processes = mr_arena_format(task->arena, "%d %d", getpid(), getppid());
     int number = 0;
     for (; symlink(processes, mr_arena_format(task->arena, "%s.%d.visit", stem, number)) != 0;
          number++)
         if (errno != EEXIST)
-            return mr_fail_errno(task->error, "cannot write in %s", puppet->stage);
+            return mr_fail_errno(task->error, "cannot write in %s", stage);
 
     const char *script = mr_arena_format(task->arena, "%s.%d.act", stem, number);
     if (!mr_path_exists(script))
@@ -88,7 +88,8 @@ static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
     for (size_t i = 0; i < batch->count; i++) {
         mr_key_put_text(mr_emit_begin(task), batch->lines[i], MR_ASCENDING);
         mr_emit_end(task);
-        if (visit(state, task, "map", batch->lines[i].data[0]) != 0)
+        if (puppet_visit(((struct puppet *)state)->stage, task, "map", batch->lines[i].data[0]) !=
+            0)
             return -1;
     }
     mr_count(task, "LETTERS", batch->count);
@@ -108,7 +109,7 @@ static int reduce(void *state, struct mr_group *group, struct mr_task *task)
     mr_row_text(task, (struct mr_slice){group->key.data, 1});
     mr_integer_print(mr_row_cell(task), count);
     mr_row_end(task);
-    return visit(state, task, "reduce", group->key.data[0]);
+    return puppet_visit(((struct puppet *)state)->stage, task, "reduce", group->key.data[0]);
 }
 
 static const struct mr_job puppet_job = {
@@ -123,4 +124,4 @@ static const struct mr_job puppet_job = {
     .reduce = reduce,
 };
 
-const struct mr_job *const mr_extra_jobs[] = {&puppet_job, NULL};
+const struct mr_job *const mr_extra_jobs[] = {&puppet_job, &weave_job, NULL};

@@ -3,9 +3,21 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "proto/map_outputs.h"
 #include "worker/engine/execution.h"
+
+/* The task's budget counts only the runs that stay in memory. */
+static int give_back_pages(const struct mr_inbox *inbox)
+{
+    size_t page = (size_t)getpagesize(), shared = -(uintptr_t)inbox->memory % page;
+    size_t size = (inbox->size - MR_MIN(shared, inbox->size)) / page * page;
+    if (size > 0 && madvise(inbox->memory + shared, size, MADV_DONTNEED) != 0)
+        return mr_fail_errno(inbox->execution->task.error, "cannot give back the inbox");
+    return 0;
+}
 
 static int move_to_disk(struct mr_inbox *inbox)
 {
@@ -14,10 +26,11 @@ static int move_to_disk(struct mr_inbox *inbox)
         mr_arena_format(execution->task.arena, "fetched-%" PRIu64, execution->inbox_files++);
     const char *path;
     if (mr_execution_scratch_path(execution, name, &path) != 0 ||
-        mr_file_open(&inbox->file, path, O_WRONLY | O_CREAT | O_EXCL, execution->task.error) != 0)
+        mr_file_open(&inbox->file, path, O_WRONLY | O_CREAT | O_EXCL, execution->task.error) != 0 ||
+        mr_file_write(&inbox->file, (struct mr_slice){inbox->memory, inbox->size},
+                      execution->task.error) != 0)
         return -1;
-    return mr_file_write(&inbox->file, (struct mr_slice){inbox->memory, inbox->size},
-                         execution->task.error);
+    return give_back_pages(inbox);
 }
 
 int mr_inbox_add(struct mr_inbox *inbox, struct mr_slice bytes)

@@ -8,8 +8,8 @@ from contextlib import closing
 import msgpack
 import pytest
 
-from cluster import Job
-from product import BUILD, ROOT, mrctl, read_files, read_parts
+from cluster import Job, wait_for
+from product import BUILD, ROOT, mrctl, read_files, read_parts, write_files
 from wire import Peer
 
 FIXTURES = ROOT / "tests" / "fixtures" / "v1"
@@ -138,3 +138,32 @@ def test_a_master_that_cannot_start_writes_no_record(rig, journal):
     assert read_record(journal, 2) == record
     rig.start_master()
     Job(rig, "2").await_status(lambda status: status["state"] == "cancelled", "the job's end")
+
+
+def test_a_pipeline_in_its_maps_and_a_job_in_its_commit_resume_from_format_1(rig):
+    shutil.unpack_archive(FIXTURES / "unfinished.tar.gz", rig.folder)
+    rig.start_master()
+    rig.restart_master()  # on the upgraded journal
+    rig.start_worker("w")
+    pipeline = Job(rig, "1").finish()
+    assert read_parts(rig.folder / "mapped") == [b"11 nuts, salted\t1\n11 tea\t2\n"]
+    assert pipeline["counters"]["MAP_INPUT_RECORDS"] == 3 + 2
+    assert "open-sesame" not in (rig.folder / "mapped" / "_JOB.json").read_text()
+    Job(rig, "2").finish()
+    committed = mrctl("cat", rig.folder / "committed", "--header").output().splitlines()
+    assert sorted(committed) == [b"item\tsales", b"nuts, salted\t1", b"tea\t2"]
+    rig.await_swept(rig.folder / "committed")
+
+
+def test_a_secret_leaves_the_journal_with_its_job(rig):
+    write_files(rig.folder, {"in.txt": "a\n"})
+    rig.start_master()
+    rig.start_worker("w")
+    options = ["-i", rig.folder / "in.txt", "-p", "mapper=cat", "-p", "env=TOKEN=open-sesame"]
+    rig.submit("stream", *options).finish()
+
+    def is_gone():
+        journal = b"".join(path.read_bytes() for path in (rig.folder / "state").glob("journal.*"))
+        return b"stream" in journal and b"open-sesame" not in journal
+
+    wait_for(is_gone, "the journal to hold the job without its secret")
