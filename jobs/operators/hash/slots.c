@@ -1,8 +1,23 @@
 #include "jobs/operators/hash/slots.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { FIRST_CAPACITY = 256 };
+
+#define HUGE_PAGE (2 * MR_MIB)
+
+static uint64_t *empty_slots(size_t capacity)
+{
+    size_t size = capacity * sizeof(uint64_t);
+    char *memory = mr_reallocate(NULL, size, 1);
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= 2 * HUGE_PAGE) /* only a hint, against the TLB misses of random searches */
+        (void)madvise(memory + skipped, size - HUGE_PAGE, MADV_HUGEPAGE);
+    /* Zeroing by hand costs one fault a page; calloc's pages would be read first, and cost two. */
+    explicit_bzero(memory, size);
+    return (uint64_t *)memory;
+}
 
 void mr_slots_reserve(struct mr_slots *slots, size_t count)
 {
@@ -11,10 +26,7 @@ void mr_slots_reserve(struct mr_slots *slots, size_t count)
         capacity *= 2;
     if (capacity == slots->capacity)
         return;
-    /* Zeroing by hand costs one fault a page; calloc's pages would be read first, and cost two. */
-    struct mr_slots larger = {mr_reallocate(NULL, capacity, sizeof(uint64_t)), capacity,
-                              32 - __builtin_ctzll(capacity)};
-    explicit_bzero(larger.slots, capacity * sizeof(uint64_t));
+    struct mr_slots larger = {empty_slots(capacity), capacity, 32 - __builtin_ctzll(capacity)};
     for (size_t from = 0; from < slots->capacity; from++) {
         uint64_t slot = slots->slots[from];
         if (slot == 0)

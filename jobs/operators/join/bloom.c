@@ -42,8 +42,9 @@ MR_INLINE uint64_t bits_of(uint64_t hash)
 /* An exchange may have chosen the rows by the same hash, so it is mixed once more. */
 static void hash_keys(const struct bloom *bloom, const struct mr_chunk *chunk, uint64_t *hashes)
 {
-    for (size_t i = 0; i < bloom->keys.width; i++)
-        mr_hash_vector(&chunk->vectors[bloom->keys.places[i]], chunk->selection, i == 0, hashes);
+    mr_hash_vector(&chunk->vectors[bloom->keys.places[0]], chunk->selection, true, hashes);
+    for (size_t i = 1; i < bloom->keys.width; i++)
+        mr_hash_vector(&chunk->vectors[bloom->keys.places[i]], chunk->selection, false, hashes);
     for (size_t i = 0; i < chunk->selection.count; i++) {
         uint64_t hash = hashes[i] * 0x9e3779b97f4a7c15U;
         hashes[i] = hash ^ hash >> 32;

@@ -1,5 +1,5 @@
-/* Bloom filters on a join's keys, by which one side drops rows that cannot match the other. A
- * filter is plain bytes, and is the same however its rows were divided among tasks. */
+/* Bloom filters on a join's keys, one or more, by which one side drops rows that cannot match the
+ * other. A filter is plain bytes, and is the same however its rows were divided among tasks. */
 #pragma once
 
 #include "common/base/buffer.h"
