@@ -152,8 +152,10 @@ static int visit(struct mr_plan *plan, struct mr_relation *relation, struct mr_r
             if (!(*condition)->is_risky)
                 *MR_PUSH(plan->arena, relation->scan.filters) = *condition;
     }
+    /* Risky ones too, such as a cast of month=01: where one fails, the file stays. */
     if (mr_table_prune(plan->arena, relation->scan.table, relation->columns, relation->scan.fields,
-                       relation->scan.filters, &relation->scan.table, error) != 0)
+                       filter != NULL ? filter->conditions : (mr_expressions){0},
+                       &relation->scan.table, error) != 0)
         return -1;
     relation->rows = fmax((double)relation->scan.table->rows, 1);
     name_columns(plan, relation);
