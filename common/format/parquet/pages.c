@@ -127,41 +127,36 @@ static int take_sized_levels(struct mr_slice *from, unsigned greatest, int64_t e
     return 0;
 }
 
-static int open_first_version(struct mr_parquet_pages *pages, const struct mr_thrift_struct *header,
-                              struct mr_parquet_page *page, struct mr_error *error)
+static int open_first_version(struct mr_parquet_pages *pages, const struct mr_thrift_struct *data,
+                              size_t size, struct mr_parquet_page *page, struct mr_error *error)
 {
-    struct mr_thrift_struct data =
-        mr_thrift_open(&header->at[page->is_dictionary ? PAGE_DICTIONARY : PAGE_DATA]);
-    page->count = (uint64_t)data.at[DATA_VALUES].integer;
-    page->encoding = data.at[DATA_ENCODING].integer;
-    if (expand(pages, &page->values, (size_t)header->at[PAGE_EXPANDED_SIZE].integer, error) != 0)
+    page->count = (uint64_t)data->at[DATA_VALUES].integer;
+    page->encoding = data->at[DATA_ENCODING].integer;
+    if (expand(pages, &page->values, size, error) != 0)
         return -1;
     if (page->is_dictionary)
         return 0;
     if (take_sized_levels(&page->values, pages->leaf->repetition,
-                          data.at[DATA_REPETITION_ENCODING].integer, &page->repetitions,
+                          data->at[DATA_REPETITION_ENCODING].integer, &page->repetitions,
                           error) != 0)
         return -1;
     return take_sized_levels(&page->values, pages->leaf->definition,
-                             data.at[DATA_DEFINITION_ENCODING].integer, &page->definitions, error);
+                             data->at[DATA_DEFINITION_ENCODING].integer, &page->definitions, error);
 }
 
 /* Its levels are never compressed. */
-static int open_second_version(struct mr_parquet_pages *pages,
-                               const struct mr_thrift_struct *header, struct mr_parquet_page *page,
-                               struct mr_error *error)
+static int open_second_version(struct mr_parquet_pages *pages, const struct mr_thrift_struct *data,
+                               size_t size, struct mr_parquet_page *page, struct mr_error *error)
 {
-    struct mr_thrift_struct data = mr_thrift_open(&header->at[PAGE_DATA_V2]);
-    size_t size = (size_t)header->at[PAGE_EXPANDED_SIZE].integer;
-    page->count = (uint64_t)data.at[V2_VALUES].integer;
-    page->encoding = data.at[V2_ENCODING].integer;
-    if (!take_levels(&page->values, (uint64_t)data.at[V2_REPETITIONS_SIZE].integer,
+    page->count = (uint64_t)data->at[V2_VALUES].integer;
+    page->encoding = data->at[V2_ENCODING].integer;
+    if (!take_levels(&page->values, (uint64_t)data->at[V2_REPETITIONS_SIZE].integer,
                      &page->repetitions) ||
-        !take_levels(&page->values, (uint64_t)data.at[V2_DEFINITIONS_SIZE].integer,
+        !take_levels(&page->values, (uint64_t)data->at[V2_DEFINITIONS_SIZE].integer,
                      &page->definitions) ||
         page->repetitions.size + page->definitions.size > size)
         return mr_parquet_damaged(error, "a page's levels are cut short");
-    if (data.at[V2_IS_COMPRESSED].is_present && data.at[V2_IS_COMPRESSED].integer == 0)
+    if (data->at[V2_IS_COMPRESSED].is_present && data->at[V2_IS_COMPRESSED].integer == 0)
         return 0;
     return expand(pages, &page->values, size - page->repetitions.size - page->definitions.size,
                   error);
@@ -173,15 +168,22 @@ int mr_parquet_pages_next(struct mr_parquet_pages *pages, struct mr_parquet_page
     for (;;) {
         struct mr_thrift_struct header;
         *page = (struct mr_parquet_page){0};
-        if (take_header(pages, &header, error) != 0 ||
-            take_body(pages, &header, &page->values, error) != 0)
+        if (take_header(pages, &header, error) != 0)
             return -1;
         int64_t kind = header.at[PAGE_KIND].integer;
+        size_t size = (size_t)header.at[PAGE_EXPANDED_SIZE].integer;
         page->is_dictionary = kind == DICTIONARY_PAGE;
+        /* Now, since fetching the body may move the header's bytes. */
+        struct mr_thrift_struct data =
+            mr_thrift_open(&header.at[page->is_dictionary ? PAGE_DICTIONARY
+                                      : kind == DATA_PAGE ? PAGE_DATA
+                                                          : PAGE_DATA_V2]);
+        if (take_body(pages, &header, &page->values, error) != 0)
+            return -1;
         if (kind == DATA_PAGE_V2)
-            return open_second_version(pages, &header, page, error);
+            return open_second_version(pages, &data, size, page, error);
         if (kind == DATA_PAGE || page->is_dictionary)
-            return open_first_version(pages, &header, page, error);
+            return open_first_version(pages, &data, size, page, error);
         if (kind != INDEX_PAGE)
             return mr_parquet_damaged(error, "a page is of no known kind");
     }

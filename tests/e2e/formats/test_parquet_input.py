@@ -62,6 +62,13 @@ def test_what_duckdb_writes_is_read(rng, version):
     assert parsed(sql("FROM 't.parquet'").output(), table.schema) == rows_of(table)
 
 
+@pytest.mark.parametrize("codec", ["none", "snappy"])
+def test_chunks_that_take_many_fetches(rng, codec):
+    numbers = [rng.randrange(10**12) for _ in range(100_000)]
+    pq.write_table(pa.table({"n": numbers}), "t.parquet", compression=codec, data_page_size=30_000)
+    assert sql("SELECT sum(n) FROM 't.parquet'").output() == b"%d\n" % sum(numbers)
+
+
 def test_the_rarer_types():
     name = uuid.UUID(int=0x0123456789ABCDEF << 40)
     values = f"'{name}'::UUID, INTERVAL '1 month 2 days 3 seconds', 'a\\xFF'::BLOB"
