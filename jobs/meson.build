@@ -112,6 +112,7 @@ jobs_sources = files(
   'sql/stages/inputs.c',
   'sql/stages/join.c',
   'sql/stages/leaves.c',
+  'sql/stages/names.c',
   'sql/stages/skew.c',
   'sql/stages/sort.c',
   'sql/task/driver.c',

@@ -177,11 +177,12 @@ static int start(struct query *query, const struct mr_bound_query *bound)
         return describe(query);
     if (prepare(query, bound) != 0)
         return -1;
-    if (bound->kind == MR_EXPLAIN_ANALYZE_STATEMENT)
-        cutter->purpose = MR_TO_ANALYZE;
-    if (bound->kind != MR_EXPLAIN_STATEMENT)
+    if (bound->kind == MR_QUERY_STATEMENT)
         return 0;
-    cutter->purpose = MR_TO_EXPLAIN;
+    mr_tell_names_apart(&cutter->plan);
+    cutter->purpose = bound->kind == MR_EXPLAIN_STATEMENT ? MR_TO_EXPLAIN : MR_TO_ANALYZE;
+    if (cutter->purpose == MR_TO_ANALYZE)
+        return 0;
     return mr_cutter_rehearse(cutter) != 0 ? -1 : explain(query);
 }
 

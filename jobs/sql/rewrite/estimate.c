@@ -1,5 +1,6 @@
 #include "jobs/sql/rewrite/estimate.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "jobs/sql/rewrite/rewrite.h"
@@ -10,10 +11,12 @@ enum { UNKNOWN_TEXT_WIDTH = 24, ITEMS_OF_A_LIST = 4 };
 
 double mr_row_width(struct mr_plan *plan, mr_typed_columns columns)
 {
-    double width = 1;
+    double width = MR_SIZE_OF_A_ROW;
     MR_EACH(column, columns) {
         double known = mr_statistics_of(plan, column->id)->width;
-        width += known > 0 ? known : column->type.kind >= MR_TYPE_TEXT ? UNKNOWN_TEXT_WIDTH : 8;
+        width += known > 0                           ? known
+                 : column->type.kind >= MR_TYPE_TEXT ? UNKNOWN_TEXT_WIDTH
+                                                     : MR_USUAL_WIDTH;
     }
     return width;
 }
@@ -84,6 +87,8 @@ static double distinct_rows(struct mr_plan *plan, mr_column_ids ids, double rows
 static void inherit(struct mr_plan *plan, mr_column_id heir, mr_column_id origin)
 {
     struct mr_column_statistics statistics = *mr_statistics_of(plan, origin);
+    if (statistics.name == NULL && heir != origin)
+        statistics.name = mr_arena_format(plan->arena, "#%" PRIu32, origin);
     *mr_statistics_of(plan, heir) = statistics;
 }
 

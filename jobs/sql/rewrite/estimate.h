@@ -3,6 +3,9 @@
 
 #include "jobs/sql/plan.h"
 
+#define MR_SIZE_OF_A_ROW 8 /* what moving and hashing a row costs besides its bytes */
+#define MR_USUAL_WIDTH 3   /* of a number or a date in a block */
+
 /* Sets the relation's `rows`, and the statistics of its new columns, from those of its inputs. A
  * scan and an exchange keep theirs. */
 void mr_estimate(struct mr_plan *plan, struct mr_relation *relation);

@@ -4,6 +4,7 @@
 
 #include "common/column/hash.h"
 #include "common/expression/evaluator.h"
+#include "jobs/sql/rewrite/estimate.h"
 #include "jobs/sql/rewrite/rewrite.h"
 #include "jobs/sql/task/sources.h"
 
@@ -32,7 +33,7 @@ static void add_column(struct sample *sample, struct column_sample *column,
         size_t row = mr_selected_row(rows, i);
         if (i == 0 || hashes[i] != hashes[i - 1])
             *MR_PUSH(&sample->arena, column->runs) = hashes[i];
-        column->bytes += 8;
+        column->bytes += MR_USUAL_WIDTH;
         if (vector->form == MR_FORM_TEXTS && !mr_is_null(vector, row))
             column->bytes += vector->texts[row].size;
     }

@@ -54,6 +54,14 @@ static void put_first(struct mr_plan *plan, struct mr_relation *tree)
     plan->trees = trees;
 }
 
+static bool is_worth_sharing(struct mr_plan *plan, const struct mr_relation *scan, double uses)
+{
+    uint64_t text = scan->scan.table->bytes;
+    double cost = mr_estimated_bytes(plan, scan) * (WRITING_COST + uses * READING_COST);
+    return plan->strategy->stages == MR_MANY_STAGES ||
+           (text >= TABLE_SIZE_MIN && cost < (uses - 1) * (double)text);
+}
+
 static void share(struct mr_plan *plan, mr_relations scans)
 {
     struct mr_relation *shared = mr_relation_new(plan->arena, MR_SCAN, NULL, NULL);
@@ -65,9 +73,7 @@ static void share(struct mr_plan *plan, mr_relations scans)
         for (size_t place = 0; place < scans.items[i]->columns.count; place++)
             *MR_PUSH(plan->arena, origins[i]) = origin_of(plan, shared, scans.items[i], place);
     }
-    double uses = (double)scans.count;
-    if (mr_estimated_bytes(plan, shared) * (WRITING_COST + uses * READING_COST) >
-        (uses - 1) * (double)shared->scan.table->bytes)
+    if (!is_worth_sharing(plan, shared, (double)scans.count))
         return;
     put_first(plan, shared);
     for (size_t i = 0; i < scans.count; i++) {
@@ -89,8 +95,7 @@ void mr_share_scans(struct mr_plan *plan)
         MR_EACH(scan, search.scans)
             if ((*scan)->kind == MR_SCAN && (*scan)->scan.table == table)
                 *MR_PUSH(plan->arena, same) = *scan;
-        if (same.count > 1 && same.items[0] == *first &&
-            (table->bytes >= TABLE_SIZE_MIN || plan->strategy->stages == MR_MANY_STAGES))
+        if (same.count > 1 && same.items[0] == *first)
             share(plan, same);
     }
 }

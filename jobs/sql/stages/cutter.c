@@ -28,16 +28,22 @@ static int learn_boundaries(struct mr_cutter *cutter, size_t result, struct mr_c
     return found;
 }
 
+static uint64_t size_of(struct mr_volume volume)
+{
+    return volume.bytes + volume.rows * MR_SIZE_OF_A_ROW;
+}
+
 static void learn_sizes(struct mr_arena *arena, const struct mr_stage_result *result,
                         struct mr_cut_stage *stage)
 {
     stage->is_complete = true;
     stage->rows = result->output.rows;
     stage->bytes = result->output.bytes;
+    stage->size = size_of(result->output);
     MR_EACH(partition, result->partitions)
-        *MR_PUSH(arena, stage->partition_bytes) = partition->bytes;
+        *MR_PUSH(arena, stage->partition_sizes) = size_of(*partition);
     MR_EACH(task, result->tasks) {
-        *MR_PUSH(arena, stage->task_bytes) = task->output.bytes;
+        *MR_PUSH(arena, stage->task_sizes) = size_of(task->output);
         stage->input_bytes += task->input_bytes;
         stage->spilled_bytes += task->spilled_bytes;
         stage->elapsed_ms += task->elapsed_ms;
@@ -147,7 +153,7 @@ mr_numbers mr_cutter_submit(struct mr_cutter *cutter)
                 *MR_PUSH(arena, awaited) = stage->id;
         } else if (was_kept[i] && !stage->is_kept) {
             mr_plan_release(cutter->planner, stage->id);
-            stage->partition_bytes = stage->task_bytes = (mr_numbers){0};
+            stage->partition_sizes = stage->task_sizes = (mr_numbers){0};
             stage->boundaries = (mr_slices){0};
         }
     }
@@ -159,11 +165,11 @@ static void suppose_complete(const struct mr_cutter *cutter, struct mr_cut_stage
     struct mr_arena *arena = cutter->plan.arena;
     stage->is_complete = true;
     stage->rows = (uint64_t)fmin(stage->estimated_rows, 1e15);
-    stage->bytes = (uint64_t)fmin(stage->estimated_bytes, 1e15);
+    stage->size = (uint64_t)fmin(stage->estimated_bytes, 1e15);
     for (uint64_t i = 0; i < stage->partitions; i++)
-        *MR_PUSH(arena, stage->partition_bytes) = stage->bytes / stage->partitions;
+        *MR_PUSH(arena, stage->partition_sizes) = stage->size / stage->partitions;
     for (uint64_t i = 0; i < stage->tasks; i++)
-        *MR_PUSH(arena, stage->task_bytes) = stage->bytes / stage->tasks;
+        *MR_PUSH(arena, stage->task_sizes) = stage->size / stage->tasks;
     for (uint64_t i = 1; stage->is_sampled && i < parts_for(cutter, stage->rows); i++)
         *MR_PUSH(arena, stage->boundaries) = MR_EMPTY;
 }

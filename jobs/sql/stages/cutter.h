@@ -30,7 +30,9 @@ struct mr_cut_stage {
     double estimated_rows, estimated_bytes;
 
     uint64_t rows, bytes;
-    mr_numbers partition_bytes, task_bytes;
+    /* Bytes, and some for each row: a column of one value takes none, but is no less work. */
+    uint64_t size;
+    mr_numbers partition_sizes, task_sizes;
     uint64_t input_bytes, spilled_bytes, elapsed_ms, slowest_ms;
     mr_slices boundaries; /* of the parts into which its sample divides its rows */
 };

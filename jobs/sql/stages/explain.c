@@ -4,51 +4,7 @@
 
 #include "jobs/operators/window/function.h"
 
-enum { LABEL_WORDS_MAX = 5, LISTED_MAX = 24, INDENT_MAX = 40 };
-
-/* ---- Labels ---- */
-
-struct labelling {
-    struct mr_cutter *cutter;
-    mr_texts words;
-};
-
-static void add_word(struct labelling *labelling, const char *word)
-{
-    MR_EACH(held, labelling->words)
-        if (strcmp(*held, word) == 0)
-            return;
-    *MR_PUSH(labelling->cutter->plan.arena, labelling->words) = word;
-}
-
-static void label_relation(void *context, struct mr_relation *relation)
-{
-    static const char *const words[MR_BLOOM_FILTER + 1] = {
-        [MR_VALUES] = "values", [MR_AGGREGATE] = "aggregate", [MR_JOIN] = "join",
-        [MR_WINDOW] = "window", [MR_SORT] = "sort",           [MR_LIMIT] = "limit"};
-    struct labelling *labelling = context;
-    const struct mr_cutter *cutter = labelling->cutter;
-    if (relation->kind == MR_SCAN)
-        add_word(labelling, mr_arena_format(cutter->plan.arena, "scan %.60s",
-                                            cutter->inputs.items[relation->scan.input].name));
-    else if (words[relation->kind] != NULL)
-        add_word(labelling, words[relation->kind]);
-}
-
-const char *mr_label_of_program(struct mr_cutter *cutter, const struct mr_program *program)
-{
-    struct labelling labelling = {cutter};
-    if (program->output.kind == MR_TO_BLOOM_FILTER)
-        return "Bloom filter";
-    mr_relation_walk(program->relation, label_relation, &labelling);
-    if (labelling.words.count == 0)
-        return program->output.kind == MR_TO_RESULT ? "write" : "shuffle";
-    if (labelling.words.count > LABEL_WORDS_MAX) {
-        labelling.words.count = LABEL_WORDS_MAX;
-        add_word(&labelling, "...");
-    }
-    return mr_texts_join(cutter->plan.arena, labelling.words, ", ");
-}
+enum { LISTED_MAX = 24, INDENT_MAX = 40 };
 
 /* ---- Programs ---- */
 
@@ -108,8 +64,13 @@ static void print_conditions(struct printer *printer, const char *opening,
                              mr_expressions conditions)
 {
     MR_EACH(condition, conditions)
-        if (begin_item(printer, opening, " AND "))
+        if (begin_item(printer, opening, " AND ")) {
+            bool needs_brackets =
+                (*condition)->kind == MR_OR && (conditions.count > 1 || printer->items > 1);
+            mr_buffer_append_text(&printer->line, needs_brackets ? "(" : "");
             print_expression(printer, *condition);
+            mr_buffer_append_text(&printer->line, needs_brackets ? ")" : "");
+        }
 }
 
 static void print_call(struct printer *printer, const char *function,

@@ -150,8 +150,9 @@ static void code_stage(struct mr_coder *coder, struct mr_cut_stage *stage)
     MR_CODE(coder, stage->is_sampled);
     MR_CODE(coder, stage->rows);
     MR_CODE(coder, stage->bytes);
-    mr_code_numbers(coder, &stage->partition_bytes);
-    mr_code_numbers(coder, &stage->task_bytes);
+    MR_CODE(coder, stage->size);
+    mr_code_numbers(coder, &stage->partition_sizes);
+    mr_code_numbers(coder, &stage->task_sizes);
     MR_CODE(coder, stage->input_bytes);
     MR_CODE(coder, stage->spilled_bytes);
     MR_CODE(coder, stage->elapsed_ms);

@@ -33,7 +33,7 @@ static bool can_be_broadcast(const struct mr_relation *join, size_t side)
 
 static double size_of(struct mr_cutter *cutter, const struct mr_relation *relation)
 {
-    return mr_is_complete(cutter, relation) ? (double)mr_stage_of(cutter, relation)->bytes
+    return mr_is_complete(cutter, relation) ? (double)mr_stage_of(cutter, relation)->size
                                             : mr_estimated_bytes(&cutter->plan, relation);
 }
 

@@ -25,7 +25,7 @@ static double weight_of(const struct mr_cutter *cutter, const struct mr_relation
     if (relation->rows > LIGHT_ROWS_MAX || relation->kind == MR_SHARED)
         return INFINITY;
     if (relation->kind == MR_EXCHANGE)
-        return mr_is_complete(cutter, relation) ? (double)mr_stage_of(cutter, relation)->bytes
+        return mr_is_complete(cutter, relation) ? (double)mr_stage_of(cutter, relation)->size
                                                 : INFINITY;
     if (relation->kind == MR_SCAN) {
         const struct mr_scan_input *input = &cutter->inputs.items[relation->scan.input];
@@ -97,8 +97,8 @@ struct mr_fragment *mr_fragment_of_exchange(struct mr_cutter *cutter,
         fragment->is_whole = true;
         return fragment;
     }
-    mr_numbers sizes = kind == MR_IN_TURN ? stage->task_bytes : stage->partition_bytes;
-    uint64_t size = kind == MR_RANGED ? 0 : mr_task_size(cutter, stage->bytes, work);
+    mr_numbers sizes = kind == MR_IN_TURN ? stage->task_sizes : stage->partition_sizes;
+    uint64_t size = kind == MR_RANGED ? 0 : mr_task_size(cutter, stage->size, work);
     for (size_t first = 0, end = 0; first < sizes.count; first = end) {
         end = mr_end_of_run(sizes, first, size);
         add_task(arena, fragment)->share =
@@ -137,7 +137,7 @@ struct mr_fragment *mr_fragment_of_leaf(struct mr_cutter *cutter, const struct m
     } else if (mr_is_complete(cutter, leaf) || leaf->exchange.kind == MR_GATHERED) {
         bool takes_one_task = is_light && leaf->exchange.kind != MR_RANGED;
         fragment = mr_fragment_of_exchange(
-            cutter, leaf, takes_one_task ? 0 : 1 + (double)mr_stage_of(cutter, leaf)->bytes);
+            cutter, leaf, takes_one_task ? 0 : 1 + (double)mr_stage_of(cutter, leaf)->size);
     }
     if (fragment != NULL)
         fragment->is_light = is_light && fragment->is_whole;

@@ -44,7 +44,7 @@ static struct form *plain_form(struct pairing *pairing)
     if (pairing->plain.relation == NULL)
         open_form(pairing, &pairing->plain,
                   wish != MR_BUILD_EITHER ? wish == MR_BUILD_RIGHT
-                                          : pairing->stages[1]->bytes <= pairing->stages[0]->bytes);
+                                          : pairing->stages[1]->size <= pairing->stages[0]->size);
     return &pairing->plain;
 }
 
@@ -103,8 +103,8 @@ static struct mr_reading *add_task(struct pairing *pairing, const struct form *f
 
 static size_t larger_side(const struct pairing *pairing, size_t partition)
 {
-    return pairing->stages[1]->partition_bytes.items[partition] >
-           pairing->stages[0]->partition_bytes.items[partition];
+    return pairing->stages[1]->partition_sizes.items[partition] >
+           pairing->stages[0]->partition_sizes.items[partition];
 }
 
 static bool is_to_be_split(const struct pairing *pairing, size_t partition)
@@ -117,10 +117,10 @@ static bool is_to_be_split(const struct pairing *pairing, size_t partition)
     if (stage->tasks < 2 || (side == 1 && asks_for_all_matches) ||
         !mr_plan_uses(plan, MR_SKEW_SPLITTING))
         return false;
-    uint64_t size = stage->partition_bytes.items[partition];
+    uint64_t size = stage->partition_sizes.items[partition];
     if (plan->strategy->join == MR_SKEWED_JOIN)
         return size > 0;
-    return size > pairing->task_size && size > HOT_FACTOR * stage->bytes / stage->partitions;
+    return size > pairing->task_size && size > HOT_FACTOR * stage->size / stage->partitions;
 }
 
 static void split(struct pairing *pairing, size_t partition)
@@ -129,7 +129,7 @@ static void split(struct pairing *pairing, size_t partition)
     const struct mr_cut_stage *stage = pairing->stages[side];
     /* Twice as many tasks as would do, since some producers may have more of the key than others.
      */
-    uint64_t size = stage->partition_bytes.items[partition];
+    uint64_t size = stage->partition_sizes.items[partition];
     uint64_t tasks = MR_MIN(2 + 2 * size / (pairing->task_size + 64 * MR_KIB), stage->tasks);
     if (mr_join_keeps_unmatched(pairing->join->join.kind, 1 - side))
         add_task(pairing, unmatched_form(pairing, side), partition, partition + 1);
@@ -146,8 +146,8 @@ static void add_tasks(struct pairing *pairing)
     mr_numbers sizes = {0};
     for (size_t i = 0; i < pairing->stages[0]->partitions; i++)
         *MR_PUSH(pairing->cutter->plan.arena, sizes) =
-            pairing->stages[0]->partition_bytes.items[i] +
-            pairing->stages[1]->partition_bytes.items[i];
+            pairing->stages[0]->partition_sizes.items[i] +
+            pairing->stages[1]->partition_sizes.items[i];
     for (size_t first = 0, end = 0; first < sizes.count; first = end) {
         if (is_to_be_split(pairing, first)) {
             split(pairing, first);
@@ -170,7 +170,7 @@ struct mr_fragment *mr_join_partitions(struct mr_cutter *cutter, const struct mr
         join,
         {mr_stage_of(cutter, join->inputs.items[0]), mr_stage_of(cutter, join->inputs.items[1])},
         fragment};
-    uint64_t bytes = pairing.stages[0]->bytes + pairing.stages[1]->bytes;
+    uint64_t bytes = pairing.stages[0]->size + pairing.stages[1]->size;
     pairing.task_size = mr_task_size(cutter, bytes, (double)bytes + join->rows * BYTES_OF_WORK);
     add_tasks(&pairing);
     if (pairing.used_forms.count > 1 || pairing.plain.relation == NULL) {
