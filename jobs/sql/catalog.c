@@ -125,18 +125,46 @@ static int find_source(const struct mr_query_tables *tables, const struct mr_tab
     return mr_plan_list(tables->planner, paths, &source->files);
 }
 
+static void pack_node(struct mr_buffer *into, const struct mr_node *node)
+{
+    mr_pack_text(into, node->key);
+    mr_pack_text(into, node->text);
+    mr_pack_number(into, node->children.count);
+    MR_EACH(child, node->children)
+        pack_node(into, child);
+}
+
+/* Mentions with the same paths and options are one table, which is opened and surveyed once. */
+static struct mr_query_table *entry_for(struct mr_query_tables *tables,
+                                        struct mr_table_request request)
+{
+    struct mr_arena *arena = tables->planner->task->arena;
+    struct mr_coder coder = {mr_buffer_new(arena)};
+    mr_code_text(&coder, &request.name);
+    mr_code_texts(&coder, &request.paths);
+    mr_code_columns(&coder, &request.types);
+    pack_node(coder.into, &request.format);
+    for (size_t i = 0; i < tables->known; i++)
+        if (mr_slice_equal(tables->tables.items[i]->request, mr_buffer_slice(coder.into)))
+            return tables->tables.items[i];
+    if (tables->known == tables->tables.count)
+        *MR_PUSH(arena, tables->tables) = MR_NEW(arena, struct mr_query_table);
+    struct mr_query_table *entry = tables->tables.items[tables->known++];
+    entry->request = mr_buffer_slice(coder.into);
+    return entry;
+}
+
 static int open_table(void *context, const struct mr_table_request *request,
                       const struct mr_table **table, struct mr_error *error)
 {
     struct mr_query_tables *tables = context;
     struct mr_arena *arena = tables->planner->task->arena;
-    if (tables->asked_for == tables->tables.count)
-        *MR_PUSH(arena, tables->tables) = MR_NEW(arena, struct mr_query_table);
-    struct mr_query_table *entry = tables->tables.items[tables->asked_for];
+    if (tables->known > MR_PLAN_TABLES_MAX)
+        return mr_refuse_tables(error);
+    struct mr_query_table *entry = entry_for(tables, *request);
     if ((entry->name == NULL && find_source(tables, request, entry) != 0) ||
         (entry->table == NULL && mr_table_open(arena, &entry->source, &entry->table, error) != 0))
         return -1;
-    tables->asked_for++;
     *table = entry->table;
     return 0;
 }
@@ -152,7 +180,6 @@ static int bind(struct mr_query_tables *tables, struct mr_bound_query *bound)
         job->variables,
         (int64_t)(job->now != 0 ? job->now : task->facts.submitted_ms * 1000),
         job->format->time_zone};
-    tables->asked_for = 0;
     *task->error = (struct mr_error){0};
     return mr_sql_bind(task->arena, &job->script, &catalog, bound, task->error);
 }

@@ -15,6 +15,7 @@ struct mr_query_table {
     mr_slices surveys;
 
     /* The rest is of one plan task. */
+    struct mr_slice request; /* packed, to know the table when it is named again */
     const char *name;
     struct mr_table_source source;
     struct mr_table *table; /* NULL until it is opened */
@@ -24,7 +25,7 @@ struct mr_query_tables {
     const struct mr_sql_job *job;
     struct mr_planner *planner;
     MR_LIST(struct mr_query_table *) tables; /* in the order in which the binder asks for them */
-    size_t asked_for;                        /* by the latest binding */
+    size_t known;                            /* how many of them this task has met */
 };
 
 enum { MR_AWAITS_SURVEYS = 1 };

@@ -13,6 +13,14 @@ struct opening {
     struct mr_error *error;
 };
 
+int mr_refuse_tables(struct mr_error *error)
+{
+    return mr_fail(error, MR_ERROR_USAGE,
+                   "the query reads more tables than the limit of %d; a folder or a glob is "
+                   "one table, however many files it has",
+                   MR_PLAN_TABLES_MAX);
+}
+
 static struct shared_plan *shared_plan_of(struct opening *opening, const struct mr_relation *use)
 {
     MR_EACH(shared, opening->shared)
@@ -30,10 +38,7 @@ static int count_uses(struct opening *opening, const struct mr_relation *relatio
                        "the query is too deep: it has more than %d steps above each other",
                        MR_PLAN_DEPTH_MAX);
     if (relation->kind == MR_SCAN && ++opening->tables > MR_PLAN_TABLES_MAX)
-        return mr_fail(opening->error, MR_ERROR_USAGE,
-                       "the query reads more tables than the limit of %d; a folder or a glob is "
-                       "one table, however many files it has",
-                       MR_PLAN_TABLES_MAX);
+        return mr_refuse_tables(opening->error);
     if (relation->kind == MR_SHARED && shared_plan_of(opening, relation)->uses++ > 0)
         return 0;
     MR_EACH(input, relation->inputs)

@@ -49,6 +49,8 @@ struct mr_plan {
 
 /* Takes over the binder's relations. It refuses a plan that is past the limits. */
 int mr_plan_open(struct mr_plan *plan, struct mr_relation *root, struct mr_error *error);
+/* Returns -1, for a query that has too many. */
+int mr_refuse_tables(struct mr_error *error);
 void mr_code_plan(struct mr_coder *coder, struct mr_plan *plan);
 
 static inline struct mr_relation *mr_plan_root(const struct mr_plan *plan)
