@@ -5,7 +5,6 @@
 static void list_holders(struct mr_scheduled_stage *stage)
 {
     struct mr_arena *arena = &stage->holders_arena, scratch = {0};
-    MR_LIST(mr_map_outputs) outputs = {0};
     stage->holders = (mr_holders){0};
     MR_EACH(task, stage->tasks)
         task->holder->holder_place = SIZE_MAX;
@@ -15,13 +14,14 @@ static void list_holders(struct mr_scheduled_stage *stage)
             worker->holder_place = stage->holders.count;
             *MR_PUSH(arena, stage->holders) =
                 (struct mr_holder){worker->registration.name, worker->registration.address};
-            (void)MR_PUSH(&scratch, outputs);
         }
-        *MR_PUSH(&scratch, outputs.items[worker->holder_place]) =
-            (struct mr_map_output){task->index, task->serial};
     }
-    for (size_t place = 0; place < outputs.count; place++)
-        stage->holders.items[place].outputs = mr_map_outputs_pack(arena, outputs.items[place]);
+    mr_map_outputs *outputs = MR_NEW_ARRAY(&scratch, mr_map_outputs, stage->holders.count);
+    MR_EACH(task, stage->tasks)
+        *MR_PUSH(&scratch, outputs[task->holder->holder_place]) =
+            (struct mr_map_output){task->index, task->serial};
+    for (size_t place = 0; place < stage->holders.count; place++)
+        stage->holders.items[place].outputs = mr_map_outputs_pack(arena, outputs[place]);
     mr_arena_free(&scratch);
 }
 

@@ -34,10 +34,19 @@ static bool can_open(const struct mr_step *step)
            first->phase > MR_STEP_RUNNING;
 }
 
+/* The last step is closed only by the job's end. */
+static const struct mr_step *first_unclosed(const struct mr_scheduled_job *job)
+{
+    const struct mr_step *step = job->steps.items;
+    while (step->phase == MR_STEP_CLOSED)
+        step++;
+    return step;
+}
+
 void mr_steps_open(struct mr_scheduled_job *job)
 {
     static const struct mr_stage no_inputs;
-    const struct mr_step *shown = NULL;
+    const struct mr_step *shown = first_unclosed(job);
     MR_EACH(step, job->steps) {
         if (step->phase == MR_STEP_WAITING && can_open(step)) {
             step->phase = MR_STEP_RUNNING;
@@ -45,9 +54,8 @@ void mr_steps_open(struct mr_scheduled_job *job)
         }
         /* The last commit publishes the job's result, so nothing may be left that can fail. */
         if (step->phase == MR_STEP_COMMITTING && step->control == NULL &&
-            (shown == NULL || !mr_step_is_last(step)))
+            (step == shown || !mr_step_is_last(step)))
             mr_control_open(step, MR_COMMIT, &no_inputs);
-        shown = shown == NULL && step->phase != MR_STEP_CLOSED ? step : shown;
     }
     job->record.status.step = shown->index + 1;
     job->record.phase = shown->phase == MR_STEP_COMMITTING ? MR_COMMIT

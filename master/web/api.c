@@ -180,7 +180,7 @@ static void on_fetched(void *owner, struct mr_buffer *bytes, const struct mr_err
 
 static void send_sheet(const struct mr_call *call, enum mr_sheet sheet)
 {
-    mr_archive_get(&call->web->archive, call->record->uid, sheet, on_fetched, call->request);
+    mr_web_archive_get(&call->web->archive, call->record->uid, sheet, on_fetched, call->request);
 }
 
 void mr_api_spec(const struct mr_call *call)

@@ -13,9 +13,9 @@ static const char *const sheet_names[] = {"spec", "timeline", "result"};
 struct mr_chore {
     uv_work_t work;
     STAILQ_ENTRY(mr_chore) link;
-    struct mr_archive *archive;
+    struct mr_web_archive *archive;
     int (*perform)(struct mr_chore *chore);
-    mr_archive_done *done;
+    mr_web_archive_done *done;
     void *owner;
     struct mr_arena arena;
     const char *path;
@@ -55,7 +55,7 @@ static void work_on(uv_work_t *work)
     chore->result = chore->perform(chore);
 }
 
-static void start_first(struct mr_archive *archive);
+static void start_first(struct mr_web_archive *archive);
 
 static void finish(uv_work_t *work, int status)
 {
@@ -73,14 +73,14 @@ static void finish(uv_work_t *work, int status)
     free(chore);
 }
 
-static void start_first(struct mr_archive *archive)
+static void start_first(struct mr_web_archive *archive)
 {
     if (!STAILQ_EMPTY(&archive->chores))
         (void)uv_queue_work(archive->loop, &STAILQ_FIRST(&archive->chores)->work, work_on,
                             finish); /* fails only without a function */
 }
 
-static void add_chore(struct mr_archive *archive, const char *uid, enum mr_sheet sheet,
+static void add_chore(struct mr_web_archive *archive, const char *uid, enum mr_sheet sheet,
                       const struct mr_chore *wanted)
 {
     struct mr_chore *chore = mr_allocate(1, sizeof *chore);
@@ -94,20 +94,20 @@ static void add_chore(struct mr_archive *archive, const char *uid, enum mr_sheet
         start_first(archive);
 }
 
-void mr_archive_put(struct mr_archive *archive, const char *uid, enum mr_sheet sheet,
-                    struct mr_buffer bytes)
+void mr_web_archive_put(struct mr_web_archive *archive, const char *uid, enum mr_sheet sheet,
+                        struct mr_buffer bytes)
 {
     add_chore(archive, uid, sheet, &(struct mr_chore){.perform = put, .bytes = bytes});
 }
 
-void mr_archive_get(struct mr_archive *archive, const char *uid, enum mr_sheet sheet,
-                    mr_archive_done *done, void *owner)
+void mr_web_archive_get(struct mr_web_archive *archive, const char *uid, enum mr_sheet sheet,
+                        mr_web_archive_done *done, void *owner)
 {
     add_chore(archive, uid, sheet,
               &(struct mr_chore){.perform = get, .done = done, .owner = owner});
 }
 
-void mr_archive_forget(struct mr_archive *archive, const char *uid)
+void mr_web_archive_forget(struct mr_web_archive *archive, const char *uid)
 {
     for (enum mr_sheet sheet = 0; sheet < MR_SHEETS; sheet++)
         add_chore(archive, uid, sheet, &(struct mr_chore){.perform = erase});
@@ -122,12 +122,12 @@ static bool is_stale(const struct mr_scheduler *scheduler, const char *name)
                                     mr_scheduler_standing(scheduler, uid) == MR_JOB_UNKNOWN);
 }
 
-int mr_archive_open(struct mr_archive *archive, uv_loop_t *loop, const char *folder,
-                    const struct mr_scheduler *scheduler, struct mr_error *error)
+int mr_web_archive_open(struct mr_web_archive *archive, uv_loop_t *loop, const char *folder,
+                        const struct mr_scheduler *scheduler, struct mr_error *error)
 {
     struct mr_arena arena = {0};
     mr_texts names = {0};
-    *archive = (struct mr_archive){loop, folder};
+    *archive = (struct mr_web_archive){loop, folder};
     STAILQ_INIT(&archive->chores);
     int result = mr_folder_create(folder, 0700, error) == 0
                      ? mr_folder_names(&arena, folder, &names, error)

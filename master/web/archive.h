@@ -10,21 +10,22 @@
 
 enum mr_sheet { MR_SHEET_SPEC, MR_SHEET_TIMELINE, MR_SHEET_RESULT, MR_SHEETS };
 
-struct mr_archive {
+struct mr_web_archive {
     uv_loop_t *loop;
     const char *folder;
     STAILQ_HEAD(mr_chores, mr_chore) chores; /* the first is under way */
 };
 
 /* Gets the bytes, which it may take over; or NULL, and the error unless the file is just absent. */
-typedef void mr_archive_done(void *owner, struct mr_buffer *bytes, const struct mr_error *error);
+typedef void mr_web_archive_done(void *owner, struct mr_buffer *bytes,
+                                 const struct mr_error *error);
 
 /* Blocks. Removes the files of jobs that `scheduler` does not know. */
-int mr_archive_open(struct mr_archive *archive, uv_loop_t *loop, const char *folder,
-                    const struct mr_scheduler *scheduler, struct mr_error *error);
+int mr_web_archive_open(struct mr_web_archive *archive, uv_loop_t *loop, const char *folder,
+                        const struct mr_scheduler *scheduler, struct mr_error *error);
 /* Takes over `bytes`. A failure is logged, and costs the page no more than that file. */
-void mr_archive_put(struct mr_archive *archive, const char *uid, enum mr_sheet sheet,
-                    struct mr_buffer bytes);
-void mr_archive_get(struct mr_archive *archive, const char *uid, enum mr_sheet sheet,
-                    mr_archive_done *done, void *owner);
-void mr_archive_forget(struct mr_archive *archive, const char *uid);
+void mr_web_archive_put(struct mr_web_archive *archive, const char *uid, enum mr_sheet sheet,
+                        struct mr_buffer bytes);
+void mr_web_archive_get(struct mr_web_archive *archive, const char *uid, enum mr_sheet sheet,
+                        mr_web_archive_done *done, void *owner);
+void mr_web_archive_forget(struct mr_web_archive *archive, const char *uid);

@@ -34,7 +34,7 @@ struct mr_web {
     struct mr_address_text address;
     struct mr_token token;
     struct mr_served_document page, locked_page;
-    struct mr_archive archive;
+    struct mr_web_archive archive;
     LIST_HEAD(mr_stories, mr_story) stories[MR_STORY_BUCKETS]; /* of live jobs, by id */
     struct mr_totals totals;
 };

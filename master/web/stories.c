@@ -25,7 +25,7 @@ static void archive_spec(struct mr_web *web, const struct mr_job_record *record)
     struct mr_buffer text = {0};
     mr_json_append(&text, json_pack("{s:i, s:o}", "format_version", FORMAT_VERSION, "steps",
                                     mr_spec_to_public_json(&record->steps)));
-    mr_archive_put(&web->archive, record->uid, MR_SHEET_SPEC, text);
+    mr_web_archive_put(&web->archive, record->uid, MR_SHEET_SPEC, text);
 }
 
 static struct mr_story *story_of(struct mr_web *web, const struct mr_job_record *record)
@@ -91,14 +91,14 @@ void mr_web_save(struct mr_web *web, const struct mr_job_record *record)
     if (!record->is_swept)
         return;
     mr_story_write(web, record, &text);
-    mr_archive_put(&web->archive, record->uid, MR_SHEET_TIMELINE, text);
+    mr_web_archive_put(&web->archive, record->uid, MR_SHEET_TIMELINE, text);
     free_story(story);
 }
 
 void mr_web_forget(struct mr_web *web, const struct mr_job_record *record)
 {
     if (web != NULL)
-        mr_archive_forget(&web->archive, record->uid);
+        mr_web_archive_forget(&web->archive, record->uid);
 }
 
 static void archive_preview(struct mr_web *web, const char *uid, struct mr_slice preview)
@@ -107,7 +107,7 @@ static void archive_preview(struct mr_web *web, const char *uid, struct mr_slice
     if (preview.size == 0 || preview.size > MR_PREVIEW_SIZE_MAX)
         return;
     mr_buffer_append(&copy, preview);
-    mr_archive_put(&web->archive, uid, MR_SHEET_RESULT, copy);
+    mr_web_archive_put(&web->archive, uid, MR_SHEET_RESULT, copy);
 }
 
 void mr_web_attempt_ended(struct mr_web *web, const struct mr_job_record *record,

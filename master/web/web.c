@@ -56,7 +56,8 @@ int mr_web_open(struct mr_arena *arena, struct mr_master *master, const char *ke
     if (mr_token_load(key_path, &web->token, error) != 0 ||
         prepare(arena, &page, &web->page, error) != 0 ||
         prepare(arena, &locked_page, &web->locked_page, error) != 0 ||
-        mr_archive_open(&web->archive, &master->daemon.loop, folder, master->scheduler, error) != 0)
+        mr_web_archive_open(&web->archive, &master->daemon.loop, folder, master->scheduler,
+                            error) != 0)
         return -1;
     return listen_for_browsers(arena, web, error);
 }
