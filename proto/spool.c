@@ -140,8 +140,9 @@ static int sweep(const struct mr_destination *destination, struct mr_error *erro
 int mr_spool_attach(struct mr_arena *arena, const struct mr_address *master, const char *key_path,
                     uint64_t redials_for, struct mr_error *error)
 {
-    static const struct mr_storage storage = {MR_SPOOL_SCHEME, list,    read_range, prepare,
-                                              append,          publish, sweep};
+    static const struct mr_storage storage = {
+        MR_SPOOL_SCHEME, list,    read_range, prepare,
+        append,          publish, sweep,      .prefix_size = mr_spool_mirror_size};
     if (mr_spool_client_open(arena, key_path, &of_master, error) != 0)
         return -1;
     of_master.address = *master;

@@ -111,7 +111,7 @@ int mr_path_value(struct mr_arena *arena, const struct mr_table *table,
 {
     const char *name = table->columns.items[column->field].name;
     struct mr_type type = mr_scan_column_type(table, column);
-    struct mr_slice text = valid_text(arena, mr_slice_of(path));
+    struct mr_slice text = valid_text(arena, mr_slice_of(mr_path_as_given(path)));
     if (table->facts[column->field].origin == MR_FROM_FOLDER) {
         const struct mr_folder_column *own =
             find_column(mr_folder_columns_of(arena, path), mr_slice_of(name));

@@ -68,3 +68,12 @@ bool mr_name_is_of_result(const char *name)
             return false;
     return mr_name_is_of_part(name);
 }
+
+const char *mr_path_as_given(const char *path)
+{
+    const struct mr_storage *storage;
+    struct mr_error ignored;
+    bool has_prefix =
+        mr_storage_find(path, &storage, &ignored) == 0 && storage->prefix_size != NULL;
+    return has_prefix ? path + storage->prefix_size(path) : path;
+}

@@ -72,6 +72,8 @@ struct mr_storage {
     /* Removes all that the job has written, except a published final result. */
     int (*sweep)(const struct mr_destination *destination, struct mr_error *error);
 
+    /* Where a path holds one that the user gave: the size of what stands before that. */
+    size_t (*prefix_size)(const char *path);
     /* Where each read is slow to start: how much a sequential reader should fetch at once. */
     size_t read_ahead;
     /* In place of `append`, where a part is written with state. It lives as long as `arena`. */
@@ -85,6 +87,8 @@ struct mr_storage {
 /* Adds a scheme to this process. */
 void mr_storage_register(const struct mr_storage *storage);
 int mr_storage_find(const char *path, const struct mr_storage **storage, struct mr_error *error);
+/* As the user knows it: for an uploaded file, the path on their machine. */
+const char *mr_path_as_given(const char *path);
 /* `list`, on the path's storage, without the hidden files. A job's input is listed by inputs.h. */
 int mr_storage_list(struct mr_arena *arena, const char *path, mr_stored_files *files,
                     struct mr_error *error);

@@ -7,6 +7,7 @@
 #include "common/column/print.h"
 #include "common/config/yaml.h"
 #include "common/format/text/cutter.h"
+#include "common/text/utf8.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct mr_slice content;
@@ -143,6 +144,31 @@ static struct mr_buffer *cut_text(struct mr_arena *arena, const struct mr_table 
     return transcript;
 }
 
+/* As the table jobs read: any column as text, or as a number. */
+static void read_untyped(struct mr_arena *arena, const struct mr_table *table,
+                         enum mr_column_reading how)
+{
+    struct mr_scan_request request = {table, .is_sampling = true};
+    struct mr_table_split split = {table->files, {0, content.size}};
+    struct mr_buffer *printed = mr_buffer_new(arena);
+    struct mr_error error;
+    for (size_t field = 0; field < table->columns.count; field++)
+        if (table->facts[field].origin == MR_FROM_FILE)
+            *MR_PUSH(arena, request.columns) = (struct mr_scan_column){field, .reading = how};
+    for (struct mr_scan *scan = mr_scan_open(arena, &request, &split);
+         mr_scan_next(scan, &error) == 1;) {
+        for (size_t column = 0; column < scan->chunk.width; column++) {
+            const struct mr_vector *vector = &scan->chunk.vectors[column];
+            REQUIRE(how == MR_READ_TEXT ? vector->form == MR_FORM_TEXTS && vector->nulls == NULL
+                                        : vector->form != MR_FORM_TEXTS);
+            for (size_t i = 0; i < scan->chunk.selection.count; i++)
+                mr_print_cell(printed, mr_scan_column_type(table, &request.columns.items[column]),
+                              vector, mr_selected_row(scan->chunk.selection, i));
+        }
+    }
+    REQUIRE(mr_utf8_is_valid(mr_buffer_slice(printed)));
+}
+
 void fuzz(struct mr_arena *arena, struct mr_slice input)
 {
     static const struct mr_storage memory = {"memory://", .read = read_content};
@@ -162,6 +188,8 @@ void fuzz(struct mr_arena *arena, struct mr_slice input)
         return;
     if (table->options.from == MR_INPUT_CSV)
         REQUIRE(buffers_equal(cut_text(arena, table, true), cut_text(arena, table, false)));
+    read_untyped(arena, table, MR_READ_TEXT);
+    read_untyped(arena, table, MR_READ_NUMBER);
     struct reading whole = read_in_splits(arena, table, false, 1);
     REQUIRE(!whole.has_misfit || table->files.items[0].layout->types.count > 0);
     for (uint64_t splits = 2; splits <= 7 && table->files.items[0].can_be_cut; splits += 5) {

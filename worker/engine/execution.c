@@ -137,7 +137,7 @@ int mr_execution_start(struct mr_execution *execution)
     facts->range = order->range;
     if (order->files.count > 0) {
         facts->file = &order->files.items[0].stored;
-        facts->file_name = facts->file->path + mr_spool_mirror_size(facts->file->path);
+        facts->file_name = mr_path_as_given(facts->file->path);
         facts->range.end = order->files.count == 1 ? facts->range.end : facts->file->size;
     }
     return instance->job->start != NULL ? instance->job->start(instance->state, &execution->task)

@@ -81,11 +81,19 @@ static enum mr_total_label label_by(const struct mr_total_word *entry, struct mr
     return MR_NO_LABEL;
 }
 
+static bool has_letter(struct mr_slice cell)
+{
+    bool found = false;
+    for (size_t at = 0; at < cell.size; at++)
+        found |= (unsigned char)cell.data[at] >= 'A';
+    return found;
+}
+
 static enum mr_total_label label_of(struct mr_slice cell)
 {
     enum { LONGEST = 80 };
     enum mr_total_label label = MR_NO_LABEL;
-    if (cell.size > LONGEST)
+    if (cell.size > LONGEST || !has_letter(cell))
         return label;
     cell = without_remark(cell);
     for (const struct mr_total_word *entry = mr_total_words; entry->text != NULL; entry++) {

@@ -37,6 +37,7 @@ def test_a_file_that_no_sample_opened_still_decides_a_type(ask):
 def test_filename_is_there_if_it_is_named_and_the_file_has_none(ask, tmp_path):
     done = ask("SELECT filename FROM 'd' WHERE v > 1", UNLIKE)
     assert done.output().decode() == f"{tmp_path}/d/b.csv\n"
+    assert ask("SELECT filename FROM 'd' WHERE v > 1", None, "--upload").output() == done.stdout
     assert ask("SELECT * FROM 'o.csv'", {"o.csv": "FileName,v\nx,1\n"}).output() == b"x\t1\n"
 
 
@@ -115,3 +116,9 @@ def test_a_large_compressed_file_is_said_to_leave_slots_idle(tmp_path, job):
         done = mrctl(*job, "--slots", slots, cwd=tmp_path)
         done.output()
         assert ("slots stay idle" in done.stderr) == is_said
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.csv", ""), ("a.json", "[]")])
+def test_an_empty_file_has_no_rows_and_is_named_when_a_column_is_missed(ask, name, text):
+    assert ask(f"SELECT count(*) FROM '{name}'", {name: text}).output() == b"0\n"
+    ask(f"SELECT sum(v) FROM '{name}'").assert_refused(2, f"{name} is empty")
