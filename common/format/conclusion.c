@@ -66,7 +66,9 @@ static int compare_names(const void *a, const void *b)
 static struct mr_type type_of(struct mr_arena *arena, struct mr_findings *findings,
                               struct mr_finding *finding, bool is_in_map)
 {
-    struct mr_type type = {finding != NULL ? kind_of(finding) : MR_TYPE_NULL};
+    if (finding == NULL)
+        return MR_TYPE(NULL);
+    struct mr_type type = {kind_of(finding)};
     mr_columns members = {0};
     if (type.kind == MR_TYPE_LIST)
         return mr_list_type(arena, type_of(arena, findings, finding->item, is_in_map));

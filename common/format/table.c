@@ -195,10 +195,6 @@ static int open_table(struct opening *opening, struct mr_error *error)
                              : sample_first_file(opening, error)) != 0 ||
         conclude(opening, error) != 0)
         return -1;
-    if (table->columns.count == 0 && table->files.count > 0)
-        *MR_PUSH(opening->arena, table->notes) =
-            mr_arena_format(opening->arena, "warning: %s is empty, so it has no columns",
-                            table->files.items[0].stored.path);
     add_folder_columns(opening, &folders, varies);
     if (declare_types(opening, error) != 0)
         return -1;

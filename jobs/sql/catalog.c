@@ -299,6 +299,18 @@ static bool declare_usual_type(const struct mr_query_tables *tables,
     return false;
 }
 
+/* A file with nothing in it has no columns, which would leave a missing one unexplained. */
+static int name_empty_tables(const struct mr_query_tables *tables)
+{
+    MR_EACH(entry, tables->tables) {
+        const struct mr_table *table = (*entry)->table;
+        if (table != NULL && table->rows == 0 && table->facts[0].origin != MR_FROM_FILE)
+            mr_error_append(tables->planner->task->error, "\n%s is empty, so it has no columns",
+                            (*entry)->name);
+    }
+    return -1;
+}
+
 int mr_bind_to_tables(struct mr_query_tables *tables, struct mr_bound_query *bound,
                       mr_numbers *awaited)
 {
@@ -308,7 +320,7 @@ int mr_bind_to_tables(struct mr_query_tables *tables, struct mr_bound_query *bou
         if (may_bind_to_true_types(tables, bound))
             return add_surveys(tables, awaited);
         if (!declare_usual_type(tables, bound))
-            return -1;
+            return name_empty_tables(tables);
     }
     bool needs_true_types =
         tables->planner->refutations > 0 || bound->kind == MR_DESCRIBE_STATEMENT;

@@ -8,8 +8,8 @@ enum { ROUNDS = 40000 };
 
 static const char *const records[] = {
     "{\"a\":1,\"b\":[true,false,null],\"c\":{\"a\":-0.5e-3,\"d\":[]}}",
-    "{ \"a\" : \"x\\\"\\\\\\u00e9\" ,\t\"a key of more than sixteen bytes\": {} , \"b\": "
-    "1234567890.10 }",
+    "{ \"a\" : \"x\\\"\\\\\\u00e9\" ,\t\"b\": 1234567890.10 }",
+    "{\"a key of more than sixteen bytes\": {} , \"a\": 0}",
     "{\"b\": \"a text that is longer than one vector\", \"a\": [[1, 2], {\"k\": 0}]}",
     "{}",
 };

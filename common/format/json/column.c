@@ -65,9 +65,10 @@ struct mr_json_column *mr_json_column_new(struct mr_file_scan *scan,
             (struct step){type, mr_json_object_new(scan->arena, type.members, type.member_count),
                           MR_NEW_ARRAY(scan->arena, struct mr_slice, scan->capacity)};
         size_t member = mr_name_find(&step->object->exact_names, mr_slice_of(*field));
-        if (member != MR_NO_NAME)
+        bool is_known = member < type.member_count && type.members != NULL;
+        if (is_known)
             step->object->values[member] = step->values;
-        type = member != MR_NO_NAME ? type.members[member].type : MR_TYPE(NULL);
+        type = is_known ? type.members[member].type : MR_TYPE(NULL);
         name = mr_arena_format(scan->arena, "%s.%s", name, *field);
     }
     column->layout.width = 1;
