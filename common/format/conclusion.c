@@ -66,17 +66,17 @@ static int compare_names(const void *a, const void *b)
 static struct mr_type type_of(struct mr_arena *arena, struct mr_findings *findings,
                               struct mr_finding *finding, bool is_in_map)
 {
-    if (finding == NULL)
-        return MR_TYPE(NULL);
     struct mr_type type = {kind_of(finding)};
     mr_columns members = {0};
     if (type.kind == MR_TYPE_LIST)
-        return mr_list_type(arena, type_of(arena, findings, finding->item, is_in_map));
+        return mr_list_type(
+            arena, type_of(arena, findings, mr_finding_part(findings, &finding->item), is_in_map));
     if (type.kind == MR_TYPE_MAP) {
         struct mr_type key = finding->key != NULL
                                  ? type_of(arena, findings, finding->key, is_in_map)
                                  : MR_TYPE(TEXT);
-        struct mr_type value = type_of(arena, findings, finding->value, !finding->is_declared);
+        struct mr_type value = type_of(arena, findings, mr_finding_part(findings, &finding->value),
+                                       !finding->is_declared);
         *MR_PUSH(arena, members) = (struct mr_column){"key", key};
         *MR_PUSH(arena, members) = (struct mr_column){"value", value};
     } else if (type.kind == MR_TYPE_STRUCT) {

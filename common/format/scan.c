@@ -42,7 +42,7 @@ struct mr_type mr_scan_column_type(const struct mr_table *table,
 static void close_file(void *object)
 {
     struct table_scan *self = object;
-    for (size_t i = 0; i < self->request->columns.count; i++)
+    for (size_t i = 0; i < self->scan.chunk.width; i++)
         mr_vector_builder_free(&self->repeats[i]);
     mr_arena_free(&self->file.causes);
     mr_arena_free(&self->file_arena);

@@ -210,7 +210,7 @@ static int open_table(struct opening *opening, struct mr_error *error)
 int mr_table_open(struct mr_arena *arena, const struct mr_table_source *source,
                   struct mr_table **table, struct mr_error *error)
 {
-    struct mr_table *opened = *table = MR_NEW(arena, struct mr_table);
+    struct mr_table *opened = MR_NEW(arena, struct mr_table);
     *opened = (struct mr_table){.options = source->format, .source = source};
     if (mr_file_format_choose(source->files, &source->format, &opened->options.from, error) != 0)
         return -1;
@@ -222,5 +222,6 @@ int mr_table_open(struct mr_arena *arena, const struct mr_table_source *source,
     struct opening opening = {arena, .table = opened};
     int result = open_table(&opening, error);
     mr_arena_free(&opening.scratch);
+    *table = result == 0 ? opened : NULL;
     return result;
 }
