@@ -45,6 +45,7 @@ unit_tests = {
   'sorter': common,
   'unnest': row_rig,
   'utf8': common,
+  'window': row_rig,
   'yaml': common,
 }
 foreach name, subject : unit_tests
