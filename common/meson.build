@@ -75,6 +75,7 @@ common_sources = files(
   'storage/binary.c',
   'graph/splits.c',
   'storage/codec.c',
+  'storage/dictionary.c',
   'storage/disk_input.c',
   'storage/disk_output.c',
   'storage/inputs.c',

@@ -120,6 +120,12 @@ int mr_codec_expand(struct mr_codec *codec, struct mr_slice *input, size_t limit
     return 0;
 }
 
+size_t mr_codec_dictionary_size(const struct mr_codec *codec)
+{
+    return codec->compression == MR_ZSTD ? ZSTD_sizeof_DCtx(codec->zstd_expander)
+                                         : (size_t)1 << ZLIB_WINDOW;
+}
+
 bool mr_codec_is_whole(const struct mr_codec *codec)
 {
     return codec->is_whole;

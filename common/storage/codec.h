@@ -18,6 +18,8 @@ int mr_codec_open(struct mr_arena *arena, enum mr_compression compression, bool 
 /* Appends at most `limit` bytes, and moves `input` past what they took. */
 int mr_codec_expand(struct mr_codec *codec, struct mr_slice *input, size_t limit,
                     struct mr_buffer *output, struct mr_error *error);
+/* The memory that expanding takes, as far as it has come. */
+size_t mr_codec_dictionary_size(const struct mr_codec *codec);
 /* Whether the input may end here: after a whole member or frame. */
 bool mr_codec_is_whole(const struct mr_codec *codec);
 int mr_codec_compress(struct mr_codec *codec, struct mr_slice input, bool is_last,

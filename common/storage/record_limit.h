@@ -8,9 +8,11 @@
 
 struct mr_record_limit {
     size_t size; /* at most MR_RECORD_SIZE_MAX */
-    /* Past `usual_size`, a record needs memory that `make_way` frees. `source` is for messages. */
+    /* Past `usual_size`, a record needs memory that `make_way` frees. Its texts are for messages.
+     */
     size_t usual_size;
-    int (*make_way)(void *owner, const char *source, size_t size, struct mr_error *error);
+    int (*make_way)(void *owner, const char *what, const char *source, size_t size,
+                    struct mr_error *error);
     void *owner;
 };
 
@@ -20,7 +22,8 @@ extern struct mr_record_limit mr_record_limit;
 static inline int mr_record_grows(const char *source, size_t size, struct mr_error *error)
 {
     return size > mr_record_limit.usual_size
-               ? mr_record_limit.make_way(mr_record_limit.owner, source, size, error)
+               ? mr_record_limit.make_way(mr_record_limit.owner, "a long record", source, size,
+                                          error)
                : 0;
 }
 

@@ -3,6 +3,7 @@
 #include "common/base/checksum.h"
 #include "common/storage/archive.h"
 #include "common/storage/binary.h"
+#include "common/storage/dictionary.h"
 #include "common/text/scanner.h"
 
 enum { PROBE_BYTES = 4096, COMPRESSED_BYTES = 128 * 1024, READ_AHEAD_GROWTH = 4 };
@@ -41,6 +42,9 @@ static int prepare_to_expand(struct mr_arena *arena, struct mr_source *source,
         source->compressed = mr_buffer_new(arena);
         return mr_codec_open(arena, compression, false, &source->codec, error);
     }
+    if (mr_dictionary_size(source->storage, source->file, compression, &source->dictionary_size,
+                           error) != 0)
+        return -1;
     int found =
         mr_archive_open_only_file(arena, source->file, compression, &source->archive, error);
     if (found == 0) {
@@ -167,6 +171,12 @@ int mr_source_read(struct mr_source *source, size_t limit, struct mr_buffer *int
                                        : read_stored(source, limit, into, error);
     if (source->archive != NULL)
         source->offset = mr_archive_offset(source->archive);
+    if (source->codec != NULL)
+        source->dictionary_size = mr_codec_dictionary_size(source->codec);
+    source->expanded += into->size - before;
+    if (more > 0 && mr_dictionary_admit(source->file->path, source->dictionary_size,
+                                        source->expanded, error) != 0)
+        return -1;
     if (more <= 0 || source->has_been_identified)
         return more;
     source->has_been_identified = true;

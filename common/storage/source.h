@@ -23,6 +23,8 @@ struct mr_source {
     struct mr_buffer *compressed;
     struct mr_slice unexpanded;
     struct mr_archive *archive;
+    size_t dictionary_size;
+    uint64_t expanded; /* how many bytes it has given */
     struct mr_digest *digest;
     bool has_been_identified; /* set it after opening, to take any bytes */
 };

@@ -57,14 +57,15 @@ static int give_back_workspace(const struct mr_engine *engine, size_t kept, stru
     return 0;
 }
 
-static int make_way(void *owner, const char *source, size_t size, struct mr_error *error)
+static int make_way(void *owner, const char *what, const char *source, size_t size,
+                    struct mr_error *error)
 {
     struct mr_execution *execution = owner;
     const struct mr_engine *engine = execution->engine;
     if (execution->has_made_way)
         return 0;
     execution->has_made_way = true;
-    (void)fprintf(stderr, "it holds a long record of %s: %.1f MiB or more\n", source, in_mib(size));
+    (void)fprintf(stderr, "it holds %s of %s: %.1f MiB or more\n", what, source, in_mib(size));
     if (execution->collector == NULL)
         return give_back_workspace(engine, execution->workspace_used, error);
     size_t kept = engine->workspace_size / KEPT_SHARE / MR_PADDING * MR_PADDING;

@@ -1,5 +1,6 @@
 """A built-in job fits the least memory and few descriptors, or says at once what does not fit."""
 
+import lzma
 import resource
 import subprocess
 
@@ -65,6 +66,21 @@ def test_a_record_that_is_not_sorted_may_be_longer(rng, tmp_path):
     found = mrctl("run", "grep", "-p", "pattern=,0", "-i", "in", *LEAST, cwd=tmp_path).output()
     is_right = found == line
     assert is_right
+
+
+@pytest.mark.parametrize("dictionary", [8 * MIB, 64 * MIB])
+def test_a_files_dictionary_fits_beside_the_sort_or_is_named(dictionary, tmp_path):
+    line = b"x" * 999 + b"\n"
+    filters = [
+        {"id": lzma.FILTER_DELTA},
+        {"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": dictionary},
+    ]
+    (tmp_path / "in.xz").write_bytes(lzma.compress(line * 16_000, filters=filters))
+    result = mrctl("run", "sort", "-i", "in.xz", *LEAST, cwd=tmp_path)
+    if dictionary > 8 * MIB:
+        result.assert_refused(1, "in.xz takes 64 MiB to expand", "--memory")
+    else:
+        assert (result.output().count(line), len(result.stdout)) == (16_000, 16_000_000)
 
 
 def test_a_merge_is_as_narrow_as_the_descriptors_are_few(rng, tmp_path):
