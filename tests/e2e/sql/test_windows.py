@@ -1,0 +1,110 @@
+"""Windows, sorts and limits in whole queries, judged by DuckDB."""
+
+import datetime
+import random
+
+import pytest
+
+from product import read_manifest, read_parts
+from queries import Database, Table, lines, sql
+
+CALLS = """
+row_number() OVER w, rank() OVER p, dense_rank() OVER p, percent_rank() OVER p, cume_dist() OVER p,
+ ntile(7) OVER w, ntile(1000) OVER w
+lag(amount) OVER w, lead(note, 2, 'none') OVER w, lag(amount, step, id) OVER w, lag(day, -1) OVER w,
+ lag(note IGNORE NULLS) OVER w, lead(amount, 3 IGNORE NULLS) OVER w
+first_value(note) OVER w, last_value(note IGNORE NULLS) OVER w, nth_value(amount, 3) OVER w,
+ first_value(amount IGNORE NULLS) OVER (w ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+sum(amount) OVER p, count(*) OVER (), min(note) OVER (PARTITION BY shop),
+ max(amount) OVER (p RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)
+avg(amount) OVER (w ROWS 2 PRECEDING), min(amount) OVER (w ROWS BETWEEN 5 PRECEDING AND 2 PRECEDING),
+ count(note) OVER (w ROWS BETWEEN 3 FOLLOWING AND 1 FOLLOWING),
+ stddev_samp(amount) OVER (w ROWS BETWEEN 4 PRECEDING AND 4 FOLLOWING)
+count(DISTINCT step) OVER (w ROWS 6 PRECEDING), sum(amount) FILTER (step > 0) OVER w,
+ median(step) OVER (w ROWS BETWEEN 3 PRECEDING AND 2 FOLLOWING),
+ string_agg(note, '+') OVER (w ROWS 3 PRECEDING)
+sum(amount) OVER (p RANGE INTERVAL 7 DAY PRECEDING), count(*) OVER (p RANGE 3 PRECEDING),
+ count(*) OVER (ORDER BY day DESC NULLS FIRST
+ RANGE BETWEEN INTERVAL 36 HOUR PRECEDING AND INTERVAL 2 DAY FOLLOWING)
+count(*) OVER (ORDER BY amount RANGE BETWEEN 2.5 PRECEDING AND 0.25 FOLLOWING),
+ sum(id) OVER (ORDER BY amount::double DESC RANGE BETWEEN 1 FOLLOWING AND 8 FOLLOWING)
+"""
+WINDOWS = "w AS (PARTITION BY shop ORDER BY day, id), p AS (PARTITION BY shop ORDER BY day)"
+
+
+@pytest.fixture(scope="module")
+def sales(tmp_path_factory):
+    rng = random.Random(1)
+
+    def perhaps(value):
+        return value if rng.random() < 0.85 else None
+
+    start = datetime.datetime(2023, 1, 20)
+    rows = [
+        (
+            number,
+            perhaps(rng.choice("abc")),
+            perhaps(start.date() + datetime.timedelta(rng.randrange(60))),
+            start + datetime.timedelta(hours=rng.randrange(24 * 140)),
+            perhaps(rng.randrange(400) / 4),
+            rng.randint(-2, 3),
+            perhaps(f"n{rng.randrange(50)}"),
+        )
+        for number in range(500)
+    ]
+    columns = (
+        "id int, shop text, day date, moment timestamp, amount decimal(9, 2), step int, note text"
+    )
+    return Database(tmp_path_factory.mktemp("sales"), {"sales": Table(columns, rows)})
+
+
+@pytest.mark.parametrize("calls", lines(CALLS), ids=lambda calls: calls[:20])
+def test_window_calls_mean_what_they_do_in_duckdb(sales, calls):
+    sales.check(f"SELECT id, {calls} FROM sales WINDOW {WINDOWS} ORDER BY id")
+
+
+def test_a_range_of_months_steps_back_at_the_end_of_a_long_month(sales):
+    """A month before 31 March at 01:00 is earlier than a month before 30 March at 12:00."""
+    ours = """SELECT id, count(*) OVER (ORDER BY moment
+        RANGE BETWEEN INTERVAL 2 MONTH PRECEDING AND INTERVAL 1 MONTH PRECEDING) FROM sales"""
+    by_definition = """SELECT a.id, count(b.id) FROM sales a LEFT JOIN sales b
+        ON b.moment BETWEEN a.moment - INTERVAL 2 MONTH AND a.moment - INTERVAL 1 MONTH GROUP BY 1"""
+    assert sales.rows(f"{ours} ORDER BY 1") == sales.expected(f"{by_definition} ORDER BY 1")
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        ("sum(id) OVER (ROWS BETWEEN 1 FOLLOWING AND CURRENT ROW)", "cannot start at"),
+        ("sum(id) OVER (ORDER BY id ROWS -1 PRECEDING)", "negative"),
+        ("sum(id) OVER (ORDER BY id ROWS step PRECEDING)", "constant"),
+        ("sum(id) OVER (ORDER BY id, day RANGE 1 PRECEDING)", "exactly one ORDER BY key"),
+        ("sum(id) OVER (ORDER BY note RANGE 1 PRECEDING)", "not text"),
+        ("lag() OVER ()", "lag(x[, n[, default]])"),
+        ("ntile(step) OVER ()", "at least 1 bucket"),
+    ],
+)
+def test_a_wrong_window_is_refused_with_its_cause(sales, call, words):
+    result = sales.run(f"SELECT {call} FROM sales")
+    assert result.returncode != 0 and words in result.stderr and "^" in result.stderr
+
+
+def test_a_partition_may_be_larger_than_memory(rng, tmp_path):
+    count = 150_000
+    texts = [rng.randbytes(100).hex() for _ in range(count)]
+    order = rng.sample(range(count), count)
+    (tmp_path / "in.csv").write_text("n,t\n" + "".join(f"{n},x{texts[n]}\n" for n in order))
+    query = """SELECT n, count(*) OVER w, left(lead(t, 70000, '') OVER w, 9),
+        sum(n) OVER (ORDER BY n ROWS 50000 PRECEDING) FROM 'in.csv'
+        WINDOW w AS (ORDER BY n ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) ORDER BY n"""
+    options = ["-o", "out", "--memory", "24M", "--slots", 1, "--max-attempts", 1]
+    sql(query, *options, cwd=tmp_path).output()
+    rows = [
+        line.split("\t") for line in b"".join(read_parts(tmp_path / "out")).decode().splitlines()
+    ]
+    assert len(rows) == count and read_manifest(tmp_path / "out")["counters"]["SPILLED_BYTES"] > 0
+    for n, (number, following, later, total) in enumerate(rows):
+        first = max(n - 50000, 0)
+        assert (int(number), int(following)) == (n, count - n)
+        assert later.strip('"') == (f"x{texts[n + 70000][:8]}" if n + 70000 < count else "")
+        assert int(total) == (first + n) * (n - first + 1) // 2
