@@ -66,13 +66,14 @@ int mr_window_resolve(struct mr_expression_builder *builder,
         return mr_fail(builder->error, MR_ERROR_USAGE, "%s does not take %zu argument%s: write %s",
                        function->name, arguments.count, arguments.count == 1 ? "" : "s",
                        function->usage);
-    const struct mr_expression *operands[3] = {0};
+    const struct mr_expression **operands =
+        MR_NEW_ARRAY(builder->arena, const struct mr_expression *, arguments.count);
     for (size_t i = 0; i < arguments.count; i++)
         operands[i] = arguments.items[i];
     size_t values = mr_window_picks_value(function); /* the count of rows comes after these */
-    if ((operands[values] != NULL &&
+    if ((arguments.count > values &&
          coerce(builder, &operands[values], MR_TYPE(NUMBER), function->name) != 0) ||
-        (operands[2] != NULL &&
+        (arguments.count > 2 &&
          match_default(builder, &operands[0], &operands[2], function->name) != 0))
         return -1;
 
