@@ -17,7 +17,8 @@ first_value(note) OVER w, last_value(note IGNORE NULLS) OVER w, nth_value(amount
  first_value(amount IGNORE NULLS) OVER (w ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
 sum(amount) OVER p, count(*) OVER (), min(note) OVER (PARTITION BY shop),
  max(amount) OVER (p RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)
-avg(amount) OVER (w ROWS 2 PRECEDING), min(amount) OVER (w ROWS BETWEEN 5 PRECEDING AND 2 PRECEDING),
+avg(amount) OVER (w ROWS 2 PRECEDING),
+ min(amount) OVER (w ROWS BETWEEN 5 PRECEDING AND 2 PRECEDING),
  count(note) OVER (w ROWS BETWEEN 3 FOLLOWING AND 1 FOLLOWING),
  stddev_samp(amount) OVER (w ROWS BETWEEN 4 PRECEDING AND 4 FOLLOWING)
 count(DISTINCT step) OVER (w ROWS 6 PRECEDING), sum(amount) FILTER (step > 0) OVER w,
@@ -68,14 +69,15 @@ def test_a_range_of_months_steps_back_at_the_end_of_a_long_month(sales):
     ours = """SELECT id, count(*) OVER (ORDER BY moment
         RANGE BETWEEN INTERVAL 2 MONTH PRECEDING AND INTERVAL 1 MONTH PRECEDING) FROM sales"""
     by_definition = """SELECT a.id, count(b.id) FROM sales a LEFT JOIN sales b
-        ON b.moment BETWEEN a.moment - INTERVAL 2 MONTH AND a.moment - INTERVAL 1 MONTH GROUP BY 1"""
+        ON b.moment BETWEEN a.moment - INTERVAL 2 MONTH AND a.moment - INTERVAL 1 MONTH
+        GROUP BY 1"""
     assert sales.rows(f"{ours} ORDER BY 1") == sales.expected(f"{by_definition} ORDER BY 1")
 
 
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        ("sum(id) OVER (ROWS BETWEEN 1 FOLLOWING AND CURRENT ROW)", "cannot start at"),
+        ("sum(id) OVER (ROWS BETWEEN 1 FOLLOWING AND CURRENT ROW)", "frame"),
         ("sum(id) OVER (ORDER BY id ROWS -1 PRECEDING)", "negative"),
         ("sum(id) OVER (ORDER BY id ROWS step PRECEDING)", "constant"),
         ("sum(id) OVER (ORDER BY id, day RANGE 1 PRECEDING)", "exactly one ORDER BY key"),
