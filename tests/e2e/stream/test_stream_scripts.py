@@ -188,7 +188,8 @@ def test_a_script_that_reports_is_not_taken_to_hang():
 
 def leave_children(path, redirection):
     child = f"sh -c 'echo $$ >>{path}; exec sleep 600' {redirection} &"
-    return f'{child} setsid {child} until [ "$(cat {path} | wc -l)" = 2 ]; do sleep 0.01; done'
+    wait = f'until [ "$(wc -l <{path})" = 2 ]; do sleep 0.01; done'
+    return f": >>{path}; {child} setsid {child} {wait}"
 
 
 @pytest.mark.parametrize("redirection", ["", ">/dev/null"])
