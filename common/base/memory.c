@@ -150,3 +150,20 @@ bool mr_texts_equal(mr_texts a, mr_texts b)
         equal = strcmp(a.items[i], b.items[i]) == 0;
     return equal;
 }
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void mr_texts_sort_distinct(mr_texts *texts)
+{
+    if (texts->count == 0)
+        return;
+    qsort((void *)texts->items, texts->count, sizeof *texts->items, compare_texts);
+    size_t kept = 1;
+    for (size_t i = 1; i < texts->count; i++)
+        if (strcmp(texts->items[i], texts->items[kept - 1]) != 0)
+            texts->items[kept++] = texts->items[i];
+    texts->count = kept;
+}

@@ -54,3 +54,5 @@ typedef MR_LIST(uint64_t) mr_numbers;
 
 char *mr_texts_join(struct mr_arena *arena, mr_texts texts, const char *separator);
 bool mr_texts_equal(mr_texts a, mr_texts b);
+/* Sorts them by their bytes, and drops the repeats. */
+void mr_texts_sort_distinct(mr_texts *texts);

@@ -1,5 +1,7 @@
 #include "jobs/sql/catalog.h"
 
+#include <stdlib.h>
+
 #include "common/config/spec.h"
 #include "jobs/sql/stages/cutter.h"
 
@@ -15,10 +17,19 @@ static void add_paths(struct mr_arena *arena, const struct mr_node *node, mr_tex
         add_paths(arena, child, paths);
 }
 
+static int compare_to_key(const void *text, const void *node)
+{
+    return strcmp(text, ((const struct mr_node *)node)->key);
+}
+
 static void add_spelled_path(struct mr_arena *arena, const struct mr_sql_job *job, const char *path,
                              mr_texts *paths)
 {
-    const struct mr_node *real = mr_node_find(job->paths, path);
+    const struct mr_node *real =
+        job->paths != NULL && job->paths->children.count > 0
+            ? bsearch(path, job->paths->children.items, job->paths->children.count, sizeof *real,
+                      compare_to_key)
+            : NULL;
     if (real != NULL)
         add_paths(arena, real, paths);
     else

@@ -28,7 +28,7 @@ static const struct mr_setting parameters[] = {
      "the path or paths of each table"},
     {MR_PARAMETER(struct mr_sql_job, variables, MR_SETTING_MAP), "the value of each $NAME"},
     {MR_PARAMETER(struct mr_sql_job, paths, MR_SETTING_PATH_MAP),
-     "where each path that the query spells really is"},
+     "where each path that the query spells really is", .is_key_only = true},
     {MR_PARAMETER(struct mr_sql_job, now, MR_SETTING_NUMBER),
      "what now() gives, in microseconds since 1970 (default: the time of submission)"},
     {STRATEGY(join), "how the sides of a join meet, where there is a choice", "auto", joins},

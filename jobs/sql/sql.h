@@ -8,7 +8,7 @@
 struct mr_sql_job {
     const char *query;
     const struct mr_node *tables;    /* by name: a path, or a list of them */
-    const struct mr_node *paths;     /* the same, for paths as the query spells them */
+    const struct mr_node *paths;     /* the same, for paths as the query spells them; sorted */
     const struct mr_node *variables; /* by name: a text */
     uint64_t now;
     struct mr_strategy strategy;

@@ -30,8 +30,8 @@ void mr_bind_fail_unknown(struct mr_binder *binder, const char *what, struct mr_
     if (mr_suggest_name(binder->error, known, name.text) || known.count > NAMES_LISTED)
         return;
     for (size_t i = 0; i < known.count; i++)
-        mr_error_append(binder->error, "%s %s", i == 0 ? "; there is" : ",",
-                        MR_SHOW(mr_slice_of(known.items[i])));
+        mr_error_append(binder->error, "%s%s%s", i == 0 ? " (known: " : ", ",
+                        MR_SHOW(mr_slice_of(known.items[i])), i + 1 == known.count ? ")" : "");
 }
 
 static bool seek_odd_column(void *context, const struct mr_expression *node)

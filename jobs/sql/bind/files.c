@@ -26,6 +26,19 @@ static const struct {
     {"decimal_separator", "decimal"},
 };
 
+/* DuckDB's options, with the values that ask for what happens here anyway. */
+static const struct {
+    const char *option, *value;
+} always_so[] = {
+    {"auto_detect", "true"},
+    {"hive_partitioning", "true"},
+    {"sample_size", "-1"},
+    {"quote", "\""},
+    {"format", "auto"},
+    {"format", "array"},
+    {"format", "newline_delimited"},
+};
+
 struct reading {
     struct mr_binder *binder;
     struct mr_table_request request;
@@ -51,6 +64,8 @@ static const char *text_of(struct mr_binder *binder, const struct mr_term *term)
     case MR_NAME_TERM: /* a bare word, as in header = yes */
         return mr_texts_join(binder->arena, term->path, ".");
     default:
+        if (is_operator(term, "-") && term->arguments.count == 1)
+            return mr_arena_format(binder->arena, "-%s", text_of(binder, term->arguments.items[0]));
         mr_bind_fail(binder, term->span, "expected text in quotes, a number, true or false");
         return "";
     }
@@ -135,6 +150,15 @@ static const struct mr_setting *find_setting(struct mr_binder *binder, struct mr
     return NULL;
 }
 
+static bool asks_for_what_we_do(struct mr_binder *binder, struct mr_named_term option)
+{
+    for (size_t i = 0; i < MR_COUNT(always_so); i++)
+        if (mr_same_name(option.name.text, always_so[i].option) &&
+            mr_same_name(text_of(binder, option.term), always_so[i].value))
+            return true;
+    return false;
+}
+
 static void add_option(struct reading *reading, struct mr_named_term option)
 {
     struct mr_binder *binder = reading->binder;
@@ -147,8 +171,11 @@ static void add_option(struct reading *reading, struct mr_named_term option)
         add_types(reading, option.term);
     } else if (mr_same_name(name, "filename") && (is_true || option.term->kind == MR_FALSE_TERM)) {
         reading->shows_filename = is_true;
-    } else if (!is_true ||
-               !(mr_same_name(name, "hive_partitioning") || mr_same_name(name, "auto_detect"))) {
+    } else if (mr_same_name(name, "ignore_errors")) {
+        mr_bind_fail(
+            binder, option.name.span,
+            "ignore_errors is not supported; --max-bad-records skips bad rows, and counts them");
+    } else if (!asks_for_what_we_do(binder, option)) {
         const struct mr_setting *setting = find_setting(binder, option.name);
         if (setting == NULL)
             return;

@@ -20,17 +20,14 @@ static struct mr_rows rows_of(struct mr_binder *binder, struct mr_relation *inpu
     return rows;
 }
 
-static struct mr_rows bind_unnest(struct mr_binder *binder, struct mr_block *outer,
-                                  const struct mr_from *from)
+/* `lists` were bound in the block, one for each of the first arguments. */
+static struct mr_rows unnest(struct mr_block *block, const struct mr_from *from,
+                             mr_expressions lists, const char *name)
 {
-    struct mr_block *block = MR_NEW(binder->arena, struct mr_block);
-    *block = (struct mr_block){binder, outer, .from.relation = mr_bind_one_row(binder)};
-    mr_expressions items = {0};
-    MR_EACH(list, from->arguments)
-        *MR_PUSH(binder->arena, items) =
-            mr_bind_unnest(block, list->term, mr_bind_term(block, list->term));
-    mr_attach(block, items);
-    return rows_of(binder, block->from.relation, items, "unnest");
+    for (size_t i = 0; i < lists.count; i++)
+        lists.items[i] = mr_bind_unnest(block, from->arguments.items[i].term, lists.items[i]);
+    mr_attach(block, lists);
+    return rows_of(block->binder, block->from.relation, lists, name);
 }
 
 /* The numbers from 0 to at least `count` - 1, as a cross join of their digits. Returns the number.
@@ -72,16 +69,16 @@ static double measure(const struct mr_expression *value)
 
 /* The start, the stop and the step. */
 static void bind_bounds(struct mr_binder *binder, const struct mr_from *from,
-                        const struct mr_expression *bounds[3])
+                        mr_expressions arguments, const struct mr_expression *bounds[3])
 {
     const char *name = from->name.text;
-    size_t count = from->arguments.count;
+    size_t count = arguments.count;
     bounds[0] = bounds[1] = mr_integer_constant(binder->arena, 0);
     bounds[2] = mr_integer_constant(binder->arena, 1);
     if (count > 3)
         mr_bind_fail(binder, from->span, "%s takes a start, a stop and a step", name);
     for (size_t i = 0; i < MR_MIN(count, 3); i++)
-        bounds[count == 1 ? 1 : i] = mr_bind_constant(binder, from->arguments.items[i].term, name);
+        bounds[count == 1 ? 1 : i] = arguments.items[i];
     bool is_of_times = bounds[2]->type.kind == MR_TYPE_INTERVAL;
     for (size_t i = 0; i < (is_of_times ? 2 : 3); i++)
         bounds[i] = mr_bind_coercion(binder, bounds[i],
@@ -94,12 +91,13 @@ static void bind_bounds(struct mr_binder *binder, const struct mr_from *from,
 }
 
 /* It makes a few values too many, and a filter finds the exact end. range leaves out its stop. */
-static struct mr_rows bind_series(struct mr_binder *binder, const struct mr_from *from)
+static struct mr_rows bind_series(struct mr_binder *binder, const struct mr_from *from,
+                                  mr_expressions arguments)
 {
     struct mr_arena *arena = binder->arena;
     struct mr_span span = from->span;
     const struct mr_expression *bounds[3];
-    bind_bounds(binder, from, bounds);
+    bind_bounds(binder, from, arguments, bounds);
     const struct mr_expression *distance =
         mr_bind_operation(binder, "-", MR_ARGUMENTS(bounds[1], bounds[0]), span);
     double steps = binder->has_failed || distance->kind != MR_CONSTANT
@@ -131,9 +129,23 @@ static struct mr_rows bind_series(struct mr_binder *binder, const struct mr_from
 struct mr_rows mr_bind_generator(struct mr_binder *binder, struct mr_block *outer,
                                  const struct mr_from *from)
 {
-    MR_EACH(argument, from->arguments)
+    struct mr_block *block = MR_NEW(binder->arena, struct mr_block);
+    *block = (struct mr_block){binder, outer, .from.relation = mr_bind_one_row(binder)};
+    const char *name = from->name.text;
+    mr_expressions arguments = {0};
+    bool has_columns = false;
+    MR_EACH(argument, from->arguments) {
         if (argument->name.text != NULL)
             mr_bind_fail_unknown(binder, "option", argument->name, (mr_texts){0});
-    return mr_same_name(from->name.text, "unnest") ? bind_unnest(binder, outer, from)
-                                                   : bind_series(binder, from);
+        const struct mr_expression *value = mr_bind_term(block, argument->term);
+        *MR_PUSH(binder->arena, arguments) = value;
+        has_columns |= value->has_columns;
+    }
+    if (mr_same_name(name, "unnest"))
+        return unnest(block, from, arguments, "unnest");
+    if (!has_columns)
+        return bind_series(binder, from, arguments);
+    /* A series that differs from row to row is made as a list. */
+    return unnest(block, from, MR_ARGUMENTS(mr_bind_operation(binder, name, arguments, from->span)),
+                  name);
 }

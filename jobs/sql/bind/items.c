@@ -196,9 +196,11 @@ void mr_bind_items(struct mr_block *block)
 
 struct mr_item *mr_item_at(struct mr_block *block, const struct mr_term *term, const char *clause)
 {
-    if (term->kind != MR_NUMBER_TERM || !mr_has_only_digits(term->text))
+    bool is_negated = term->kind == MR_OPERATOR_TERM && term->arguments.count == 1 &&
+                      strcmp(term->text, "-") == 0;
+    if ((is_negated ? term->arguments.items[0] : term)->kind != MR_NUMBER_TERM)
         return NULL;
-    unsigned long long place = strtoull(term->text, NULL, 10);
+    unsigned long long place = mr_has_only_digits(term->text) ? strtoull(term->text, NULL, 10) : 0;
     if (place >= 1 && place <= block->items.count)
         return &block->items.items[place - 1];
     mr_bind_fail(block->binder, term->span, "%s needs the number of a column, from 1 to %zu",

@@ -116,6 +116,15 @@ static const struct mr_expression *look_up(struct mr_block *block, mr_texts path
     return column != NULL ? mr_column_expression(binder->arena, column->column, span) : NULL;
 }
 
+/* In `item.price`, a table further out comes before a column `item` that has no fields. */
+static bool is_outer_table(const struct mr_block *block, const char *name)
+{
+    while ((block = block->outer) != NULL)
+        if (mr_has_table(block->from.columns, name))
+            return true;
+    return false;
+}
+
 static void fail_unknown(struct mr_block *innermost, mr_texts path, struct mr_span span)
 {
     struct mr_binder *binder = innermost->binder;
@@ -144,7 +153,7 @@ static void fail_unknown(struct mr_block *innermost, mr_texts path, struct mr_sp
                              mr_nearest_name(known, first) != NULL ? known : tables);
     if (path.count == 1 && binder->script->text.data[span.begin] == '"' &&
         mr_nearest_name(known, first) == NULL)
-        mr_error_append(binder->error, " (text stands in single quotes)");
+        mr_error_append(binder->error, "; text stands in single quotes");
 }
 
 const struct mr_expression *mr_bind_name(struct mr_block *innermost, mr_texts path,
@@ -155,7 +164,8 @@ const struct mr_expression *mr_bind_name(struct mr_block *innermost, mr_texts pa
     do {
         size_t taken;
         const struct mr_expression *value = look_up(block, path, span, &taken);
-        if (value == NULL)
+        if (value == NULL || (taken == 1 && path.count > 1 && !mr_type_is_nested(value->type) &&
+                              is_outer_table(block, path.items[0])))
             continue;
         block->last_named = ++binder->clock;
         for (; taken < path.count; taken++) {

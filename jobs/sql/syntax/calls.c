@@ -117,7 +117,12 @@ mr_orderings mr_parse_orderings(struct mr_parser *parser)
         ordering.is_descending = !mr_parser_takes(parser, "ASC") && mr_parser_takes(parser, "DESC");
         ordering.has_nulls_first =
             !mr_parser_takes(parser, "NULLS LAST") && mr_parser_takes(parser, "NULLS FIRST");
-        *MR_PUSH(parser->arena, orderings) = ordering;
+        if (is_all || ordering.term->kind != MR_ROW_TERM)
+            *MR_PUSH(parser->arena, orderings) = ordering;
+        else
+            MR_EACH(member, ordering.term->arguments)
+                *MR_PUSH(parser->arena, orderings) =
+                    (struct mr_ordering){*member, ordering.is_descending, ordering.has_nulls_first};
     } while (orderings.items[0].term != NULL && mr_parser_has_more(parser));
     return orderings;
 }

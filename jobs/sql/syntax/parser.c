@@ -1,29 +1,10 @@
 /* Scripts and their statements. */
-#include <stdlib.h>
-
 #include "common/text/utf8.h"
 #include "jobs/sql/syntax/grammar.h"
 
 static const char writing[] = "INSERT UPDATE DELETE MERGE TRUNCATE ALTER COPY EXPORT";
 static const char lacking[] = "SET RESET PRAGMA INSTALL LOAD ATTACH DETACH USE CALL SHOW SUMMARIZE "
                               "BEGIN COMMIT ROLLBACK PREPARE EXECUTE VACUUM ANALYZE";
-
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static void drop_repeats(mr_texts *texts)
-{
-    if (texts->count == 0)
-        return;
-    qsort((void *)texts->items, texts->count, sizeof *texts->items, compare_texts);
-    size_t kept = 1;
-    for (size_t i = 1; i < texts->count; i++)
-        if (strcmp(texts->items[i], texts->items[kept - 1]) != 0)
-            texts->items[kept++] = texts->items[i];
-    texts->count = kept;
-}
 
 /* After CREATE or DROP. */
 static struct mr_view *parse_view_name(struct mr_parser *parser, const char *condition)
@@ -94,8 +75,8 @@ static void parse_statement(struct mr_parser *parser, struct mr_statement *state
         statement->query = mr_parse_query(parser);
     }
     statement->span = mr_parser_since(parser, statement->span);
-    drop_repeats(&statement->tables);
-    drop_repeats(&statement->variables);
+    mr_texts_sort_distinct(&statement->tables);
+    mr_texts_sort_distinct(&statement->variables);
     if (parser->next.kind != MR_END_LEXEME && !mr_parser_sees(parser, ";"))
         mr_parser_fail_expecting(parser, "the end of the query");
 }
@@ -129,7 +110,7 @@ int mr_sql_parse(struct mr_arena *arena, struct mr_slice text, struct mr_script 
         mr_sql_mark(text, error->span, error);
         return -1;
     }
-    drop_repeats(&script->mentioned);
+    mr_texts_sort_distinct(&script->mentioned);
     return 0;
 }
 

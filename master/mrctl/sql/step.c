@@ -49,20 +49,22 @@ int mr_sql_complete_step(struct mr_command *command, struct mr_node *step,
         mr_node_blame(query, &command->error);
         return -1;
     }
-    struct mr_node variables = own_map(arena, given, "variables"),
-                   paths = own_map(arena, given, "paths");
+    struct mr_node variables = own_map(arena, given, "variables");
+    mr_texts spellings = {0};
     MR_EACH(statement, script.statements) {
         take_variables(command, statement->variables, &variables, is_used);
         MR_EACH(path, statement->paths) {
             const char *spelt = mr_sql_path_text(path, &variables);
-            if (spelt == NULL || mr_node_find(&paths, spelt) != NULL ||
-                (spelt[0] == '@' && mr_steps_have_name(earlier, spelt + 1)))
-                continue;
-            *MR_PUSH(arena, paths.children) =
-                (struct mr_node){MR_NODE_TEXT, NULL, spelt,
-                                 mr_path_resolve(arena, base, mr_expand_home(arena, spelt))};
+            if (spelt != NULL && (spelt[0] != '@' || !mr_steps_have_name(earlier, spelt + 1)))
+                *MR_PUSH(arena, spellings) = spelt;
         }
     }
+    struct mr_node paths = {MR_NODE_MAP, .key = "paths"};
+    mr_texts_sort_distinct(&spellings);
+    MR_EACH(spelt, spellings)
+        *MR_PUSH(arena, paths.children) =
+            (struct mr_node){MR_NODE_TEXT, NULL, *spelt,
+                             mr_path_resolve(arena, base, mr_expand_home(arena, *spelt))};
     struct mr_node params = own_map(arena, step, "params");
     params.place = given->place;
     if (variables.children.count > 0)
