@@ -1,0 +1,60 @@
+"""A program on a terminal of its own."""
+
+import fcntl
+import os
+import select
+import struct
+import subprocess
+import termios
+import time
+from pathlib import Path
+
+from product import BUILD
+
+PATIENCE = 120
+
+
+class Terminal:
+    def __init__(self, *arguments: object, cwd: Path | None = None) -> None:
+        self.keyboard, self.line = os.openpty()
+        fcntl.ioctl(self.line, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
+        self.modes = termios.tcgetattr(self.line)
+        self.unread = b""
+        # The test may have been started with SIGINT or SIGHUP ignored, which mrctl would respect.
+        starter = ["env", "--default-signal", "TERM=xterm", "setsid", "--ctty"]
+        self.process = subprocess.Popen(
+            [*starter, str(BUILD / "mrctl"), *map(str, arguments)],
+            cwd=cwd,
+            stdin=self.line,
+            stdout=self.line,
+            stderr=self.line,
+        )
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+        os.close(self.keyboard)
+        os.close(self.line)
+
+    def type(self, keys: str) -> None:
+        os.write(self.keyboard, keys.encode())
+
+    def read_until(self, text: str) -> str:
+        """What was shown since the last call, up to and with `text`."""
+        deadline = time.monotonic() + PATIENCE
+        while text.encode() not in self.unread:
+            left = deadline - time.monotonic()
+            assert left > 0, f"no {text!r} in {self.unread[-2000:]!r}"
+            if select.select([self.keyboard], [], [], left)[0]:
+                self.unread += os.read(self.keyboard, 65536).replace(b"\r", b"")
+        before, found, self.unread = self.unread.partition(text.encode())
+        return (before + found).decode()
+
+    def wait(self) -> int:
+        """Its exit status. It must leave the terminal as it found it."""
+        status = self.process.wait(PATIENCE)
+        assert termios.tcgetattr(self.line) == self.modes
+        return status
