@@ -1,6 +1,5 @@
 /* The job `sql`. A plan task binds the query, rewrites it and cuts it into stages (query.c). The
- * tasks of those run their pieces of the plan (task/), and never look at the query's text again
- * but to show where an error is. */
+ * tasks of those run their packed pieces of the plan (task/). */
 #include "jobs/sql/sql.h"
 
 #include "common/config/spec.h"
@@ -56,6 +55,8 @@ static int setup(void *state, struct mr_setup *setup)
     struct mr_sql_job *job = state;
     job->spec = setup->spec;
     job->format = setup->format;
+    /* Which records are bad depends on the columns that a scan reads. */
+    job->strategy.is_off[MR_SHARED_SCANS] = setup->spec->max_bad_records > 0;
     MR_EACH(name, job->without)
         if (switch_off(job, *name, setup) != 0)
             return -1;

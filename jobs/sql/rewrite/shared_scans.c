@@ -62,6 +62,28 @@ static bool is_worth_sharing(struct mr_plan *plan, const struct mr_relation *sca
            (text >= TABLE_SIZE_MIN && cost < (uses - 1) * (double)text);
 }
 
+/* Leaves out the rows that no scan wants. A row of totals among those is then no error, as it is
+ * none to the scans on their own. */
+static struct mr_relation *rows_for_any(struct mr_plan *plan, struct mr_relation *shared,
+                                        mr_relations scans, const mr_column_ids *origins)
+{
+    struct mr_arena *arena = plan->arena;
+    mr_expressions wishes = {0};
+    for (size_t i = 0; i < scans.count; i++) {
+        const struct mr_relation *scan = scans.items[i];
+        const struct mr_expression *wish = mr_junction(arena, MR_AND, scan->scan.filters);
+        if (scan->scan.filters.count == 0 || wish->depth >= MR_EXPRESSION_DEPTH_MAX)
+            return shared;
+        mr_typed_columns own = mr_columns_with_ids(arena, shared->columns, origins[i]);
+        *MR_PUSH(arena, wishes) = mr_expression_substitute(arena, wish, scan->columns,
+                                                           mr_expressions_of_columns(arena, own));
+    }
+    *MR_PUSH(arena, shared->scan.filters) = mr_junction(arena, MR_OR, wishes);
+    struct mr_relation *filter = mr_relation_filter(arena, shared, shared->scan.filters);
+    filter->selectivity = 1; /* the filters above its uses count those rows out */
+    return filter;
+}
+
 static void share(struct mr_plan *plan, mr_relations scans)
 {
     struct mr_relation *shared = mr_relation_new(plan->arena, MR_SCAN, NULL, NULL);
@@ -75,7 +97,7 @@ static void share(struct mr_plan *plan, mr_relations scans)
     }
     if (!is_worth_sharing(plan, shared, (double)scans.count))
         return;
-    put_first(plan, shared);
+    put_first(plan, rows_for_any(plan, shared, scans, origins));
     for (size_t i = 0; i < scans.count; i++) {
         scans.items[i]->kind = MR_SHARED;
         scans.items[i]->shared.number = 0;

@@ -188,12 +188,12 @@ static void print_details(struct printer *printer, const struct mr_relation *rel
         break;
     case MR_EXCHANGE:
         mr_buffer_format(line, "read stage %" PRIu64 "%s",
-                         cutter->stages.items[relation->exchange.stage].id,
+                         cutter->stages.items[relation->exchange.stage].id + 1,
                          relation->exchange.is_broadcast ? ", broadcast" : "");
         break;
     case MR_BLOOM_FILTER:
         mr_buffer_format(line, "Bloom filter of stage %" PRIu64,
-                         cutter->stages.items[relation->bloom.stage].id);
+                         cutter->stages.items[relation->bloom.stage].id + 1);
         print_ids(printer, " on ", relation->bloom.keys);
         break;
     default:
@@ -285,7 +285,7 @@ mr_texts mr_lines_of_stages(const struct mr_cutter *cutter)
                                 ? what_it_did(arena, stage)
                                 : mr_arena_format(arena, "about %.0f rows", stage->estimated_rows);
         *MR_PUSH(arena, lines) =
-            mr_arena_format(arena, "stage %" PRIu64 ": %" PRIu64 " task%s, %s", stage->id,
+            mr_arena_format(arena, "stage %" PRIu64 ": %" PRIu64 " task%s, %s", stage->id + 1,
                             stage->tasks, stage->tasks == 1 ? "" : "s", facts);
         MR_EACH(line, stage->lines)
             *MR_PUSH(arena, lines) = *line;

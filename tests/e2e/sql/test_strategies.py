@@ -50,6 +50,8 @@ QUERIES = {
     "shared WITH": "WITH t AS (SELECT shop, item, sum(price) AS total FROM sale GROUP BY ALL) "
     "SELECT a.shop, a.item, b.item FROM t a JOIN t b ON a.shop = b.shop AND a.total = b.total + 1 "
     "WHERE a.total < (SELECT max(total) FROM t) ORDER BY ALL",
+    "two filters of one table": "SELECT a.id, b.id FROM sale a JOIN sale b ON a.price = b.price "
+    "WHERE a.item < 3 AND b.shop = 3 AND b.id > 200 ORDER BY ALL",
     "group after join": "SELECT s.item, max(n), count(*) FROM sale s JOIN (SELECT item, count(*) "
     "AS n FROM sale GROUP BY 1) c ON c.item = s.item GROUP BY 1 ORDER BY 1",
     "windows": "SELECT id, rank() OVER (PARTITION BY shop ORDER BY price), "
