@@ -291,6 +291,7 @@ struct mr_job {
     int (*run)(void *state, struct mr_stage_run *run);
 
     bool runs_commands; /* of its users, so a worker with --no-stream refuses it */
+    bool writes_forms;  /* it follows the spec's `to` and `partition_by`, with no further step */
 };
 
 /* A row of a job's parameters: MR_PARAMETER(struct my_state, n, MR_SETTING_NUMBER). */

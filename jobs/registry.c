@@ -1,11 +1,13 @@
 #include "jobs/registry.h"
 
 extern const struct mr_job mr_order_topn_job, mr_topn_job, mr_aggregate_job, mr_join_job,
-    mr_wordcount_job, mr_sort_job, mr_grep_job, mr_stream_job, mr_sql_job, top_amounts_job;
+    mr_wordcount_job, mr_sort_job, mr_grep_job, mr_stream_job, mr_sql_job, mr_convert_job,
+    top_amounts_job;
 
 static const struct mr_job *const built_in[] = {
-    &mr_order_topn_job, &mr_topn_job, &mr_aggregate_job, &mr_join_job, &mr_wordcount_job,
-    &mr_sort_job,       &mr_grep_job, &mr_stream_job,    &mr_sql_job,  &top_amounts_job,
+    &mr_order_topn_job, &mr_topn_job,    &mr_aggregate_job, &mr_join_job,
+    &mr_wordcount_job,  &mr_sort_job,    &mr_grep_job,      &mr_stream_job,
+    &mr_sql_job,        &mr_convert_job, &top_amounts_job,
 };
 
 const struct mr_job *mr_job_at(size_t index)

@@ -3,6 +3,7 @@
 
 #include "common/config/setting.h"
 #include "common/storage/codec.h"
+#include "common/storage/layout.h"
 
 #define MR_REDUCERS_MAX 10000
 #define MR_STEPS_MAX 64
@@ -19,6 +20,8 @@ struct mr_spec {
     uint64_t reducers, split_size; /* 0 if plan is to choose */
     enum mr_partitioner partitioner;
     enum mr_compression compress;
+    enum mr_output_form to;
+    mr_texts partition_by;
     uint64_t max_attempts, max_bad_records;
     uint64_t task_timeout, timeout; /* in ms; 0 for none */
 };

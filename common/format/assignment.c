@@ -138,6 +138,7 @@ void mr_pack_table(struct mr_buffer *into, const struct mr_table *table)
         mr_pack_type(into, table->columns.items[i].type);
         mr_pack_number(into, facts->origin);
         mr_pack_number(into, facts->is_declared);
+        mr_pack_number(into, facts->is_recorded);
         mr_pack_number(into, facts->usual_kind);
         mr_pack_text(into, facts->two_spellings);
         mr_pack_number(into, facts->currency);
@@ -165,6 +166,7 @@ const struct mr_table *mr_unpack_table(struct mr_unpacker *from)
         table->columns.items[i].type = mr_unpack_type(from);
         facts->origin = (enum mr_column_origin)mr_unpack_at_most(from, MR_FROM_FILENAME);
         facts->is_declared = mr_unpack_number(from);
+        facts->is_recorded = mr_unpack_number(from);
         facts->usual_kind = (enum mr_type_kind)mr_unpack_at_most(from, MR_TYPE_MAP);
         facts->two_spellings = mr_unpack_text(from);
         facts->currency = (mr_currency)mr_unpack_at_most(from, UINT32_MAX);

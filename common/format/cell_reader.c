@@ -9,7 +9,10 @@ struct mr_cell_reader mr_cell_reader_of(struct mr_file_scan *scan,
 {
     bool is_declared = column->facts->is_declared || layout->types.count > 0 ||
                        column->wanted->reading == MR_READ_NUMBER;
-    return (struct mr_cell_reader){scan, layout, place, is_declared, column->facts->currency};
+    bool is_as_printed =
+        column->facts->is_recorded || (layout->is_exact && layout->types.count > 0);
+    return (struct mr_cell_reader){
+        scan, layout, place, is_declared, column->facts->currency, is_as_printed};
 }
 
 static const char *name_of(const struct mr_cell_reader *reader)
@@ -127,8 +130,7 @@ struct mr_scalar mr_read_cell(struct mr_cell_reader *reader, struct mr_type type
                               struct mr_slice cell, size_t row)
 {
     struct mr_scalar scalar, none = mr_null_scalar(type);
-    bool is_as_printed = (reader->layout->is_exact && reader->layout->types.count > 0) ||
-                         type.kind == MR_TYPE_INTERVAL;
+    bool is_as_printed = reader->is_as_printed || type.kind == MR_TYPE_INTERVAL;
     if (cell.size == 0)
         return none;
     if (is_as_printed && mr_parse_scalar(type, cell, &scalar))

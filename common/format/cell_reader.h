@@ -12,6 +12,7 @@ struct mr_cell_reader {
     size_t place; /* of the column in the layout */
     bool is_declared;
     mr_currency currency;
+    bool is_as_printed; /* by a query */
 };
 
 /* Borrows the scan and the layout. */

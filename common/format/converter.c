@@ -294,6 +294,10 @@ MR_WIDEST_VECTORS static void find_empty_texts(struct mr_converter *converter, s
     for (size_t row = 0; row < count; row++)
         any |= nulls[row] = cells[row].size == 0;
     vector->nulls = any ? nulls : NULL;
+    if (!any || !converter->reader.layout->is_exact)
+        return;
+    for (size_t row = 0; row < count; row++) /* we write empty text as "" */
+        nulls[row] &= *cells[row].data != '"';
 }
 
 struct mr_vector mr_convert(struct mr_converter *converter)

@@ -8,6 +8,8 @@
 #include "common/format/inference.h"
 #include "common/text/utf8.h"
 
+#define NULL_VALUE "__HIVE_DEFAULT_PARTITION__"
+
 /* A folder's value is written by a program: with a point, and with no currency to mind. */
 static const struct mr_layout folder_layout = {
     .width = 1, .marks = ".", .is_mark_known = true, .mixes_currencies = true};
@@ -55,14 +57,39 @@ mr_folder_columns mr_folder_columns_of(struct mr_arena *arena, const char *path)
         const char *equals = memchr(path, '=', (size_t)(end - path));
         if (equals == NULL || equals == path)
             continue;
+        struct mr_slice value = mr_slice_between(equals + 1, end);
+        bool is_null = mr_slice_equal(value, mr_slice_of(NULL_VALUE));
         struct mr_folder_column own = {decode(arena, mr_slice_between(path, equals)),
-                                       decode(arena, mr_slice_between(equals + 1, end))};
-        if (mr_slice_equal(own.value, mr_slice_of("__HIVE_DEFAULT_PARTITION__")))
-            own.value.size = 0;
+                                       decode(arena, is_null ? MR_EMPTY : value), is_null};
         struct mr_folder_column *outer = find_column(columns, own.name);
         *(outer != NULL ? outer : MR_PUSH(arena, columns)) = own;
     }
     return columns;
+}
+
+static void encode(struct mr_buffer *into, struct mr_slice text, bool escapes_first)
+{
+    for (size_t at = 0; at < text.size; at++) {
+        unsigned char byte = (unsigned char)text.data[at];
+        if (byte < ' ' || strchr("\"#%'*/:=?\\\x7f{[]^", byte) != NULL ||
+            (at == 0 && escapes_first))
+            mr_buffer_format(into, "%%%02X", byte);
+        else
+            mr_buffer_append_byte(into, (char)byte);
+    }
+}
+
+/* Beyond Hive's: a name that would hide the folder, and text that Hive or DuckDB takes for NULL. */
+void mr_folder_name(struct mr_buffer *into, const char *column, struct mr_scalar text)
+{
+    encode(into, mr_slice_of(column), mr_name_is_hidden(column));
+    mr_buffer_append_byte(into, '=');
+    if (text.is_null)
+        mr_buffer_append_text(into, NULL_VALUE);
+    else
+        encode(into, text.text,
+               mr_slice_equal(text.text, mr_slice_of(NULL_VALUE)) ||
+                   mr_utf8_equal_ignoring_case(text.text, mr_slice_of("null")));
 }
 
 static bool have_one_folder(const char *a, const char *b)
@@ -74,8 +101,9 @@ static bool have_one_folder(const char *a, const char *b)
 static bool differs(mr_folder_columns a, mr_folder_columns b, struct mr_slice name)
 {
     const struct mr_folder_column *first = find_column(a, name), *second = find_column(b, name);
-    return first == NULL || second == NULL ? first != second
-                                           : !mr_slice_equal(first->value, second->value);
+    return first == NULL || second == NULL
+               ? first != second
+               : !mr_slice_equal(first->value, second->value) || first->is_null != second->is_null;
 }
 
 bool *mr_survey_folders(struct mr_arena *arena, mr_table_files files, struct mr_findings *findings)
@@ -112,14 +140,17 @@ int mr_path_value(struct mr_arena *arena, const struct mr_table *table,
     const char *name = table->columns.items[column->field].name;
     struct mr_type type = mr_scan_column_type(table, column);
     struct mr_slice text = valid_text(arena, mr_slice_of(mr_path_as_given(path)));
-    if (table->facts[column->field].origin == MR_FROM_FOLDER) {
+    const struct mr_column_facts *facts = &table->facts[column->field];
+    bool is_null = false;
+    if (facts->origin == MR_FROM_FOLDER) {
         const struct mr_folder_column *own =
             find_column(mr_folder_columns_of(arena, path), mr_slice_of(name));
         text = own != NULL ? own->value : MR_EMPTY_TEXT;
+        is_null = own == NULL || (facts->is_recorded ? own->is_null : text.size == 0);
     }
     if (mr_form_of(type) == MR_FORM_TEXTS) {
         *value = mr_text_scalar(text);
-        value->is_null = text.size == 0 && column->reading != MR_READ_TEXT;
+        value->is_null = is_null && column->reading != MR_READ_TEXT;
         return 0;
     }
     struct mr_layout layout = folder_layout;
@@ -128,8 +159,9 @@ int mr_path_value(struct mr_arena *arena, const struct mr_table *table,
     layout.names = (mr_texts){&name, 1};
     layout.time_zone = table->options.time_zone;
     layout.date_order = table->options.date_order;
-    *value =
-        mr_read_cell(&(struct mr_cell_reader){&scan, &layout, .is_declared = true}, type, text, 0);
+    struct mr_cell_reader reader = {&scan, &layout, .is_declared = true,
+                                    .is_as_printed = facts->is_recorded};
+    *value = mr_read_cell(&reader, type, text, 0);
     int result = fault.kind == MR_NO_FAULT
                      ? 0
                      : mr_fail(error, fault.error_kind, "%s: %s", path, fault.cause);

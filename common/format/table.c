@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 #include "common/format/folders.h"
+#include "common/format/result.h"
 #include "common/format/survey.h"
+#include "common/format/text/recorded_types.h"
 #include "common/graph/splits.h"
 #include "common/text/utf8.h"
 
@@ -16,6 +18,7 @@ struct opening {
     struct mr_table *table;
     struct mr_findings sample;
     mr_columns_facts facts;
+    struct mr_layout result; /* that the files are parts of; zeroed if there is none */
     uint64_t sampled_rows, sampled_bytes;
     const char *bad_record; /* the sample's first */
     size_t files_read;      /* to their end */
@@ -112,7 +115,8 @@ static void add_column(struct opening *opening, struct mr_column column,
     *MR_PUSH(opening->arena, opening->facts) = facts;
 }
 
-/* A folder that all files lie in may be anyone's, so it does not overrule their own column. */
+/* A folder that all files lie in may be anyone's, so it does not overrule their own column. And
+ * where an earlier step's result happens to be kept gives it no columns. */
 static void add_folder_columns(struct opening *opening, struct mr_findings *folders,
                                const bool *varies)
 {
@@ -122,6 +126,9 @@ static void add_folder_columns(struct opening *opening, struct mr_findings *fold
     for (size_t i = 0; i < columns.count; i++) {
         size_t own = find_column(opening->table, columns.items[i].name);
         facts.items[i].origin = MR_FROM_FOLDER;
+        if (opening->table->source->own_folder != NULL &&
+            !mr_is_partitioned_by(&opening->result, columns.items[i].name))
+            continue;
         if (own == MR_NO_NAME) {
             add_column(opening, columns.items[i], facts.items[i]);
         } else if (varies[i]) {
@@ -152,7 +159,7 @@ static int declare_types(struct opening *opening, struct mr_error *error)
             add_column(opening, *declared, (struct mr_column_facts){0});
         }
         struct mr_column_facts *facts = &opening->facts.items[place];
-        *facts = (struct mr_column_facts){facts->origin, .is_declared = true,
+        *facts = (struct mr_column_facts){facts->origin, .is_declared = true, facts->is_recorded,
                                           .currency = facts->currency};
         table->columns.items[place].type = declared->type;
     }
@@ -183,6 +190,52 @@ static int conclude(struct opening *opening, struct mr_error *error)
     return 0;
 }
 
+/* Parts that are text need none of this, since their layouts have the types. A Parquet file has no
+ * intervals, but it does know which times are instants. */
+static void take_recorded_columns(struct opening *opening)
+{
+    struct mr_table *table = opening->table;
+    const struct mr_layout *result = &opening->result;
+    bool is_json = result->form == MR_AS_JSONL && table->options.from == MR_INPUT_JSONL;
+    bool is_parquet = result->form == MR_AS_PARQUET && table->options.from == MR_INPUT_PARQUET;
+    if (result->types.count == 0 || (!is_json && !is_parquet))
+        return;
+    mr_columns found = table->columns, recorded = mr_recorded_columns(opening->arena, result);
+    table->columns = (mr_columns){0};
+    opening->facts = (mr_columns_facts){0};
+    for (size_t i = 0; i < recorded.count; i++) {
+        struct mr_column column = recorded.items[i];
+        size_t place = table->columns.count;
+        if (mr_is_partitioned_by(result, column.name))
+            continue;
+        if (is_parquet && place < found.count &&
+            strcmp(mr_record_type(&opening->scratch, found.items[place].type),
+                   result->types.items[i]) == 0)
+            column.type = found.items[place].type;
+        add_column(opening, column, (struct mr_column_facts){MR_FROM_FILE, true, true});
+    }
+    table->is_certain = true;
+    table->may_lack_columns = false;
+}
+
+static void take_recorded_folders(struct opening *opening)
+{
+    const struct mr_layout *result = &opening->result;
+    for (size_t i = 0; result->partitioned_by.count > 0 && i < result->names.count; i++) {
+        const char *name = result->names.items[i];
+        size_t place =
+            mr_is_partitioned_by(result, name) ? find_column(opening->table, name) : MR_NO_NAME;
+        if (place == MR_NO_NAME)
+            continue;
+        opening->facts.items[place].is_recorded = true;
+        if (mr_records_type(result, i)) {
+            opening->table->columns.items[place].type =
+                mr_recorded_type(opening->arena, result->types.items[i]);
+            opening->facts.items[place] = (struct mr_column_facts){MR_FROM_FOLDER, true, true};
+        }
+    }
+}
+
 static int open_table(struct opening *opening, struct mr_error *error)
 {
     struct mr_table *table = opening->table;
@@ -195,7 +248,15 @@ static int open_table(struct opening *opening, struct mr_error *error)
                              : sample_first_file(opening, error)) != 0 ||
         conclude(opening, error) != 0)
         return -1;
+    int is_result =
+        mr_find_recorded_layout(opening->arena, table->source->files, &opening->result, error);
+    if (is_result < 0)
+        return -1;
+    if (!is_result)
+        opening->result = (struct mr_layout){0};
+    take_recorded_columns(opening);
     add_folder_columns(opening, &folders, varies);
+    take_recorded_folders(opening);
     if (declare_types(opening, error) != 0)
         return -1;
     if (find_column(table, "filename") == MR_NO_NAME)

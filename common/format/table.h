@@ -38,6 +38,7 @@ enum mr_column_origin {
 struct mr_column_facts {
     enum mr_column_origin origin;
     bool is_declared; /* its type is one of the source's `types` */
+    bool is_recorded; /* or a manifest's, so its cells are as they print */
     /* Of text that is so only for some odd cells: the type of the others, and the first odd one,
      * as in `a.csv:17: "C536379"`. Else MR_TYPE_NULL and NULL. If a query cannot be bound to the
      * text, declare the usual type, and the odd cells become bad records. */

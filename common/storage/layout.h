@@ -9,6 +9,21 @@
 /* In place of '.' or ',': a number is read only if both marks cannot give it different values. */
 #define MR_MARK_UNSETTLED '?'
 
+enum mr_output_form {
+    MR_AS_WRITTEN, /* a job's own text: tab-separated, or lines as its input had them */
+    MR_AS_TSV,
+    MR_AS_CSV,
+    MR_AS_JSONL,
+    MR_AS_PARQUET,
+    /* No part has one of these. */
+    MR_AS_SPREADSHEET_CSV,
+    MR_AS_XLSX,
+    MR_AS_HTML,
+};
+
+/* Of the forms that parts may have. It ends with NULL. */
+extern const char *const mr_form_names[];
+
 /* A new field needs a row in schemas.c. */
 struct mr_layout {
     const char *encoding; /* NULL for UTF-8 */
@@ -40,6 +55,10 @@ struct mr_layout {
     bool is_mark_known;       /* the user or the data said so; it is not merely the default */
     uint64_t totals_evidence; /* what the first rows show: bits of mr_totals_evidence */
     const char *sheet;        /* of a workbook, or "" for its only one; NULL for text */
+
+    /* Only a whole result has these two. */
+    enum mr_output_form form; /* of its parts; never MR_AS_TSV, which is as written */
+    mr_texts partitioned_by;  /* the columns that its folders give, and its parts lack */
 };
 
 static inline char mr_layout_mark(const struct mr_layout *layout, size_t column)

@@ -30,6 +30,10 @@ static json_t *table_to_json(const struct mr_layout *layout)
                   "date_order", date_orders[layout->date_order]);
     if (layout->types.count > 0)
         json_object_set_new(table, "types", texts_to_json(layout->types));
+    if (layout->form != MR_AS_WRITTEN)
+        json_object_set_new(table, "form", json_string(mr_form_names[layout->form]));
+    if (layout->partitioned_by.count > 0)
+        json_object_set_new(table, "partitioned_by", texts_to_json(layout->partitioned_by));
     if (!layout->is_exact) /* the rows are as the user's file had them */
         json_object_update_new(
             table, json_pack("{s:s*, s:s*, s:o, s:b, s:b}", "escape", layout->escape, "backticks",
@@ -126,6 +130,19 @@ static bool read_cell_rules(struct mr_arena *arena, const json_t *table, struct 
            (layout->backticks == NULL || strlen(layout->backticks) == layout->width);
 }
 
+static bool read_form(struct mr_arena *arena, const json_t *table, struct mr_layout *layout)
+{
+    const json_t *columns = json_object_get(table, "partitioned_by");
+    const char *form = json_string_value(json_object_get(table, "form"));
+    if (columns != NULL && (!read_texts(arena, columns, &layout->partitioned_by) ||
+                            layout->partitioned_by.count >= layout->names.count))
+        return false;
+    for (size_t i = MR_AS_CSV; form != NULL && mr_form_names[i] != NULL; i++)
+        if (strcmp(form, mr_form_names[i]) == 0)
+            layout->form = (enum mr_output_form)i;
+    return form == NULL || layout->form != MR_AS_WRITTEN;
+}
+
 static bool read_table(json_t *table, struct mr_layout *layout)
 {
     json_int_t width;
@@ -173,6 +190,7 @@ static int parse(struct mr_arena *arena, struct mr_slice text, struct mr_manifes
     if (version < 1 || manifest->job == NULL || !read_parts(arena, json, manifest) ||
         !read_texts(arena, json_object_get(json, "columns"), &manifest->layout.names) ||
         !read_table(json_object_get(json, "table"), &manifest->layout) ||
+        !read_form(arena, json_object_get(json, "table"), &manifest->layout) ||
         !read_cell_rules(arena, json_object_get(json, "table"), &manifest->layout))
         return mr_fail(error, MR_ERROR_INPUT, "it is damaged, or minimr did not write it");
     return 0;
@@ -208,6 +226,11 @@ static const struct mr_part *find_part(const struct mr_manifest *manifest, const
         (const void *)&wanted, (const void *)manifest->parts_by_name, manifest->parts.count,
         sizeof wanted, compare_parts);
     return found != NULL ? *found : NULL;
+}
+
+bool mr_manifest_has_part(const struct mr_manifest *manifest, const char *name)
+{
+    return find_part(manifest, name) != NULL;
 }
 
 int mr_manifest_vouch(const struct mr_manifest *manifest, const char *name,

@@ -26,6 +26,7 @@ struct mr_slice mr_manifest_write(struct mr_arena *arena, const struct mr_manife
 /* 1, or 0 if the folder has no manifest. */
 int mr_manifest_load(struct mr_arena *arena, const char *folder, struct mr_manifest *manifest,
                      struct mr_error *error);
+bool mr_manifest_has_part(const struct mr_manifest *manifest, const char *name);
 /* Fails unless the file is as the part of this name was written, and gives it that checksum. */
 int mr_manifest_vouch(const struct mr_manifest *manifest, const char *name,
                       struct mr_stored_file *file, struct mr_error *error);

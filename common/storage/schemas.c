@@ -2,6 +2,8 @@
 
 static const char *const date_orders[] = {"unset", "dmy", "mdy", NULL};
 
+const char *const mr_form_names[] = {"", "tsv", "csv", "jsonl", "parquet", NULL};
+
 /* clang-format off */
 #define MR_DESCRIBED struct mr_stored_file
 MR_SCHEMA(mr_stored_file_schema,
@@ -66,6 +68,8 @@ MR_SCHEMA(mr_layout_schema,
     {MR_FIELD(doubts_quotes, BOOL)},
     {MR_FIELD(is_mark_known, BOOL)},
     {MR_FIELD(totals_evidence, NUMBER)},
+    {MR_FIELD(form, ENUM), .names = mr_form_names},
+    {MR_FIELD(partitioned_by, TEXT), .is_list = true},
     {MR_FIELD(date_order, ENUM), .names = date_orders});
 #undef MR_DESCRIBED
 /* clang-format on */

@@ -121,6 +121,18 @@ static int search_part(struct search *search, const struct mr_stored_file *part,
     return line_buffer.is_overlong || (more == 0 && kept > 0) ? 1 : more;
 }
 
+/* Likewise. */
+static int search_text(void *owner, struct mr_slice text)
+{
+    struct search *search = owner;
+    if (search->bytes_left == 0 || search->ranking_count == 0)
+        return 1;
+    search->bytes_left -= MR_MIN(search->bytes_left, text.size);
+    mr_splitter_start(&search->splitter, text);
+    rank_rows(search);
+    return 0;
+}
+
 static int compare_row_numbers(const void *first, const void *second)
 {
     const struct entry *a = first, *b = second;
@@ -146,13 +158,16 @@ static struct mr_slice join_rows(struct mr_arena *arena, const struct search *se
     return mr_buffer_slice(text);
 }
 
-int mr_leaders_find(struct mr_arena *arena, mr_stored_files parts, const struct mr_layout *layout,
+int mr_leaders_find(struct mr_arena *arena, mr_stored_files parts,
+                    const struct mr_result_rows *rows, const struct mr_layout *layout,
                     uint64_t size_max, struct mr_leaders *leaders, struct mr_error *error)
 {
     struct search search = {layout, .bytes_left = size_max};
     open_rankings(arena, &search);
     int more = mr_splitter_open(arena, layout, &search.splitter, error);
-    for (size_t i = 0; more == 0 && i < parts.count; i++)
+    if (more == 0 && rows != NULL)
+        more = mr_result_rows_visit_text(rows, search_text, &search, error);
+    for (size_t i = 0; more == 0 && rows == NULL && i < parts.count; i++)
         more = search_part(&search, &parts.items[i], error);
     *leaders =
         (struct mr_leaders){join_rows(arena, &search), .among = search.rows, .is_whole = more == 0};

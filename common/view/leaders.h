@@ -2,8 +2,7 @@
  * its largest values cannot be drawn from its first rows. */
 #pragma once
 
-#include "common/storage/layout.h"
-#include "common/storage/storage.h"
+#include "common/format/result_rows.h"
 
 struct mr_leaders {
     struct mr_slice text;   /* padded: the rows as they were written, in the result's order */
@@ -13,6 +12,8 @@ struct mr_leaders {
 };
 
 /* Reads the parts until it is past `size_max` bytes. Of plain lines, the one column is what follows
- * the last tab. The text is empty if no column holds only numbers, or the leaders are too long. */
-int mr_leaders_find(struct mr_arena *arena, mr_stored_files parts, const struct mr_layout *layout,
+ * the last tab. The text is empty if no column holds only numbers, or the leaders are too long.
+ * Unless `rows` is NULL, they stand in for the parts, as tab-separated text. */
+int mr_leaders_find(struct mr_arena *arena, mr_stored_files parts,
+                    const struct mr_result_rows *rows, const struct mr_layout *layout,
                     uint64_t size_max, struct mr_leaders *leaders, struct mr_error *error);

@@ -32,6 +32,7 @@ struct preview {
     json_t *fields;        /* of the manifest */
     mr_stored_files parts; /* those that may be read, and are not empty */
     bool has_more_parts;
+    struct mr_result_rows *rows; /* of those, unless they are text with all columns; or NULL */
     struct mr_splitter splitter;
     size_t width;           /* of the rows that are kept */
     struct mr_buffer *text; /* of the part that is being read */
@@ -109,9 +110,21 @@ static void end_at_line(struct preview *preview, bool is_cut)
         mr_buffer_append_byte(text, '\n');
 }
 
+/* Returns 1 once it has enough. */
+static int keep_text(void *owner, struct mr_slice text)
+{
+    struct preview *preview = owner;
+    keep_rows(preview, text, &preview->first);
+    return preview->first.is_partial;
+}
+
 static int read_first_rows(struct preview *preview)
 {
-    for (size_t i = 0; i < preview->parts.count && !preview->first.is_partial; i++) {
+    if (preview->rows != NULL &&
+        mr_result_rows_visit_text(preview->rows, keep_text, preview, preview->error) < 0)
+        return -1;
+    for (size_t i = 0;
+         preview->rows == NULL && i < preview->parts.count && !preview->first.is_partial; i++) {
         int more = read_start(preview, &preview->parts.items[i]);
         if (more < 0)
             return -1;
@@ -135,8 +148,8 @@ static bool may_chart_leaders(const char *job)
 
 static int read_leaders(struct preview *preview, uint64_t size_max)
 {
-    if (mr_leaders_find(&preview->arena, preview->parts, &preview->manifest.layout, size_max,
-                        &preview->leaders, preview->error) != 0)
+    if (mr_leaders_find(&preview->arena, preview->parts, preview->rows, &preview->manifest.layout,
+                        size_max, &preview->leaders, preview->error) != 0)
         return -1;
     keep_rows(preview, preview->leaders.text, &preview->leading);
     return 0;
@@ -241,6 +254,18 @@ static void write_json(const struct preview *preview, json_t *head, struct mr_bu
     write_rows(&preview->first, into);
 }
 
+/* From here on, the manifest's layout is that of the text which the preview is made of. */
+static int open_rows(struct preview *preview)
+{
+    struct mr_layout *layout = &preview->manifest.layout;
+    if (layout->form == MR_AS_WRITTEN && layout->partitioned_by.count == 0)
+        return 0;
+    layout->separator = "\t";
+    preview->rows = MR_NEW(&preview->arena, struct mr_result_rows);
+    return mr_result_rows_open(&preview->arena, &preview->manifest, preview->parts,
+                               MR_CELLS_AS_SPELT, preview->rows, preview->error);
+}
+
 static int open_output(struct preview *preview, const char *output, size_t parts_max)
 {
     struct mr_manifest *manifest = &preview->manifest;
@@ -250,13 +275,12 @@ static int open_output(struct preview *preview, const char *output, size_t parts
                        "%s is not a folder that a job wrote with -o: there is no " MR_MANIFEST_NAME
                        " in it",
                        output);
-    if (found < 0 || mr_splitter_open(&preview->arena, &manifest->layout, &preview->splitter,
-                                      preview->error) != 0)
+    if (found < 0 || list_parts(preview, parts_max) != 0 || open_rows(preview) != 0)
         return -1;
     /* It has been parsed before. */
     preview->fields = json_loadb(manifest->text.data, manifest->text.size, 0, NULL);
     preview->width = MR_MIN(MR_MAX(manifest->layout.width, 1), COLUMNS_MAX);
-    return list_parts(preview, parts_max);
+    return mr_splitter_open(&preview->arena, &manifest->layout, &preview->splitter, preview->error);
 }
 
 static void omit_folder(json_t *path)

@@ -62,6 +62,14 @@ static void append_question(struct mr_buffer *text, const json_t *step)
     }
 }
 
+/* A last step that only gives the result another form says nothing about what it means. */
+static size_t count_steps(const json_t *steps)
+{
+    size_t count = json_array_size(steps);
+    const char *job = json_string_value(json_object_get(json_array_get(steps, count - 1), "job"));
+    return count > 1 && job != NULL && strcmp(job, "convert") == 0 ? count - 1 : count;
+}
+
 json_t *mr_provenance_to_json(const json_t *spec)
 {
     const json_t *steps = json_object_get(spec, "steps"), *last = spec;
@@ -69,18 +77,19 @@ json_t *mr_provenance_to_json(const json_t *spec)
     json_t *inputs = json_array();
     size_t input_count = add_inputs(inputs, spec);
     append_question(&question, spec);
-    for (size_t i = 0; i < json_array_size(steps); i++) {
+    for (size_t i = 0; i < count_steps(steps); i++) {
         last = json_array_get(steps, i);
         input_count += add_inputs(inputs, last);
         append_question(&question, last);
     }
+    const json_t *named = steps != NULL ? json_array_get(steps, json_array_size(steps) - 1) : spec;
     /* clang-format off */
     json_t *json = json_pack("{s:o, s:o, s:o, s:o, s:I, s:o, s:I}",
-                             "name", shortened(json_object_get(last, "name")),
+                             "name", shortened(json_object_get(named, "name")),
                              "job", shortened(json_object_get(last, "job")),
                              "params", describe_parameters(json_object_get(last, "params")),
                              "question", mr_json_cell(mr_buffer_slice(&question)),
-                             "steps", (json_int_t)MR_MAX(json_array_size(steps), 1),
+                             "steps", (json_int_t)MR_MAX(count_steps(steps), 1),
                              "inputs", inputs,
                              "input_count", (json_int_t)input_count);
     /* clang-format on */

@@ -124,6 +124,8 @@ static int find_source(const struct mr_query_tables *tables, const struct mr_tab
                                        .surveys = entry->surveys,
                                        .progress = progress,
                                        .owner = task};
+    MR_EACH(column, tables->job->types)
+        *MR_PUSH(task->arena, source->types) = *column;
     MR_EACH(column, request->types)
         *MR_PUSH(task->arena, source->types) = *column;
     const struct mr_node *format =

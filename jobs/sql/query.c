@@ -2,10 +2,11 @@
  * cuts off the stages that it can decide, and leaves the rest of the plan to the next as its memo.
  */
 #include "common/config/spec.h"
-#include "common/format/writer.h"
+#include "common/format/result.h"
 #include "jobs/sql/catalog.h"
 #include "jobs/sql/rewrite/rewrite.h"
 #include "jobs/sql/stages/explain.h"
+#include "jobs/sql/stages/result.h"
 
 #define PAIRS_WORTH_A_WARNING 1e9
 
@@ -158,9 +159,11 @@ static int try_to_bind(struct query *query)
     struct mr_bound_query bound = {0};
     mr_numbers surveys = {0};
     int result = mr_bind_to_tables(&query->tables, &bound, &surveys);
-    if (result == 0 && bound.kind == MR_QUERY_STATEMENT)
-        query->planner->result = mr_tsv_layout(query->arena, columns_of(query->arena, &bound));
-    return result < 0 && !bound.has_type_error ? -1 : 0;
+    if (result != 0 || bound.kind != MR_QUERY_STATEMENT)
+        return result < 0 && !bound.has_type_error ? -1 : 0;
+    query->cutter.result = columns_of(query->arena, &bound);
+    query->planner->result = mr_tsv_layout(query->arena, query->cutter.result);
+    return mr_choose_folders(&query->cutter, query->job->spec->partition_by);
 }
 
 static int start(struct query *query, const struct mr_bound_query *bound)
@@ -210,11 +213,12 @@ int mr_plan_query(const struct mr_sql_job *job, struct mr_planner *planner)
         return try_to_bind(&query);
     mr_numbers awaited = {0};
     int result = resume(&query, &awaited);
-    if (result < 0 || (result == 0 && mr_cutter_round(&query.cutter) != 0))
+    if (result < 0 || (result == 0 && (mr_prepare_result(&query.cutter, job) != 0 ||
+                                       mr_cutter_round(&query.cutter) != 0)))
         return -1;
     if (result == 0) {
         awaited = mr_cutter_submit(&query.cutter);
-        planner->result = mr_tsv_layout(query.arena, query.cutter.result);
+        planner->result = mr_layout_of_result(&query.cutter);
     }
     if (awaited.count > 0)
         mr_plan_again(planner, awaited, pack(&query));

@@ -92,4 +92,5 @@ const struct mr_job mr_sql_job = {
     .setup = setup,
     .plan = plan,
     .run = run,
+    .writes_forms = true,
 };

@@ -17,7 +17,13 @@ struct mr_sql_job {
     const struct mr_spec *spec;
     const struct mr_format *format;
     struct mr_script script;
+
+    /* These two are for the job `convert`. */
+    mr_columns types; /* of its table, where they are not to be guessed */
+    bool keeps_parts; /* each file gives one part */
 };
+
+extern const struct mr_job mr_sql_job;
 
 /* The job's `plan`. */
 int mr_plan_query(const struct mr_sql_job *job, struct mr_planner *planner);

@@ -3,15 +3,21 @@
 #pragma once
 
 #include "common/config/flags.h"
+#include "common/storage/layout.h"
 #include "proto/client.h"
 #include "proto/status_json.h"
 
 /* How long a master that has gone away is waited for. */
 #define MR_RECONNECT_PATIENCE_MS 120000
 
+#define MR_FOLDERS_NEED_OUTPUT "--partition-by makes folders, so it needs -o"
+
 struct mr_options {
     const char *master, *key_file;
     const char *output, *title; /* of a report */
+    const char *save;
+    enum mr_output_form to; /* where no spec has it */
+    mr_texts partition_by;  /* likewise */
     bool json, detach, header, local, overwrite;
     uint64_t workers, slots, memory;
     const struct mr_node *variables;
@@ -74,7 +80,11 @@ int mr_steps_build(struct mr_command *command, struct mr_node *steps);
 bool mr_steps_have_name(const struct mr_node *steps, const char *name);
 /* For each step, the earlier ones whose results it reads. */
 int mr_steps_find_needs(struct mr_command *command, const struct mr_node *steps, mr_needs *needs);
+/* Settles which step writes which form, and appends one if the last job cannot write its own. */
+int mr_steps_settle_forms(struct mr_command *command, struct mr_node *steps);
+/* Fails if stdout is no place for this form. */
+int mr_result_check_printing(struct mr_command *command, enum mr_output_form form);
 /* Writes to stdout, and notes if nothing reads it any more. */
 int mr_result_write(struct mr_command *command, struct mr_slice bytes);
-/* Prints the parts of a job's output, in order and expanded. */
-int mr_result_print_parts(struct mr_command *command, const char *output, bool with_header);
+/* Saves the result that a job has left in `output` if --save says so, and else prints it. */
+int mr_result_deliver(struct mr_command *command, const char *output);

@@ -5,6 +5,7 @@
 #include "master/mrctl/download.h"
 #include "master/mrctl/local_cluster.h"
 #include "master/mrctl/progress.h"
+#include "master/mrctl/save.h"
 #include "master/mrctl/transfer.h"
 #include "proto/spool.h"
 
@@ -170,14 +171,17 @@ static int conclude(struct follower *follower, const struct mr_status *status)
         return mr_fail(&command->error, status->is_usage_error ? MR_ERROR_USAGE : MR_ERROR_INPUT,
                        "%s",
                        status->error != NULL ? status->error : mr_job_state_names[status->state]);
-    if (status->output == NULL || !mr_starts_with(status->output, MR_SPOOL_SCHEME))
+    bool is_asked_for = command->options.save != NULL || command->options.to != MR_AS_WRITTEN;
+    if (status->output == NULL)
         return 0;
+    if (!mr_starts_with(status->output, MR_SPOOL_SCHEME))
+        return is_asked_for ? mr_result_deliver(command, status->output) : 0;
     bool may_download = !follower->owns_job || command->download_to != NULL;
     int is_downloaded = may_download ? mr_download(command, status->output) : 0;
-    if (is_downloaded == 0 && command->options.json)
+    if (is_downloaded == 0 && command->options.json && !is_asked_for)
         return 0;
     if (is_downloaded < 0 ||
-        (!is_downloaded && mr_result_print_parts(command, status->output, false) != 0 &&
+        ((!is_downloaded || is_asked_for) && mr_result_deliver(command, status->output) != 0 &&
          !command->has_lost_reader))
         return fail_delivery(follower, status);
     if (!follower->owns_job || follower->local != NULL)
@@ -286,7 +290,7 @@ int mr_command_wait(struct mr_command *command)
 {
     struct follower *follower;
     struct mr_status ended;
-    if (connect_to_wait(command) != 0)
+    if (mr_save_check(command, command->options.to) != 0 || connect_to_wait(command) != 0)
         return -1;
     return follow_operand(command, MR_MESSAGE_WATCH, &follower, &ended) != 0
                ? -1

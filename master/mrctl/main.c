@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "jobs/registry.h"
+#include "master/mrctl/save.h"
 #include "master/mrctl/sql/sql.h"
 #include "master/mrctl/streaming/streaming.h"
 
@@ -24,7 +25,20 @@
         FIELD(variables, MR_SETTING_MAP), "fills ${KEY} in a spec; can be repeated", .flag = "var" \
     }
 
+#define SAVE_OPTION                                                                                \
+    {                                                                                              \
+        FIELD(save, MR_SETTING_PATH), "write the result as one file: " MR_SAVED_ENDINGS,           \
+            .placeholder = "FILE"                                                                  \
+    }
+#define RESULT_OPTIONS                                                                             \
+    {FIELD(to, MR_SETTING_CHOICE), "the form of the result", .choices = mr_form_names},            \
+        SAVE_OPTION,                                                                               \
+    {                                                                                              \
+        FIELD(overwrite, MR_SETTING_BOOL), "replace what was written before"                       \
+    }
+
 static const struct mr_setting run_options[] = {
+    SAVE_OPTION,
     VARIABLE_OPTION,
     {FIELD(workers, MR_SETTING_NUMBER), "local workers", "1", .least = 1, .most = 64},
     {FIELD(slots, MR_SETTING_NUMBER), "of each worker (default: its share of the CPUs)", .least = 1,
@@ -34,6 +48,7 @@ static const struct mr_setting run_options[] = {
     {0},
 };
 static const struct mr_setting submit_options[] = {
+    SAVE_OPTION,
     VARIABLE_OPTION,
     {FIELD(detach, MR_SETTING_BOOL), "print the job's id and return"},
     CLUSTER_OPTIONS,
@@ -47,6 +62,7 @@ static const struct mr_setting sql_options[] = {
      .flag = "table", .placeholder = "NAME=PATH"},
     {FIELD(variables, MR_SETTING_MAP), "the value of $KEY in the query; can be repeated",
      .flag = "var"},
+    SAVE_OPTION,
     {FIELD(master, MR_SETTING_TEXT), "a cluster to run on (default: this machine)",
      .placeholder = "HOST:PORT", .variable = "MR_MASTER"},
     KEY_OPTION,
@@ -71,9 +87,15 @@ static const struct mr_setting streaming_options[] = {
 };
 static const struct mr_setting pipe_options[] = {VARIABLE_OPTION, {0}};
 static const struct mr_setting data_options[] = {CLUSTER_OPTIONS, JSON_OPTION, {0}};
+static const struct mr_setting wait_options[] = {RESULT_OPTIONS, CLUSTER_OPTIONS, JSON_OPTION, {0}};
 static const struct mr_setting order_options[] = {CLUSTER_OPTIONS, {0}};
 static const struct mr_setting cat_options[] = {
     {FIELD(header, MR_SETTING_BOOL), "start with the columns' names"},
+    RESULT_OPTIONS,
+    {FIELD(output, MR_SETTING_PATH), "a new folder for the result (default: print it)",
+     .letter = 'o', .placeholder = "DIR"},
+    {FIELD(partition_by, MR_SETTING_LIST), "with -o, a folder for each value of these columns",
+     .placeholder = "COLUMNS"},
     CLUSTER_OPTIONS,
     {0},
 };
@@ -113,12 +135,13 @@ static const struct verb {
     {"status", "ID", "a job's state, progress and counters", mr_command_status, data_options},
     {"list", "", "the cluster's jobs", mr_command_list, data_options},
     {"wait", "ID", "wait for a job, and print its result if it has no output folder",
-     mr_command_wait, data_options},
+     mr_command_wait, wait_options},
     {"cancel", "ID", "stop a job", mr_command_cancel, order_options},
     {"logs", "ID", "what happened to a job's attempts", mr_command_logs, data_options},
     {"workers", "", "the cluster's workers", mr_command_workers, data_options},
     {"drain", "WORKER", "let a worker finish its work and exit", mr_command_drain, order_options},
-    {"cat", "OUTPUT", "print a result's parts, joined", mr_command_cat, cat_options},
+    {"cat", "OUTPUT", "print a result's parts, joined, or write it in another form", mr_command_cat,
+     cat_options},
     {"report", "OUTPUT...", "write results as one HTML file of tables and charts",
      mr_command_report, report_options},
     {"web", "", "the address of the cluster's page, with its token", mr_command_web, order_options},

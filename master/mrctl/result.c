@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
-#include "common/storage/manifest.h"
-#include "jobs/job.h"
+#include "common/format/export.h"
+#include "master/mrctl/save.h"
 #include "master/mrctl/sql/aligned.h"
 #include "proto/spool.h"
 
@@ -15,74 +15,120 @@ int mr_result_write(struct mr_command *command, struct mr_slice bytes)
     return -1;
 }
 
-static int print_header(struct mr_command *command, const struct mr_layout *layout)
+int mr_result_check_printing(struct mr_command *command, enum mr_output_form form)
 {
-    struct mr_buffer *row = mr_buffer_new(&command->arena);
-    if (layout->names.count == 0 || layout->separator == NULL)
+    if (form != MR_AS_PARQUET || !isatty(STDOUT_FILENO))
         return 0;
-    for (size_t i = 0; i < layout->names.count; i++) {
-        mr_buffer_append_text(row, i > 0 ? layout->separator : "");
-        mr_append_cell(row, layout,
-                       mr_slice_of(mr_arena_text(&command->arena, layout->names.items[i])));
-    }
-    mr_buffer_append_byte(row, '\n');
-    return mr_result_write(command, mr_buffer_slice(row));
+    return mr_fail(&command->error, MR_ERROR_USAGE,
+                   "Parquet is not for a terminal; redirect it, or use --save FILE.parquet");
 }
 
-static int print_part(struct mr_command *command, const struct mr_stored_file *file,
-                      struct mr_aligned_table *table)
+static int put_on_stdout(void *command, struct mr_slice bytes)
 {
-    struct mr_arena arena = {0};
-    struct mr_buffer *bytes = mr_buffer_new(&arena);
-    struct mr_source source;
-    int more = mr_source_open(&arena, file, (struct mr_range){0, file->size}, &source,
-                              &command->error) == 0
-                   ? 1
-                   : -1;
-    source.has_been_identified = true;
-    while (more > 0 && (more = mr_source_read(&source, MR_MIB, bytes, &command->error)) > 0) {
-        struct mr_slice read = mr_buffer_slice(bytes);
-        int result = table != NULL ? mr_aligned_add(table, read) : mr_result_write(command, read);
-        more = result == 0 ? 1 : -1;
-        bytes->size = 0;
-    }
-    mr_arena_free(&arena);
-    return more;
+    return mr_result_write(command, bytes);
 }
 
-int mr_result_print_parts(struct mr_command *command, const char *output, bool with_header)
+static int put_in_table(void *table, struct mr_slice bytes)
 {
-    struct mr_manifest manifest;
-    int found = mr_manifest_load(&command->arena, output, &manifest, &command->error);
-    if (found == 0 && mr_starts_with(output, MR_SPOOL_SCHEME)) {
-        (void)fputs("the result went to the mrctl that submitted the job, and is not kept\n",
-                    stderr);
-        return 0;
-    }
-    if (found == 0)
+    return mr_aligned_add(table, bytes);
+}
+
+static int print_aligned(struct mr_command *command, const struct mr_manifest *manifest)
+{
+    struct mr_aligned_table *table;
+    if (mr_aligned_open(command, &manifest->layout, &table) != 0 ||
+        mr_export_result(manifest, &(struct mr_export){.put = put_in_table, .owner = table},
+                         &command->error) != 0)
+        return -1;
+    return mr_aligned_finish(table);
+}
+
+static int deliver(struct mr_command *command, const struct mr_manifest *manifest,
+                   enum mr_output_form form)
+{
+    struct mr_export export = {form, command->options.header, .put = put_on_stdout,
+                               .owner = command};
+    if (command->options.save != NULL)
+        return mr_save(command, manifest);
+    if (command->aligns_result)
+        return print_aligned(command, manifest);
+    return mr_result_check_printing(command, form) != 0
+               ? -1
+               : mr_export_result(manifest, &export, &command->error);
+}
+
+/* Returns 0 if the master no longer has a result that was only to be printed. */
+static int load(struct mr_command *command, const char *output, struct mr_manifest *manifest)
+{
+    static const char gone[] =
+        "the result went to the mrctl that submitted the job, and is not kept";
+    int found = mr_manifest_load(&command->arena, output, manifest, &command->error);
+    if (found != 0)
+        return found;
+    if (!mr_starts_with(output, MR_SPOOL_SCHEME))
         return mr_fail(&command->error, MR_ERROR_INPUT,
                        "%s is not a job's output: it has no " MR_MANIFEST_NAME "%s", output,
                        mr_starts_with(mr_path_name(output), "part-") ? "; name the parts' folder"
                                                                      : "");
-    mr_stored_files parts;
-    if (found < 0 ||
-        mr_manifest_list_parts(&command->arena, &manifest, &parts, &command->error) != 0 ||
-        (with_header && print_header(command, &manifest.layout) != 0))
-        return -1;
-    struct mr_aligned_table *table = NULL;
-    if (command->aligns_result && mr_aligned_open(command, &manifest.layout, &table) != 0)
-        return -1;
-    MR_EACH(part, parts)
-        if (print_part(command, part, table) != 0)
-            return -1;
-    return table != NULL ? mr_aligned_finish(table) : 0;
+    if (command->options.save != NULL)
+        return mr_fail(&command->error, MR_ERROR_INPUT, "%s", gone);
+    (void)fprintf(stderr, "%s\n", gone);
+    return 0;
+}
+
+int mr_result_deliver(struct mr_command *command, const char *output)
+{
+    struct mr_manifest manifest;
+    enum mr_output_form form = command->options.to;
+    int found = load(command, output, &manifest);
+    return found <= 0
+               ? found
+               : deliver(command, &manifest, form != MR_AS_WRITTEN ? form : manifest.layout.form);
+}
+
+static void put_flag(struct mr_command *command, const char *key, const char *text)
+{
+    mr_node_put(&command->arena, &command->spec_flags,
+                (struct mr_node){MR_NODE_TEXT, .key = key, .text = text});
+}
+
+/* A folder is written by a job, as ever. */
+static int convert(struct mr_command *command, const char *result)
+{
+    struct mr_options *options = &command->options;
+    struct mr_node columns = {MR_NODE_LIST, .key = "partition_by"};
+    MR_EACH(name, options->partition_by)
+        *MR_PUSH(&command->arena, columns.children) = (struct mr_node){MR_NODE_TEXT, .text = *name};
+    command->spec_flags = (struct mr_node){MR_NODE_MAP};
+    put_flag(command, "input", result);
+    put_flag(command, "output", options->output);
+    put_flag(command, "overwrite", options->overwrite ? "yes" : "no");
+    put_flag(command, "to", mr_form_names[MR_MAX(options->to, MR_AS_TSV)]);
+    if (columns.children.count > 0)
+        mr_node_put(&command->arena, &command->spec_flags, columns);
+    *options = (struct mr_options){.save = options->save, .workers = 1};
+    command->operands.items[0] = "convert";
+    return mr_command_run(command);
 }
 
 int mr_command_cat(struct mr_command *command)
 {
+    const struct mr_options *options = &command->options;
     const char *output =
         mr_path_resolve(&command->arena, command->folder, command->operands.items[0]);
-    if (mr_starts_with(output, MR_SPOOL_SCHEME) && mr_command_connect(command) != 0)
+    bool is_spooled = mr_starts_with(output, MR_SPOOL_SCHEME);
+    struct mr_manifest manifest;
+    if (options->output == NULL && options->partition_by.count > 0)
+        return mr_fail(&command->error, MR_ERROR_USAGE, MR_FOLDERS_NEED_OUTPUT);
+    if (options->output != NULL && is_spooled)
+        return mr_fail(&command->error, MR_ERROR_USAGE,
+                       "-o takes a result from a folder, and this one is on the master; --save it");
+    if ((options->output == NULL && mr_save_check(command, options->to) != 0) ||
+        (is_spooled && mr_command_connect(command) != 0))
         return -1;
-    return mr_result_print_parts(command, output, command->options.header);
+    int found = load(command, output, &manifest);
+    if (found <= 0)
+        return found;
+    return options->output != NULL ? convert(command, output)
+                                   : deliver(command, &manifest, options->to);
 }

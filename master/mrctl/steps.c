@@ -137,8 +137,8 @@ static bool is_one_of(const char *key, const char *const *keys)
 }
 
 static const char *const of_first_step[] = {"input", "format", NULL};
-static const char *const of_last_step[] = {"output",  "overwrite", "compress", "name",
-                                           "timeout", "upload",    NULL};
+static const char *const of_last_step[] = {"output", "overwrite", "compress",     "name", "timeout",
+                                           "upload", "to",        "partition_by", NULL};
 static const char *const of_one_job[] = {"job", "params", NULL};
 
 /* Those of a pipeline's options that go to this step. */
@@ -280,5 +280,5 @@ int mr_steps_build(struct mr_command *command, struct mr_node *steps)
     if (!uses_hosts && mr_node_find(flags, "hosts") != NULL)
         return mr_fail(&command->error, MR_ERROR_USAGE,
                        "--hosts goes with an input such as " MR_HOST_SCHEME "/var/log/app");
-    return 0;
+    return mr_steps_settle_forms(command, steps);
 }

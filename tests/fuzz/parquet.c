@@ -90,7 +90,7 @@ void fuzz(struct mr_arena *arena, struct mr_slice input)
         return;
     struct mr_writer_request request = {first.columns,
                                         .measure = mr_measurer_result(first.measurer)};
-    if (is_refused(mr_writer_open(arena, "parquet", &request, &first.writer, &error), &error))
+    if (is_refused(mr_writer_open(arena, MR_AS_PARQUET, &request, &first.writer, &error), &error))
         return;
     first.printed->size = 0;
     REQUIRE(read_table(&first) && first.writer->finish(first.writer, first.written, &error) == 0);

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "common/storage/manifest.h"
 #include "common/view/preview.h"
 #include "worker/engine/execution.h"
@@ -28,6 +30,11 @@ static int find_layout(struct mr_execution *execution, struct mr_layout *layout)
     return 0;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct mr_part *)a)->name, ((const struct mr_part *)b)->name);
+}
+
 int mr_run_commit(struct mr_execution *execution)
 {
     const struct mr_assignment *assignment = execution->assignment;
@@ -36,6 +43,8 @@ int mr_run_commit(struct mr_execution *execution)
     struct mr_manifest manifest = {assignment->attempt.job, .parts = order->parts};
     if (find_layout(execution, &manifest.layout) != 0)
         return -1;
+    if (manifest.layout.partitioned_by.count > 0) /* which task wrote a folder is chance */
+        qsort(manifest.parts.items, manifest.parts.count, sizeof(struct mr_part), compare_names);
     struct mr_publication publication = {
         order->parts,
         mr_manifest_write(arena, &manifest, &order->steps, order->counters),

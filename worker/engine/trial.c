@@ -41,6 +41,8 @@ static int add_result(struct trial *trial, const char *name, const struct mr_lay
     if (trial->has_columns[step])
         manifest.layout = *layout;
     manifest.layout.types = (mr_texts){0}; /* which may be guesses */
+    manifest.layout.form = MR_AS_WRITTEN;
+    manifest.layout.partitioned_by = (mr_texts){0};
     *MR_PUSH(task->arena, manifest.parts) = (struct mr_part){EMPTY_PART};
     *MR_PUSH(task->arena, trial->results) = (struct mr_step_result){step, name, folder};
     struct mr_slice text = mr_manifest_write(task->arena, &manifest,

@@ -76,6 +76,7 @@ int mr_parquet_open(struct mr_arena *arena, const struct mr_stored_file *stored,
         return -1;
     if (!mr_thrift_take(&(struct mr_slice){bytes, size}, &footer))
         return mr_parquet_damaged(error, "its footer is malformed");
+    file->footer = footer;
     file->writer = footer.at[FILE_WRITER].bytes;
     if (mr_parquet_schema_read(arena, footer.at[FILE_SCHEMA].structs, &file->schema, error) != 0)
         return -1;

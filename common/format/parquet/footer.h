@@ -18,6 +18,7 @@ struct mr_parquet_file {
     struct mr_parquet_schema schema;
     MR_LIST(struct mr_parquet_row_group) groups;
     struct mr_slice writer; /* as it names itself */
+    struct mr_thrift_struct footer;
 };
 
 struct mr_parquet_chunk {

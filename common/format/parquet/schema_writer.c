@@ -13,13 +13,12 @@ static void put_decimal(struct mr_thrift_writer *element, const struct mr_leaf_w
     mr_thrift_end(&logical);
 }
 
-/* It is what a clock shows, in no zone. */
-static void put_timestamp(struct mr_thrift_writer *element)
+static void put_timestamp(struct mr_thrift_writer *element, bool is_utc)
 {
     mr_thrift_put_i32(element, ELEMENT_CONVERTED, CONVERTED_TIMESTAMP_MICROS);
     struct mr_thrift_writer logical = mr_thrift_begin(element, ELEMENT_LOGICAL);
     struct mr_thrift_writer clock = mr_thrift_begin(&logical, LOGICAL_TIMESTAMP);
-    mr_thrift_put_boolean(&clock, CLOCK_IS_UTC, false);
+    mr_thrift_put_boolean(&clock, CLOCK_IS_UTC, is_utc);
     struct mr_thrift_writer unit = mr_thrift_begin(&clock, CLOCK_UNIT);
     mr_thrift_put_empty(&unit, UNIT_MICROS);
     mr_thrift_end(&unit);
@@ -57,7 +56,7 @@ static void put_leaf(struct mr_thrift_writer *element, const struct mr_shredded_
     else if (leaf->physical == PHYSICAL_BYTES)
         put_annotation(element, CONVERTED_UTF8, LOGICAL_STRING);
     else if (field->type.kind == MR_TYPE_TIMESTAMP)
-        put_timestamp(element);
+        put_timestamp(element, field->type.has_zone);
     else if (leaf->physical == PHYSICAL_INT32)
         put_annotation(element, CONVERTED_DATE,
                        field->type.kind == MR_TYPE_DATE ? LOGICAL_DATE : LOGICAL_NULL);

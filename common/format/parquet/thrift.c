@@ -226,3 +226,21 @@ void mr_thrift_put_empty(struct mr_thrift_writer *writer, int id)
     put_head(writer, id, MR_THRIFT_STRUCT);
     mr_thrift_end(writer);
 }
+
+void mr_thrift_put_shifted(struct mr_thrift_writer *writer, int id, struct mr_slice fields,
+                           uint32_t ids, int64_t shift)
+{
+    struct mr_thrift_writer copy = mr_thrift_begin(writer, id);
+    for (unsigned head; take_byte(&fields, &head) && head >> 4 != 0;) {
+        const char *start = fields.data;
+        struct mr_thrift_value value = {0};
+        if (!take_value(&fields, head & 0xf, 0, &value))
+            break;
+        put_head(&copy, copy.last_id + (int)(head >> 4), head & 0xf);
+        if (copy.last_id < MR_THRIFT_FIELDS && (ids >> copy.last_id & 1) != 0)
+            put_zigzag(copy.into, (int64_t)((uint64_t)value.integer + (uint64_t)shift));
+        else
+            mr_buffer_append(copy.into, mr_slice_between(start, fields.data));
+    }
+    mr_thrift_end(&copy);
+}

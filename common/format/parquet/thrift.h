@@ -60,6 +60,10 @@ void mr_thrift_put_bytes(struct mr_thrift_writer *writer, int id, struct mr_slic
 /* Its items follow. */
 void mr_thrift_put_list(struct mr_thrift_writer *writer, int id, enum mr_thrift_type items,
                         size_t count);
+/* Copies a sound struct, and adds `shift` to those of its integers whose ids are among the bits of
+ * `ids`. */
+void mr_thrift_put_shifted(struct mr_thrift_writer *writer, int id, struct mr_slice fields,
+                           uint32_t ids, int64_t shift);
 void mr_thrift_put_empty(struct mr_thrift_writer *writer, int id);
 struct mr_thrift_writer mr_thrift_begin(struct mr_thrift_writer *writer, int id);
 void mr_thrift_end(struct mr_thrift_writer *writer);

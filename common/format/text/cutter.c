@@ -41,6 +41,14 @@ int mr_cutter_open(struct mr_file_scan *scan, mr_cut_columns columns, struct mr_
 
 /* ---- Rows that are not plain ---- */
 
+/* In our own text an empty cell stays where it is, since a quote there makes it empty text. */
+MR_INLINE struct mr_slice padded(const struct mr_cutter *cutter, struct mr_slice cell)
+{
+    return cell.size > 0 || (cutter->layout->is_exact && cutter->layout->separator != NULL)
+               ? cell
+               : MR_EMPTY_TEXT;
+}
+
 static size_t add_row(struct mr_cutter *cutter, uint64_t line, bool has_cells)
 {
     struct mr_file_scan *scan = cutter->scan;
@@ -49,9 +57,9 @@ static size_t add_row(struct mr_cutter *cutter, uint64_t line, bool has_cells)
     if (scan->lines != NULL)
         scan->lines[row] = cutter->splitter.row;
     MR_EACH(column, cutter->columns) {
-        bool is_there = has_cells && column->place < cutter->splitter.count &&
-                        cutter->splitter.cells[column->place].size > 0;
-        column->cells[row] = is_there ? cutter->splitter.cells[column->place] : MR_EMPTY_TEXT;
+        bool is_there = has_cells && column->place < cutter->splitter.count;
+        column->cells[row] =
+            is_there ? padded(cutter, cutter->splitter.cells[column->place]) : MR_EMPTY_TEXT;
     }
     return row;
 }
@@ -131,8 +139,7 @@ static struct mr_slice clean_cell(struct mr_cutter *cutter, size_t place, struct
 {
     if (cutter->index->has_doubled_quote)
         cell = undouble_quotes(cutter, cell);
-    struct mr_slice clean = mr_cell_clean(cutter->layout, place, cell);
-    return clean.size > 0 ? clean : MR_EMPTY_TEXT;
+    return padded(cutter, mr_cell_clean(cutter->layout, place, cell));
 }
 
 /* With `has_quotes` 0 or 1. */

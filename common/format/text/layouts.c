@@ -2,8 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/base/file.h"
-#include "common/storage/manifest.h"
+#include "common/format/result.h"
 #include "common/storage/schemas.h"
 #include "common/text/utf8.h"
 
@@ -12,31 +11,23 @@ struct survey {
     struct mr_arena *arena;
     struct mr_error *error;
     struct mr_expectation expected;
-    const char *folder; /* the last one that was looked in for a manifest */
-    struct mr_manifest manifest;
-    bool has_manifest;
+    struct mr_manifest_search owner;
+    struct mr_layout of_parts; /* of the result in this folder */
+    const char *of_parts_in;
 };
 
-/* 1 if the file is a part of a job's output, whose manifest is then in the survey. */
-static int find_manifest(struct survey *survey, const char *path)
+static const struct mr_layout *layout_of_part(struct survey *survey)
 {
-    if (!mr_starts_with(mr_path_name(path), "part-"))
-        return 0;
-    const char *folder = mr_path_parent(survey->arena, path);
-    if (survey->folder == NULL || strcmp(folder, survey->folder) != 0) {
-        int found = mr_manifest_load(survey->arena, folder, &survey->manifest, survey->error);
-        if (found < 0)
-            return -1;
-        survey->folder = folder;
-        survey->has_manifest = found;
-    }
-    return survey->has_manifest;
+    if (survey->of_parts_in != survey->owner.folder)
+        survey->of_parts = mr_layout_of_part(survey->arena, &survey->owner.manifest.layout);
+    survey->of_parts_in = survey->owner.folder;
+    return &survey->of_parts;
 }
 
 static int take_from_manifest(struct survey *survey, const char *path, struct mr_settled_file *file)
 {
     const struct mr_format *format = survey->expected.format;
-    file->layout = survey->manifest.layout;
+    file->layout = *layout_of_part(survey);
     file->is_from_manifest = true;
     if (format->date_order != MR_DATE_ORDER_UNSET)
         file->layout.date_order = format->date_order;
@@ -59,11 +50,11 @@ static int take_from_manifest(struct survey *survey, const char *path, struct mr
 }
 
 /* A separator or a pattern says that the user knows better, but not of a pipeline's own files. */
-static bool follows_manifest(const struct survey *survey, const char *path)
+static bool follows_manifest(struct survey *survey, const char *path)
 {
     const struct mr_format *format = survey->expected.format;
     const char *previous = survey->search->own_folder;
-    return survey->manifest.layout.width > 0 &&
+    return layout_of_part(survey)->width > 0 &&
            ((format->separator == NULL && format->pattern == NULL) ||
             (previous != NULL && mr_starts_with(path, previous)));
 }
@@ -74,7 +65,7 @@ static int settle(struct survey *survey, const struct mr_stored_file *stored,
     struct mr_format format = *survey->expected.format;
     struct mr_expectation expected = survey->expected;
     expected.format = &format;
-    int is_ours = find_manifest(survey, stored->path);
+    int is_ours = mr_find_manifest(survey->arena, stored, &survey->owner, survey->error);
     if (is_ours < 0)
         return -1;
     if (survey->search->progress != NULL)

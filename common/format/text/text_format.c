@@ -4,6 +4,7 @@
 #include "common/column/nested.h"
 #include "common/format/converter.h"
 #include "common/format/inference.h"
+#include "common/format/result.h"
 #include "common/format/text/cutter.h"
 #include "common/format/text/known_patterns.h"
 #include "common/format/text/layouts.h"
@@ -12,34 +13,11 @@
 
 enum { LAYOUTS_DESCRIBED = 5 };
 
-/* A name for each column, no two alike in any letter case. As in DuckDB, one without a name is
- * column0 or column07, and a second `a` is a_1. */
-static mr_texts column_names(struct mr_arena *arena, const struct mr_layout *layout,
-                             struct mr_name_index *places)
-{
-    mr_texts names = {0};
-    size_t *repeats = MR_NEW_ARRAY(arena, size_t, layout->width);
-    int digits = 1;
-    for (uint64_t last = layout->width - 1; layout->width > 0 && last >= 10; last /= 10)
-        digits++;
-    *places = (struct mr_name_index){.ignores_case = true};
-    for (size_t place = 0; place < layout->width; place++) {
-        const char *name = layout->names.count > 0 ? layout->names.items[place] : "";
-        if (name[0] == '\0')
-            name = mr_arena_format(arena, "column%0*zu", digits, place);
-        for (size_t taken; (taken = mr_name_add(arena, places, mr_slice_of(name), place)) != place;)
-            name = mr_arena_format(arena, "%s_%zu", name, ++repeats[taken]);
-        *MR_PUSH(arena, names) = name;
-    }
-    return names;
-}
-
 /* The finding of each column, which has counted its recorded type if there is one. */
 static struct mr_finding **find_columns(struct mr_arena *arena, const struct mr_layout *layout,
                                         struct mr_findings *findings)
 {
-    struct mr_name_index places;
-    mr_texts names = column_names(arena, layout, &places);
+    mr_texts names = mr_column_names(arena, layout, NULL);
     struct mr_finding **found = MR_NEW_ARRAY(arena, struct mr_finding *, names.count);
     for (size_t place = 0; place < names.count; place++) {
         found[place] = mr_finding_field(findings, &findings->root, mr_slice_of(names.items[place]));
@@ -122,7 +100,7 @@ static mr_cut_columns want_columns(struct text_reader *reader)
     const struct mr_layout *layout = scan->file->layout;
     struct mr_name_index places;
     mr_cut_columns cut = {0};
-    column_names(scan->arena, layout, &places);
+    mr_column_names(scan->arena, layout, &places);
     reader->columns = MR_NEW_ARRAY(scan->arena, struct text_column, scan->columns.count);
     for (size_t i = 0; i < scan->columns.count; i++) {
         const struct mr_file_column *wanted = &scan->columns.items[i];

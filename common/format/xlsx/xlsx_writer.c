@@ -118,17 +118,22 @@ static int check(const struct writer *writer, lxw_error status, size_t column,
     return 0;
 }
 
+int mr_xlsx_check_rows(uint64_t rows, struct mr_error *error)
+{
+    if (rows < LXW_ROW_MAX)
+        return 0;
+    return mr_fail(error, MR_ERROR_USAGE,
+                   "the result has more than the 1,048,575 rows that a sheet holds below its "
+                   "header; save it as .csv or .parquet");
+}
+
 static int write_rows(struct mr_writer *self, const struct mr_chunk *chunk, struct mr_buffer *into,
                       struct mr_error *error)
 {
     struct writer *writer = (struct writer *)self;
     for (size_t i = 0; i < chunk->selection.count; i++) {
-        if (++writer->row > MR_XLSX_ROWS_MAX)
-            return mr_fail(
-                error, MR_ERROR_USAGE,
-                "the result has more than the %d rows that a sheet holds; save it as .csv "
-                "or .parquet",
-                MR_XLSX_ROWS_MAX);
+        if (mr_xlsx_check_rows(++writer->row, error) != 0)
+            return -1;
         for (size_t column = 0; column < chunk->width; column++) {
             struct mr_scalar value =
                 mr_scalar_at(writer->columns.items[column].type, &chunk->vectors[column],

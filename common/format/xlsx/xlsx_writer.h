@@ -4,7 +4,8 @@
 
 #include "common/format/writer.h"
 
-#define MR_XLSX_ROWS_MAX 1048575 /* below the header */
+/* Fails if so many rows do not fit below the header. */
+int mr_xlsx_check_rows(uint64_t rows, struct mr_error *error);
 
 /* It needs the request's scratch folder, and gives all its bytes when it is finished. */
 int mr_xlsx_writer_open(struct mr_arena *arena, const struct mr_writer_request *request,

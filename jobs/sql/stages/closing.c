@@ -133,6 +133,7 @@ size_t mr_close_fragment(struct mr_cutter *cutter, struct mr_fragment *fragment,
                                   stage->partitions,
                                   stage->label,
                                   .is_sampled = output.sample_size > 0,
+                                  .has_census = output.takes_census,
                                   .estimated_rows = relation->rows,
                                   .estimated_bytes = mr_estimated_bytes(&cutter->plan, relation)};
     if (cutter->purpose != MR_TO_RUN)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "jobs/sql/rewrite/estimate.h"
-#include "jobs/sql/stages/fragment.h"
+#include "jobs/sql/stages/result.h"
 #include "jobs/sql/task/key_sample.h"
 
 enum { ROWS_OF_A_PART = 250000 }; /* at least, unless the user sets the number of parts */
@@ -59,7 +59,8 @@ int mr_cutter_learn(struct mr_cutter *cutter)
             if (stage->id != result->stage)
                 continue;
             learn_sizes(cutter->plan.arena, result, stage);
-            if (stage->is_sampled && learn_boundaries(cutter, i, stage) != 0)
+            if ((stage->is_sampled && learn_boundaries(cutter, i, stage) != 0) ||
+                (stage->has_census && mr_learn_census(cutter, i) != 0))
                 return -1;
         }
     return 0;
@@ -111,10 +112,7 @@ int mr_cutter_round(struct mr_cutter *cutter)
     for (size_t number = 0; number + 1 < plan->trees.count; number++)
         cut_shared_plan(cutter, number);
     struct mr_fragment *fragment = mr_fragment_of(cutter, mr_plan_root(plan));
-    if (fragment != NULL) {
-        /* EXPLAIN ANALYZE makes the rows, and nobody reads them. */
-        enum mr_output_kind kind = cutter->purpose == MR_TO_ANALYZE ? MR_TO_EXCHANGE : MR_TO_RESULT;
-        mr_close_fragment(cutter, fragment, (struct mr_output){kind, .columns = cutter->result});
+    if (fragment != NULL && mr_close_result(cutter, fragment)) {
         plan->trees = (mr_relations){0};
         cutter->is_finished = true;
     }

@@ -26,7 +26,7 @@ struct mr_cut_stage {
     uint64_t id, tasks, partitions;
     const char *label;
     mr_texts lines; /* its program, for EXPLAIN */
-    bool is_complete, is_kept, is_sampled;
+    bool is_complete, is_kept, is_sampled, has_census;
     double estimated_rows, estimated_bytes;
 
     uint64_t rows, bytes;
@@ -39,10 +39,19 @@ struct mr_cut_stage {
 
 enum mr_cutting { MR_TO_RUN, MR_TO_EXPLAIN, MR_TO_ANALYZE };
 
+/* How the result reaches its parts: result.h. Zeroed, its last tasks write tab-separated text. */
+struct mr_delivery {
+    struct mr_writing writing;
+    bool is_prepared;
+    bool needs_census;     /* and no stage that takes one has been cut */
+    bool has_steady_tasks; /* rows in turn keep the tasks that they had, on any cluster */
+};
+
 struct mr_cutter {
     struct mr_plan plan;
     enum mr_cutting purpose;
     mr_columns result;
+    struct mr_delivery delivery;
     bool has_guessed_types;
     uint64_t partitions;  /* of every hashed exchange, so that any two fit together */
     uint64_t parts_max;   /* of a sorted result */

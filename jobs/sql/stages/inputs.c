@@ -148,6 +148,7 @@ static void code_stage(struct mr_coder *coder, struct mr_cut_stage *stage)
     MR_CODE(coder, stage->is_complete);
     MR_CODE(coder, stage->is_kept);
     MR_CODE(coder, stage->is_sampled);
+    MR_CODE(coder, stage->has_census);
     MR_CODE(coder, stage->rows);
     MR_CODE(coder, stage->bytes);
     MR_CODE(coder, stage->size);
@@ -165,6 +166,10 @@ void mr_code_cutter(struct mr_coder *coder, struct mr_cutter *cutter)
     mr_code_plan(coder, &cutter->plan);
     MR_CODE(coder, cutter->purpose);
     mr_code_columns(coder, &cutter->result);
+    mr_code_writing(coder, &cutter->delivery.writing);
+    MR_CODE(coder, cutter->delivery.is_prepared);
+    MR_CODE(coder, cutter->delivery.needs_census);
+    MR_CODE(coder, cutter->delivery.has_steady_tasks);
     MR_CODE(coder, cutter->has_guessed_types);
     MR_CODE(coder, cutter->partitions);
     MR_CODE(coder, cutter->parts_max);

@@ -84,6 +84,13 @@ static struct mr_reading *add_task(struct mr_arena *arena, struct mr_fragment *f
     return reading;
 }
 
+/* Where its readers decide the result's parts, none are merged. */
+static bool has_fixed_tasks(const struct mr_cutter *cutter, const struct mr_relation *exchange)
+{
+    return exchange->exchange.kind == MR_RANGED ||
+           (exchange->exchange.kind == MR_IN_TURN && cutter->delivery.has_steady_tasks);
+}
+
 struct mr_fragment *mr_fragment_of_exchange(struct mr_cutter *cutter,
                                             const struct mr_relation *exchange, double work)
 {
@@ -98,7 +105,7 @@ struct mr_fragment *mr_fragment_of_exchange(struct mr_cutter *cutter,
         return fragment;
     }
     mr_numbers sizes = kind == MR_IN_TURN ? stage->task_sizes : stage->partition_sizes;
-    uint64_t size = kind == MR_RANGED ? 0 : mr_task_size(cutter, stage->size, work);
+    uint64_t size = has_fixed_tasks(cutter, exchange) ? 0 : mr_task_size(cutter, stage->size, work);
     for (size_t first = 0, end = 0; first < sizes.count; first = end) {
         end = mr_end_of_run(sizes, first, size);
         add_task(arena, fragment)->share =
@@ -135,7 +142,7 @@ struct mr_fragment *mr_fragment_of_leaf(struct mr_cutter *cutter, const struct m
         add_task(cutter->plan.arena, fragment);
         fragment->is_whole = true;
     } else if (mr_is_complete(cutter, leaf) || leaf->exchange.kind == MR_GATHERED) {
-        bool takes_one_task = is_light && leaf->exchange.kind != MR_RANGED;
+        bool takes_one_task = is_light && !has_fixed_tasks(cutter, leaf);
         fragment = mr_fragment_of_exchange(
             cutter, leaf, takes_one_task ? 0 : 1 + (double)mr_stage_of(cutter, leaf)->size);
     }

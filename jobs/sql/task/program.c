@@ -1,5 +1,12 @@
 #include "jobs/sql/task/program.h"
 
+void mr_code_writing(struct mr_coder *coder, struct mr_writing *writing)
+{
+    MR_CODE(coder, writing->form);
+    mr_code_texts(coder, &writing->partitioned_by);
+    mr_code_bytes(coder, &writing->measure);
+}
+
 void mr_code_program(struct mr_coder *coder, struct mr_program *program)
 {
     struct mr_output *output = &program->output;
@@ -12,6 +19,8 @@ void mr_code_program(struct mr_coder *coder, struct mr_program *program)
     MR_CODE(coder, output->sample_size);
     MR_CODE(coder, output->filter_size);
     mr_code_columns(coder, &output->columns);
+    mr_code_writing(coder, &output->writing);
+    MR_CODE(coder, output->takes_census);
     MR_CODE(coder, program->has_guessed_types);
 }
 

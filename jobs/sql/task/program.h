@@ -12,6 +12,14 @@ enum mr_output_kind {
     MR_TO_SURVEY, /* of the types of the table that the relation scans */
 };
 
+/* How the result is written. */
+struct mr_writing {
+    enum mr_output_form form;
+    /* A folder's value, as text, follows the `columns` in each row. A task has all rows of one. */
+    mr_texts partitioned_by;
+    struct mr_slice measure; /* for Parquet. If a number does not fit it, the plan is refuted */
+};
+
 struct mr_output {
     enum mr_output_kind kind;
 
@@ -21,7 +29,9 @@ struct mr_output {
     mr_slices boundaries; /* the first key of each range but the first */
     uint64_t sample_size; /* unless it is 0, the summary is a sample of so many keys */
     uint64_t filter_size; /* in bytes */
-    mr_columns columns;   /* of the result */
+    mr_columns columns;   /* of the result's parts */
+    struct mr_writing writing;
+    bool takes_census; /* the summary of an exchange is that of census.h */
 };
 
 struct mr_program {
@@ -38,6 +48,7 @@ struct mr_source_use {
 
 typedef MR_LIST(struct mr_source_use) mr_source_uses;
 
+void mr_code_writing(struct mr_coder *coder, struct mr_writing *writing);
 void mr_code_program(struct mr_coder *coder, struct mr_program *program);
 /* They are the task's argument. */
 void mr_code_source_uses(struct mr_coder *coder, mr_source_uses *uses);

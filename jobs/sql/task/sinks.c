@@ -1,58 +1,7 @@
 #include "jobs/sql/task/sinks.h"
 
-#include "common/format/writer.h"
 #include "jobs/operators/join/bloom.h"
-
-/* ---- The result: each task writes one part ---- */
-
-struct result_sink {
-    struct mr_operator base;
-    struct mr_writer *writer;
-    struct mr_part_writer *part;
-    struct mr_buffer *bytes;
-    uint64_t rows; /* in `bytes` */
-};
-
-static int hand_over(struct result_sink *sink, bool is_last)
-{
-    int result = mr_part_write(sink->part, mr_buffer_slice(sink->bytes), sink->rows, is_last);
-    sink->bytes->size = 0;
-    sink->rows = 0;
-    return result;
-}
-
-static int push_result(struct mr_operator *self, const struct mr_chunk *chunk)
-{
-    struct result_sink *sink = (struct result_sink *)self;
-    if (sink->writer->write(sink->writer, chunk, sink->bytes, self->context->error) != 0)
-        return -1;
-    sink->rows += chunk->selection.count;
-    return sink->bytes->size >= MR_ROWS_HANDED_OVER ? hand_over(sink, false) : 0;
-}
-
-static int finish_result(struct mr_operator *self)
-{
-    struct result_sink *sink = (struct result_sink *)self;
-    if (sink->writer->finish(sink->writer, sink->bytes, self->context->error) != 0)
-        return -1;
-    return hand_over(sink, true);
-}
-
-static struct mr_operator *open_result(struct mr_operator_context *context,
-                                       struct mr_stage_run *run, const struct mr_output *output)
-{
-    struct result_sink *sink = MR_NEW(context->arena, struct result_sink);
-    sink->base = (struct mr_operator){push_result, finish_result, NULL, context};
-    sink->bytes = mr_buffer_new(context->arena);
-    struct mr_writer_request *request = MR_NEW(context->arena, struct mr_writer_request);
-    *request = (struct mr_writer_request){.columns = output->columns,
-                                          .budget = context->budget,
-                                          .scratch_folder = context->scratch_folder};
-    if (mr_writer_open(context->arena, "tsv", request, &sink->writer, context->error) != 0 ||
-        mr_stage_open_part(run, mr_stage_part_name(run, run->index, ""), &sink->part) != 0)
-        return NULL;
-    return &sink->base;
-}
+#include "jobs/sql/task/census.h"
 
 /* ---- A Bloom filter, as the task's summary ---- */
 
@@ -84,15 +33,24 @@ static struct mr_operator *open_filter(struct mr_operator_context *context,
                               program->output.filter_size, sink->filter, &sink->base);
 }
 
+static struct mr_operator *open_exchange(struct mr_operator_context *context,
+                                         struct mr_stage_run *run, const struct mr_program *program)
+{
+    struct mr_operator *writer = mr_exchange_writer_new(context, run, program);
+    return program->output.takes_census
+               ? mr_census_taker_new(context, run, &program->output, writer)
+               : writer;
+}
+
 struct mr_operator *mr_output_open(struct mr_operator_context *context, struct mr_stage_run *run,
                                    const struct mr_program *program)
 {
     switch (program->output.kind) {
     case MR_TO_RESULT:
-        return open_result(context, run, &program->output);
+        return mr_result_sink_new(context, run, program);
     case MR_TO_BLOOM_FILTER:
         return open_filter(context, run, program);
     default:
-        return mr_exchange_writer_new(context, run, program);
+        return open_exchange(context, run, program);
     }
 }

@@ -87,14 +87,26 @@ static int load_script(struct mr_command *command, struct mr_script *script)
     return 0;
 }
 
+/* NULL if there is none. */
+static const char *option_for_one_result(const struct mr_command *command)
+{
+    const struct mr_node *form = mr_node_find(&command->spec_flags, "to");
+    if (mr_node_find(&command->spec_flags, "output") != NULL)
+        return "-o";
+    if (command->options.save != NULL)
+        return "--save";
+    return form != NULL && strcmp(form->text, "parquet") == 0 ? "--to parquet" : NULL;
+}
+
 static int run_several(struct mr_sql_session *session, const struct mr_script *script)
 {
     struct mr_command *command = session->command;
     struct mr_signals signals;
     struct mr_error closing;
-    if (mr_node_find(&command->spec_flags, "output") != NULL)
-        return mr_fail(&command->error, MR_ERROR_USAGE, "-o holds the result of one query, not %s",
-                       script != NULL ? "of several" : "of a prompt's");
+    const char *option = option_for_one_result(command);
+    if (option != NULL)
+        return mr_fail(&command->error, MR_ERROR_USAGE, "%s holds the result of one query, not %s",
+                       option, script != NULL ? "of several" : "of a prompt's");
     if (mr_signals_open(&signals, &command->error) != 0)
         return -1;
     session->signals = &signals;
@@ -109,7 +121,8 @@ int mr_command_sql(struct mr_command *command)
     struct mr_script script;
     if (read_tables(command, &session.tables) != 0 || choose_cluster(command) != 0)
         return -1;
-    command->aligns_result = isatty(STDOUT_FILENO);
+    command->aligns_result =
+        isatty(STDOUT_FILENO) && mr_node_find(&command->spec_flags, "to") == NULL;
     if (command->operands.count == 0 && command->options.file == NULL && isatty(STDIN_FILENO))
         return run_several(&session, NULL);
     if (load_script(command, &script) != 0)
