@@ -13,7 +13,7 @@ struct pruner {
 #define KEEP_READ(pruner, columns, list)                                                           \
     do {                                                                                           \
         __typeof__(list) staying = {0};                                                            \
-        for (size_t at = 0; at < (list).count; at++)                                               \
+        for (size_t at = 0; at < (list).count && (columns).count > 0; at++)                        \
             if ((pruner)->is_read[(columns).items[at % (columns).count].id])                       \
                 *MR_PUSH((pruner)->arena, staying) = (list).items[at];                             \
         (list) = staying;                                                                          \
