@@ -2,6 +2,8 @@
  *
  * Several grouping sets are one aggregate. Each row is joined with the numbers of all the sets, the
  * number becomes a key, and a key that a set lacks is NULL there. */
+#include <assert.h>
+
 #include "jobs/sql/bind/block.h"
 
 static const unsigned late_kinds = ~MR_PENDING(SUBQUERY);
@@ -284,6 +286,7 @@ static void aggregate_rows(struct grouping *grouping, mr_expressions operands)
         ids = mr_bind_compute(binder, &block->from.relation, values);
         *MR_PUSH(arena, ids) = 0;
     }
+    assert(ids.items != NULL && ids.count == values.count + 1);
     struct mr_relation *aggregate =
         mr_relation_new(arena, MR_AGGREGATE, block->from.relation, NULL);
     for (size_t i = 0; i < first_key + keys.count; i++) {

@@ -194,7 +194,7 @@ struct mr_rows mr_bind_query(struct mr_binder *binder, struct mr_block *outer,
                              const struct mr_query *query)
 {
     size_t withs = binder->withs.count;
-    struct mr_rows rows = {0};
+    struct mr_rows rows = mr_bind_no_rows(binder);
     if (mr_bind_descend(binder, query->span)) {
         MR_EACH(with, query->with) {
             struct mr_with_instance *instance = MR_NEW(binder->arena, struct mr_with_instance);

@@ -54,6 +54,8 @@ static size_t bind_key(struct mr_block *block, struct results *results, const st
 static void add_key(struct mr_block *block, struct results *results, size_t index,
                     const struct mr_ordering *ordering)
 {
+    if (index >= results->values.count) /* after an error */
+        return;
     MR_EACH(key, results->order)
         if (key->column == index)
             return;

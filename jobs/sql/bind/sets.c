@@ -1,4 +1,6 @@
 /* UNION, INTERSECT and EXCEPT. NULLs count as equal in all three. */
+#include <assert.h>
+
 #include "jobs/sql/bind/block.h"
 
 struct operation {
@@ -69,6 +71,7 @@ static mr_expressions values_of(const struct operation *operation, const struct 
         *MR_PUSH(binder->arena, values) = mr_null_constant(binder->arena, *type);
     for (size_t i = 0; i < branch->columns.count; i++) {
         size_t place = place_in_result(operation, branch, i);
+        assert(place < values.count);
         struct mr_type type = operation->types.items[place];
         const struct mr_expression *value =
             mr_column_expression(binder->arena, branch->columns.items[i], span);

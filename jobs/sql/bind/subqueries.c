@@ -62,7 +62,8 @@ static const struct mr_expression *add_call(struct mr_binder *binder, struct mr_
     call->function = mr_aggregate_function_named(name);
     call->span = aggregate->span;
     call->result = mr_bind_new_column(
-        binder, mr_aggregate_is_count(call->function) ? MR_TYPE(NUMBER) : argument->type);
+        binder, argument == NULL || mr_aggregate_is_count(call->function) ? MR_TYPE(NUMBER)
+                                                                          : argument->type);
     if (argument != NULL)
         *MR_PUSH(binder->arena, call->arguments) = argument->id;
     return mr_column_expression(binder->arena, call->result, call->span);

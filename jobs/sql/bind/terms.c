@@ -99,7 +99,7 @@ static const struct mr_expression *compare_rows(struct mr_block *block, const ch
     static const char *const by_all[] = {"=", "is not distinct from", NULL};
     static const char *const by_any[] = {"<>", "is distinct from", NULL};
     struct mr_binder *binder = block->binder;
-    if (row->kind != MR_ROW_TERM || row->arguments.count != left.count)
+    if (row->kind != MR_ROW_TERM || row->arguments.count != left.count || left.count == 0)
         return mr_bind_fail(binder, row->span, "expected a row of %zu values", left.count);
     mr_expressions right = mr_bind_terms(block, row->arguments), pairs = {0};
     for (size_t i = 0; i < left.count; i++)

@@ -149,12 +149,12 @@ void mr_attach_windows(struct mr_block *block, mr_expressions values)
                 *MR_PUSH(arena, operands) = *operand;
     mr_attach(block, operands);
     mr_column_ids columns = mr_bind_compute(block->binder, &block->from.relation, operands);
+    *MR_PUSH(arena, columns) = 0; /* so that a call with no operands has a place too */
     mr_relations windows = {0};
     size_t at = 0;
     MR_EACH(pending, needs.pendings)
         if ((*pending)->kind == MR_PENDING_WINDOW) {
-            add_window(arena, &windows,
-                       window_of(block, *pending, at < columns.count ? &columns.items[at] : NULL));
+            add_window(arena, &windows, window_of(block, *pending, &columns.items[at]));
             at += (*pending)->operands.count;
             (*pending)->is_attached = true;
         }

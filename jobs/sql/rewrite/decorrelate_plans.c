@@ -143,13 +143,22 @@ static void renumber(const struct renumbering *how, mr_column_id *id)
     *id = place != MR_NO_PLACE ? how->to.items[place].id : *id;
 }
 
-/* Lists may be shared, so each is copied first. `member` leads from an item to its id. */
-#define RENUMBER(how, list, member)                                                                \
-    do {                                                                                           \
-        (list) = MR_JOINED((how)->arena, list, (__typeof__(list)){0});                             \
-        for (size_t at = 0; at < (list).count; at++)                                               \
-            renumber(how, &(list).items[at] member);                                               \
-    } while (0)
+/* Lists may be shared, so each is copied before it is changed. */
+#define UNSHARE(how, list) ((list) = MR_JOINED((how)->arena, list, (__typeof__(list)){0}))
+
+static void renumber_ids(const struct renumbering *how, mr_column_ids *ids)
+{
+    UNSHARE(how, *ids);
+    MR_EACH(id, *ids)
+        renumber(how, id);
+}
+
+static void renumber_order(const struct renumbering *how, mr_sort_keys *order)
+{
+    UNSHARE(how, *order);
+    MR_EACH(key, *order)
+        renumber(how, &key->column);
+}
 
 static const struct mr_expression *renumber_node(void *context, const struct mr_expression *node)
 {
@@ -161,41 +170,47 @@ static const struct mr_expression *renumber_node(void *context, const struct mr_
 
 static void renumber_call(const struct renumbering *how, struct mr_aggregate_call *call)
 {
-    RENUMBER(how, call->arguments, );
-    RENUMBER(how, call->order, .column);
+    renumber_ids(how, &call->arguments);
+    renumber_order(how, &call->order);
     renumber(how, &call->filter);
+    renumber(how, &call->result.id);
 }
 
 static void renumber_relation(struct renumbering *how, struct mr_relation *relation)
 {
-    RENUMBER(how, relation->columns, .id);
+    UNSHARE(how, relation->columns);
+    MR_EACH(column, relation->columns)
+        renumber(how, &column->id);
     rewrite_own(how->arena, relation, renumber_node, how);
     switch (relation->kind) {
     case MR_UNNEST:
-        RENUMBER(how, relation->unnest.lists, );
-        RENUMBER(how, relation->unnest.items, );
+        renumber_ids(how, &relation->unnest.lists);
+        renumber_ids(how, &relation->unnest.items);
         break;
     case MR_AGGREGATE:
-        RENUMBER(how, relation->aggregate.keys, );
-        RENUMBER(how, relation->aggregate.calls, .result.id);
+        renumber_ids(how, &relation->aggregate.keys);
+        UNSHARE(how, relation->aggregate.calls);
         MR_EACH(call, relation->aggregate.calls)
             renumber_call(how, call);
         break;
     case MR_JOIN:
-        RENUMBER(how, relation->join.keys, .left);
-        RENUMBER(how, relation->join.keys, .right);
+        UNSHARE(how, relation->join.keys);
+        MR_EACH(key, relation->join.keys) {
+            renumber(how, &key->left);
+            renumber(how, &key->right);
+        }
         renumber(how, &relation->join.mark);
         break;
     case MR_WINDOW:
-        RENUMBER(how, relation->window.partition, );
-        RENUMBER(how, relation->window.order, .column);
-        RENUMBER(how, relation->window.ties, );
-        RENUMBER(how, relation->window.calls, .call.result.id);
+        renumber_ids(how, &relation->window.partition);
+        renumber_order(how, &relation->window.order);
+        renumber_ids(how, &relation->window.ties);
+        UNSHARE(how, relation->window.calls);
         MR_EACH(call, relation->window.calls)
             renumber_call(how, &call->call);
         break;
     case MR_SORT:
-        RENUMBER(how, relation->sort.keys, .column);
+        renumber_order(how, &relation->sort.keys);
         break;
     default:
         break;

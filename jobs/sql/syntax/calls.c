@@ -111,8 +111,8 @@ static const struct {
 mr_orderings mr_parse_orderings(struct mr_parser *parser)
 {
     mr_orderings orderings = {0};
+    bool is_all = mr_parser_takes(parser, "ALL");
     do {
-        bool is_all = orderings.count == 0 && mr_parser_takes(parser, "ALL");
         struct mr_ordering ordering = {is_all ? NULL : mr_parse_term(parser)};
         ordering.is_descending = !mr_parser_takes(parser, "ASC") && mr_parser_takes(parser, "DESC");
         ordering.has_nulls_first =
@@ -123,7 +123,7 @@ mr_orderings mr_parse_orderings(struct mr_parser *parser)
             MR_EACH(member, ordering.term->arguments)
                 *MR_PUSH(parser->arena, orderings) =
                     (struct mr_ordering){*member, ordering.is_descending, ordering.has_nulls_first};
-    } while (orderings.items[0].term != NULL && mr_parser_has_more(parser));
+    } while (!is_all && mr_parser_has_more(parser));
     return orderings;
 }
 
@@ -236,7 +236,8 @@ static void parse_within_group(struct mr_parser *parser, struct mr_name *name, m
     if (order.count > 1)
         mr_parser_fail(parser, order.items[1].term->span, "WITHIN GROUP orders by one value");
     mr_terms moved = {0};
-    *MR_PUSH(parser->arena, moved) = order.items[0].term;
+    MR_EACH(ordering, order)
+        *MR_PUSH(parser->arena, moved) = ordering->term;
     MR_EACH(fraction, *arguments)
         *MR_PUSH(parser->arena, moved) = *fraction;
     *arguments = moved;

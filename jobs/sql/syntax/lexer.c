@@ -17,7 +17,7 @@ static char plain_form(uint32_t character)
 {
     bool is_full_width = character >= 0xff01 && character <= 0xff5e;
     if (is_full_width)
-        return ispunct((int)(character - 0xfee0)) ? (char)(character - 0xfee0) : '\0';
+        return (char)(ispunct((int)(character - 0xfee0)) ? character - 0xfee0 : 0);
     switch (character) {
     case 0x2018:
     case 0x2019:
@@ -48,7 +48,7 @@ static bool is_space(uint32_t character)
 
 static char byte_at(struct mr_slice text, size_t at)
 {
-    return at < text.size ? text.data[at] : '\0';
+    return (char)(at < text.size ? text.data[at] : '\0');
 }
 
 static bool has_at(struct mr_slice text, size_t at, const char *what)
@@ -204,7 +204,7 @@ static char take_escape(struct mr_slice *text)
     const char *letter = memchr(letters, first, sizeof letters - 1);
     if (first == 'u' || first == 'U')
         return '\0';
-    return letter != NULL ? meanings[letter - letters] : first;
+    return (char)(letter != NULL ? meanings[letter - letters] : first);
 }
 
 static const char *unquote(struct mr_arena *arena, struct mr_slice quoted, bool has_escapes)
@@ -214,7 +214,7 @@ static const char *unquote(struct mr_arena *arena, struct mr_slice quoted, bool 
     for (struct mr_slice rest = {quoted.data + 1, quoted.size - 2}; rest.size > 0;) {
         char byte = rest.data[0];
         rest = mr_slice_from(rest, byte == quote ? 2 : 1);
-        value[size++] = has_escapes && byte == '\\' ? take_escape(&rest) : byte;
+        value[size++] = (char)(has_escapes && byte == '\\' ? take_escape(&rest) : byte);
     }
     return strlen(value) == size && mr_utf8_is_valid((struct mr_slice){value, size}) ? value : NULL;
 }

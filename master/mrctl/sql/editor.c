@@ -169,6 +169,9 @@ int mr_editor_read(struct mr_editor *editor, const char *prompt, struct mr_buffe
     int size;
     editor->prompt = prompt;
     editor->outcome = MR_LINE_READ;
+    /* libedit draws the prompt first, and would lose a Ctrl-D typed before it is in raw mode. */
+    if (isatty(STDERR_FILENO))
+        libedit.el_set(editor->line, EL_PREP_TERM, 1);
     const char *line = libedit.el_gets(editor->line, &size);
     if (editor->outcome != MR_LINE_READ || line == NULL)
         return editor->outcome != MR_LINE_READ ? editor->outcome : MR_INPUT_ENDED;

@@ -68,6 +68,8 @@ def test_ctrl_c_drops_what_was_typed():
         ask(terminal, "SELECT 'unclosed\n", "...> ")
         terminal.type("\x03")
         assert "42\n" in ask(terminal, "SELECT 6 * 7;\n", "(1 row)")
+        ask(terminal, "\\q\n", "\n")
+        assert terminal.wait() == 0
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
