@@ -179,6 +179,7 @@ common_sources = files(
   'text/pattern.c',
   'text/sieve.c',
   'text/spelling.c',
+  'text/size_text.c',
   'text/utf8.c',
   'text/width.c',
   'value/currency.c',
@@ -194,6 +195,7 @@ common_sources = files(
   'view/json_text.c',
   'view/leaders.c',
   'view/preview.c',
+  'view/private_folders.c',
   'view/provenance.c',
 )
 
@@ -213,6 +215,7 @@ embedded = {
     'view/files/choice.js',
     'view/files/charts.js',
     'view/files/result.js',
+    'view/files/stages.js',
   ),
   'mr_view_style': files('view/files/style.css'),
 }

@@ -40,6 +40,29 @@ struct mr_input {
         model; /* for `describe` and later: what the wanted values turned out to be */
 };
 
+enum mr_chart_kind {
+    MR_CHART_BY_FIRST_COLUMN, /* if that tells the rows apart, each other column of numbers */
+    MR_CHART_NONE,
+    MR_CHART_TOTALS,   /* the last columns, by all those before */
+    MR_CHART_RANKING,  /* the first rows, in their order */
+    MR_CHART_BY_TYPES, /* the columns' types and names tell keys from amounts */
+    MR_CHART_AS_INPUT, /* the job changes only the form of the step before */
+};
+
+/* How the page and reports chart the result. A column goes by its name, its number from 1, or what
+ * `selected` says of it. */
+struct mr_chart {
+    enum mr_chart_kind kind;
+    mr_texts totals; /* what each of the last columns computes; min(v) and max(v) make a range */
+
+    /* Of a ranking. */
+    const char *rank;  /* the column that is drawn */
+    const char *label; /* the one that names a bar; by default, the text that varies most */
+    mr_texts groups;
+    mr_texts selected;    /* the value in each column, if the user chose them */
+    const char *selector; /* the parameter that does so */
+};
+
 struct mr_format;
 struct mr_spec;
 
@@ -53,6 +76,7 @@ struct mr_setup {
     uint64_t limit_per_group; /* `reduce` gets only so many records of a group; 0 for all */
 
     struct mr_layout output; /* tab-separated with quotes, unless the job changes it */
+    struct mr_chart chart;
 
     /* Few jobs need the rest. */
     bool only_maps;            /* with these parameters, as if it had no `reduce` */
@@ -290,6 +314,8 @@ struct mr_job {
     int (*plan)(void *state, struct mr_planner *planner);
     int (*run)(void *state, struct mr_stage_run *run);
 
+    /* The parameters that state what is asked, as "group,where". Reports show no others. */
+    const char *question;
     bool runs_commands; /* of its users, so a worker with --no-stream refuses it */
     bool writes_forms;  /* it follows the spec's `to` and `partition_by`, with no further step */
 };

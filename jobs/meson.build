@@ -1,6 +1,7 @@
 jobs_sources = files(
   'examples/top_amounts.c',
   'job.c',
+  'presentation.c',
   'lines/grep.c',
   'lines/wordcount.c',
   'operators/aggregate/accumulator.c',

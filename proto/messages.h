@@ -124,24 +124,6 @@ enum mr_job_state {
 };
 extern const char *const mr_job_state_names[];
 
-struct mr_progress {
-    uint64_t total, done, attempts;
-};
-
-/* The amounts are those of the tasks whose results are believed so far. */
-struct mr_stage_status {
-    uint64_t step, stage; /* from 1 */
-    const char *label;
-    enum mr_task_kind kind;
-    mr_numbers reads; /* stages of the same step */
-    struct mr_progress tasks;
-    uint64_t rows, bytes; /* that it gave */
-    uint64_t input_bytes, spilled_bytes, task_ms;
-    uint64_t largest_input_bytes, slowest_task_ms; /* of one task, which shows skew */
-};
-
-typedef MR_LIST(struct mr_stage_status) mr_stage_statuses;
-
 /* Its fields are those of `mrctl status --json`. */
 struct mr_status {
     uint64_t id;
@@ -152,6 +134,7 @@ struct mr_status {
     const char *waiting;
     const char *saying;   /* the latest of a running task */
     uint64_t step, steps; /* the first that is not done, or the one that failed; from 1 */
+    uint64_t percent;     /* of the whole job. It never falls, and is 100 only on success */
     struct mr_progress maps, reduces; /* of all stages so far */
     mr_stage_statuses stages;         /* left out of lists of jobs */
     mr_counters counters;
@@ -251,7 +234,7 @@ struct mr_message {
 };
 
 extern const struct mr_schema mr_registration_schema, mr_status_schema, mr_worker_status_schema,
-    mr_stage_status_schema, mr_step_needs_schema;
+    mr_step_needs_schema;
 
 const char *mr_message_label(enum mr_message_type type);
 /* `body` is NULL for a message that has none. */

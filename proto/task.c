@@ -87,7 +87,8 @@ static MR_SCHEMA(commit_order_schema,
     {MR_FIELD(result, BYTES)},
     {MR_FIELD(steps, STRUCT), .schema = &mr_node_schema},
     {MR_FIELD(counters, STRUCT), .is_list = true, .schema = &mr_counter_schema},
-    {MR_FIELD(wants_preview, BOOL)});
+    {MR_FIELD(wants_preview, BOOL)},
+    {MR_FIELD(stages, STRUCT), .is_list = true, .schema = &mr_stage_status_schema});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_assignment

@@ -75,12 +75,37 @@ struct mr_work_order {
     uint64_t task_count, partitions;
 };
 
+struct mr_progress {
+    uint64_t total, done, attempts;
+};
+
+/* The amounts are those of the tasks whose results are believed so far. */
+struct mr_stage_status {
+    uint64_t step, stage; /* from 1 */
+    const char *label;
+    enum mr_task_kind kind;
+    mr_numbers reads; /* stages of the same step */
+    struct mr_progress tasks;
+    uint64_t rows, bytes; /* that it gave */
+    uint64_t input_bytes, spilled_bytes, task_ms;
+    uint64_t largest_input_bytes, slowest_task_ms; /* of one task, which shows skew */
+};
+
+typedef MR_LIST(struct mr_stage_status) mr_stage_statuses;
+
+/* Whether it is the maps or the reduces of a job that has no other stages. */
+static inline bool mr_stage_is_plain(const struct mr_stage_status *stage)
+{
+    return strcmp(stage->label, mr_task_kind_names[stage->kind]) == 0;
+}
+
 struct mr_commit_order {
     mr_parts parts;
     struct mr_slice result; /* as the last plan gave it */
     struct mr_node steps;
     mr_counters counters;
     bool wants_preview;
+    mr_stage_statuses stages; /* of the whole job, for its last step */
 };
 
 struct mr_assignment {
@@ -143,5 +168,5 @@ struct mr_report {
     struct mr_commit_report commit;
 };
 
-extern const struct mr_schema mr_attempt_schema, mr_assignment_schema, mr_report_schema,
-    mr_node_schema, mr_counter_schema, mr_map_output_schema, mr_remark_schema;
+extern const struct mr_schema mr_stage_status_schema, mr_attempt_schema, mr_assignment_schema,
+    mr_report_schema, mr_node_schema, mr_counter_schema, mr_map_output_schema, mr_remark_schema;

@@ -43,7 +43,8 @@ bool mr_has_secrets(const struct mr_node *node)
 
 struct mr_node mr_hide_secrets(struct mr_arena *arena, const struct mr_node *node)
 {
-    struct mr_node copy = {node->kind, node->place, node->key};
+    struct mr_node copy = {node->kind, node->place};
+    copy.key = node->key != NULL ? mr_hide_passwords(arena, node->key) : NULL;
     if (node->kind == MR_NODE_TEXT)
         copy.text = hide_text(arena, node);
     MR_EACH(child, node->children) {

@@ -71,6 +71,8 @@ struct mr_slice mr_manifest_write(struct mr_arena *arena, const struct mr_manife
                   "table", table_to_json(&manifest->layout));
     add_parts(arena, json, manifest->parts);
     json_object_set_new(json, "counters", totals);
+    json_object_update_new(json, json_pack("{s:O*, s:O*}", "presentation", manifest->presentation,
+                                           "stages", manifest->stages));
     char *text = json_dumps(json, JSON_INDENT(2));
     struct mr_slice document = mr_slice_of(mr_arena_format(arena, "%s\n", text));
     free(text);
@@ -186,7 +188,9 @@ static int parse(struct mr_arena *arena, struct mr_slice text, struct mr_manifes
                        "it has format version %lld, but this minimr reads up to %d; upgrade it",
                        version, MR_MANIFEST_VERSION);
     *manifest = (struct mr_manifest){json_string_value(json_object_get(json, "uid")), .text = text,
-                                     .spec = json_object_get(json, "spec")};
+                                     .spec = json_object_get(json, "spec"),
+                                     .presentation = json_object_get(json, "presentation"),
+                                     .stages = json_object_get(json, "stages")};
     if (version < 1 || manifest->job == NULL || !read_parts(arena, json, manifest) ||
         !read_texts(arena, json_object_get(json, "columns"), &manifest->layout.names) ||
         !read_table(json_object_get(json, "table"), &manifest->layout) ||

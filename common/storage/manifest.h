@@ -12,6 +12,9 @@ struct mr_manifest {
     const char *job; /* its unique id */
     struct mr_layout layout;
     mr_parts parts; /* their checksums are 0 where the manifest has none, nor sizes */
+    /* For the page and reports. Either may be NULL, and both are borrowed. */
+    json_t *presentation; /* see jobs/presentation.h */
+    json_t *stages;       /* as in the job's status */
 
     /* Of one that was loaded. */
     struct mr_stored_file file;

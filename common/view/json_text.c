@@ -1,6 +1,6 @@
 #include "common/view/json_text.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 
 #include "common/text/utf8.h"
 
@@ -23,14 +23,23 @@ void mr_json_append(struct mr_buffer *into, json_t *json)
     json_decref(json);
 }
 
+json_t *mr_json_cut(struct mr_slice bytes, size_t size_max)
+{
+    size_t size = MR_MIN(bytes.size, size_max);
+    while (size < bytes.size && size > 0 && size + 3 > size_max &&
+           (bytes.data[size] & 0xc0) == 0x80)
+        size--;
+    char *text = mr_allocate(size + sizeof "…", 1);
+    for (size_t i = 0; i < size; i++) /* a NUL becomes a byte that is no UTF-8, and so U+FFFD */
+        text[i] = (char)(bytes.data[i] != '\0' ? bytes.data[i] : '\xff');
+    if (size < bytes.size)
+        memcpy(text + size, "…", sizeof "…");
+    json_t *json = mr_json_text(text);
+    free(text);
+    return json;
+}
+
 json_t *mr_json_cell(struct mr_slice cell)
 {
-    char text[MR_CELL_SIZE_MAX + sizeof "…"];
-    size_t size = MR_MIN(cell.size, MR_CELL_SIZE_MAX);
-    while (size < cell.size && size > MR_CELL_SIZE_MAX - 3 && (cell.data[size] & 0xc0) == 0x80)
-        size--;
-    for (size_t i = 0; i < size; i++) /* a NUL becomes a byte that is no UTF-8, and so U+FFFD */
-        text[i] = (char)(cell.data[i] != '\0' ? cell.data[i] : '\xff');
-    (void)snprintf(text + size, sizeof text - size, "%s", size < cell.size ? "…" : "");
-    return mr_json_text(text);
+    return mr_json_cut(cell, MR_CELL_SIZE_MAX);
 }

@@ -7,7 +7,9 @@
 
 #define MR_CELL_SIZE_MAX 1000
 
-/* A string from any bytes. Past MR_CELL_SIZE_MAX it is cut, at a character's start. */
+/* A string from any bytes. Past `size_max` it is cut, at a character's start. */
+json_t *mr_json_cut(struct mr_slice bytes, size_t size_max);
+/* The same, with MR_CELL_SIZE_MAX. */
 json_t *mr_json_cell(struct mr_slice cell);
 /* Appends it, with no `<` but as an escape, and frees it. */
 void mr_json_append(struct mr_buffer *into, json_t *json);

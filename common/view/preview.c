@@ -10,10 +10,11 @@
 #include "common/text/utf8.h"
 #include "common/view/json_text.h"
 #include "common/view/leaders.h"
+#include "common/view/private_folders.h"
 #include "common/view/provenance.h"
 
 /* An escape makes one byte six. Even so, these keep a preview within MR_PREVIEW_SIZE_MAX. */
-enum { ROWS_MAX = 5000, COLUMNS_MAX = 100 };
+enum { ROWS_MAX = 5000, COLUMNS_MAX = 100, TYPE_SIZE_MAX = 40 };
 #define ROWS_SIZE_MAX (512 * MR_KIB)
 #define LEADERS_SIZE_MAX (256 * MR_KIB)
 #define READ_SIZE_MAX MR_MIB
@@ -39,15 +40,24 @@ struct preview {
     uint64_t bytes_read, stored_bytes;
     struct rows first, leading;
     struct mr_leaders leaders;
+    mr_texts private_folders;
+    struct mr_buffer *shown; /* room for a text without them */
 };
 
-static void keep_row(struct rows *rows, size_t width, const struct mr_slice *cells, size_t count)
+static struct mr_slice as_shown(const struct preview *preview, struct mr_slice text)
+{
+    return mr_private_folders_omit(preview->private_folders, text, preview->shown);
+}
+
+static void keep_row(const struct preview *preview, struct rows *rows, const struct mr_slice *cells,
+                     size_t count)
 {
     size_t size_before = rows->json->size, cut_cells = 0;
     json_t *row = json_array();
-    for (size_t i = 0; i < width; i++) {
-        json_array_append_new(row, mr_json_cell(i < count ? cells[i] : MR_EMPTY));
-        cut_cells += i < count && cells[i].size > MR_CELL_SIZE_MAX;
+    for (size_t i = 0; i < preview->width; i++) {
+        struct mr_slice cell = i < count ? as_shown(preview, cells[i]) : MR_EMPTY;
+        json_array_append_new(row, mr_json_cell(cell));
+        cut_cells += cell.size > MR_CELL_SIZE_MAX;
     }
     mr_buffer_append_text(rows->json, rows->count > 0 ? "," : "");
     mr_json_append(rows->json, row);
@@ -76,9 +86,9 @@ static void keep_rows(struct preview *preview, struct mr_slice text, struct rows
         if (status == MR_ROW_OPEN)
             mr_splitter_take_line(splitter);
         if (status == MR_ROW_READ)
-            keep_row(rows, preview->width, splitter->cells, splitter->count);
+            keep_row(preview, rows, splitter->cells, splitter->count);
         else
-            keep_row(rows, preview->width, &splitter->row, 1);
+            keep_row(preview, rows, &splitter->row, 1);
     }
 }
 
@@ -136,14 +146,11 @@ static int read_first_rows(struct preview *preview)
     return 0;
 }
 
-/* files/choice.js charts these in their own order or not at all, so a search would be wasted. */
-static bool may_chart_leaders(const char *job)
+/* The rows of these are charted in their own order or not at all, so a search would be wasted. */
+static bool may_chart_leaders(const json_t *chart)
 {
-    static const char *const others[] = {"topn", "order-topn", "sort", "grep", "join"};
-    for (size_t i = 0; job != NULL && i < MR_COUNT(others); i++)
-        if (strcmp(job, others[i]) == 0)
-            return false;
-    return true;
+    const char *kind = json_string_value(json_object_get(chart, "kind"));
+    return kind == NULL || (strcmp(kind, "ranking") != 0 && strcmp(kind, "none") != 0);
 }
 
 static int read_leaders(struct preview *preview, uint64_t size_max)
@@ -176,10 +183,14 @@ static json_t *describe_columns(const struct preview *preview)
     json_t *columns = json_array();
     for (size_t i = 0; i < preview->width; i++) {
         char mark[] = {(char)(layout->width > 0 ? mr_layout_mark(layout, i) : '.'), '\0'};
-        json_t *name =
-            i < layout->names.count ? mr_json_cell(mr_slice_of(layout->names.items[i])) : NULL;
+        json_t *name = i < layout->names.count
+                           ? mr_json_cell(as_shown(preview, mr_slice_of(layout->names.items[i])))
+                           : NULL;
+        const char *type = i < layout->types.count ? layout->types.items[i] : "";
         json_array_append_new(
-            columns, json_pack("{s:o?, s:o}", "name", name, "decimal_mark", mr_json_text(mark)));
+            columns,
+            json_pack("{s:o?, s:o, s:o*}", "name", name, "decimal_mark", mr_json_text(mark), "type",
+                      *type != '\0' ? mr_json_cut(mr_slice_of(type), TYPE_SIZE_MAX) : NULL));
     }
     return columns;
 }
@@ -203,8 +214,9 @@ static json_t *count_rows(const struct preview *preview)
 
 static json_t *describe_warnings(const struct preview *preview)
 {
-    static const char *const names[] = {MR_BAD_RECORDS, MR_MISSING_VALUES, MR_POSSIBLE_TOTALS,
-                                        MR_UNLABELLED_ROWS};
+    static const char *const names[] = {MR_BAD_RECORDS,     MR_MISSING_VALUES, MR_POSSIBLE_TOTALS,
+                                        MR_UNLABELLED_ROWS, MR_TOTALS_DROPPED, MR_LEFT_UNMATCHED,
+                                        MR_RIGHT_UNMATCHED};
     json_t *warnings = json_object();
     for (size_t i = 0; i < MR_COUNT(names); i++)
         json_object_set_new(warnings, names[i], json_integer(counter(preview, names[i])));
@@ -283,18 +295,57 @@ static int open_output(struct preview *preview, const char *output, size_t parts
     return mr_splitter_open(&preview->arena, &manifest->layout, &preview->splitter, preview->error);
 }
 
-static void omit_folder(json_t *path)
+static void cut_to_name(json_t *path)
 {
-    if (json_is_string(path))
-        json_string_set(path, mr_path_name(json_string_value(path)));
+    if (!json_is_string(path))
+        return;
+    const char *text = json_string_value(path), *end = text + strlen(text);
+    while (end > text && end[-1] == '/')
+        end--;
+    const char *slash = memrchr(text, '/', (size_t)(end - text));
+    text = slash != NULL ? slash + 1 : text;
+    json_string_setn(path, text, (size_t)(end - text));
 }
 
-static void omit_folders(json_t *head)
+static void add_private_folder(struct preview *preview, const json_t *path)
 {
-    const json_t *inputs = json_object_get(head, "inputs");
-    omit_folder(json_object_get(head, "output"));
-    for (size_t i = 0; i < json_array_size(inputs); i++)
-        omit_folder(json_array_get(inputs, i));
+    if (json_is_string(path))
+        mr_private_folders_add(&preview->arena, &preview->private_folders, json_string_value(path));
+}
+
+static void omit_folders(struct preview *preview, const char *output, json_t *presentation)
+{
+    const json_t *inputs = json_object_get(presentation, "inputs");
+    mr_private_folders_add(&preview->arena, &preview->private_folders, output);
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        add_private_folder(preview, json_array_get(inputs, i));
+        cut_to_name(json_array_get(inputs, i));
+    }
+    mr_texts_sort_distinct(&preview->private_folders);
+    mr_private_folders_omit_within(preview->private_folders, presentation);
+}
+
+static json_t *describe_origin(struct preview *preview, const char *output,
+                               struct mr_preview_effort effort)
+{
+    const struct mr_manifest *manifest = &preview->manifest;
+    json_t *presentation = manifest->presentation != NULL || effort.present == NULL
+                               ? json_incref(manifest->presentation)
+                               : effort.present(manifest->spec);
+    if (effort.is_for_report)
+        omit_folders(preview, output, presentation);
+    json_t *origin = mr_provenance_to_json(manifest->spec, presentation);
+    json_decref(presentation);
+    return origin;
+}
+
+static void finish_for_report(const struct preview *preview, json_t *head)
+{
+    cut_to_name(json_object_get(head, "output"));
+    cut_to_name(json_object_get(head, "downloaded_to"));
+    mr_private_folders_omit_within(preview->private_folders, json_object_get(head, "name"));
+    if (json_is_array(preview->manifest.stages))
+        json_object_set(head, "stages", preview->manifest.stages);
 }
 
 int mr_preview_write(const char *output, struct mr_preview_effort effort, struct mr_buffer *into,
@@ -304,15 +355,17 @@ int mr_preview_write(const char *output, struct mr_preview_effort effort, struct
     preview.text = mr_buffer_new(&preview.arena);
     preview.first = (struct rows){ROWS_SIZE_MAX, mr_buffer_new(&preview.arena)};
     preview.leading = (struct rows){LEADERS_SIZE_MAX, mr_buffer_new(&preview.arena)};
-    int result = open_output(&preview, output, effort.parts) == 0 ? read_first_rows(&preview) : -1;
-    json_t *head = mr_provenance_to_json(json_object_get(preview.fields, "spec"));
+    preview.shown = mr_buffer_new(&preview.arena);
+    int result = open_output(&preview, output, effort.parts);
+    json_t *head = result == 0 ? describe_origin(&preview, output, effort) : NULL;
+    result = result == 0 ? read_first_rows(&preview) : -1;
     if (result == 0 && preview.first.is_partial && preview.manifest.layout.width <= COLUMNS_MAX &&
-        may_chart_leaders(json_string_value(json_object_get(head, "job"))))
+        may_chart_leaders(json_object_get(head, "chart")))
         result = read_leaders(&preview, effort.bytes);
     if (result == 0) {
         json_object_update_new(head, describe_result(&preview, output));
-        if (effort.omits_folders)
-            omit_folders(head);
+        if (effort.is_for_report)
+            finish_for_report(&preview, head);
         write_json(&preview, head, into);
     }
     json_decref(head);

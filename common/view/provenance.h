@@ -3,5 +3,5 @@
 
 #include <jansson.h>
 
-/* A new object of a bounded size, from the spec in a manifest, which may be NULL. */
-json_t *mr_provenance_to_json(const json_t *spec);
+/* A new object of a bounded size, from a manifest's `spec` and `presentation`. */
+json_t *mr_provenance_to_json(const json_t *spec, const json_t *presentation);

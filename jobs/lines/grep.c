@@ -30,6 +30,7 @@ static bool is_past_ascii(const char *pattern)
 static int setup(void *state, struct mr_setup *setup)
 {
     struct grep *job = state;
+    setup->chart.kind = MR_CHART_NONE;
     job->needs_utf8 = is_past_ascii(job->pattern);
     return mr_pattern_compile(setup->arena, job->pattern, 0, &job->compiled, setup->error);
 }
@@ -66,6 +67,7 @@ const struct mr_job mr_grep_job = {
     .summary = "the lines that match a pattern, in the input's order",
     .example = "mrctl run grep -i 'logs/*.gz' -p 'pattern=\" 5[0-9][0-9] '",
     .parameters = parameters,
+    .question = "pattern,invert",
     .state_size = sizeof(struct grep),
     .setup = setup,
     .describe = describe,

@@ -53,6 +53,7 @@ static int switch_off(struct mr_sql_job *job, const char *name, const struct mr_
 static int setup(void *state, struct mr_setup *setup)
 {
     struct mr_sql_job *job = state;
+    setup->chart.kind = MR_CHART_BY_TYPES;
     job->spec = setup->spec;
     job->format = setup->format;
     /* Which records are bad depends on the columns that a scan reads. */
@@ -88,6 +89,7 @@ const struct mr_job mr_sql_job = {
     .example =
         "mrctl run sql -i orders.csv -p \"query=SELECT user, sum(price) FROM input GROUP BY 1\"",
     .parameters = parameters,
+    .question = "query,variables",
     .state_size = sizeof(struct mr_sql_job),
     .setup = setup,
     .plan = plan,

@@ -49,6 +49,7 @@ static int add_measures(struct aggregate *job, struct mr_setup *setup)
 static int setup(void *state, struct mr_setup *setup)
 {
     struct aggregate *job = state;
+    setup->chart = (struct mr_chart){MR_CHART_TOTALS, .totals = job->compute};
     MR_EACH(value, job->group)
         mr_want(setup, *value, MR_AS_TEXT);
     if ((job->label != NULL && mr_labeller_open(&job->labeller, job->label, setup) != 0) ||
@@ -178,6 +179,7 @@ const struct mr_job mr_aggregate_job = {
     .example = "mrctl run aggregate -i sales.csv -p 'group=month(date)' -p "
                "'compute=count,sum(price*quantity)'",
     .parameters = parameters,
+    .question = "group,compute,where",
     .state_size = sizeof(struct aggregate),
     .setup = setup,
     .describe = describe,

@@ -60,6 +60,7 @@ static int want_side(struct mr_setup *setup, enum side side, mr_texts paths, mr_
 static int setup(void *state, struct mr_setup *setup)
 {
     struct join *job = state;
+    setup->chart.kind = MR_CHART_NONE;
     if (job->left.count == 0 && job->right.count == 0)
         return mr_fail(setup->error, MR_ERROR_USAGE, "join needs the parameters left and right");
     if (job->right_on.count > 0 && job->right_on.count != job->on.count)
@@ -247,6 +248,7 @@ const struct mr_job mr_join_job = {
     .summary = "the rows of two tables that share a key: the key, left's other columns, right's",
     .example = "mrctl run join -p left=orders.csv -p right=users.csv -p on=user -p kind=left",
     .parameters = parameters,
+    .question = "on,right_on,kind",
     .state_size = sizeof(struct join),
     .setup = setup,
     .describe = describe,

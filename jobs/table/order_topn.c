@@ -31,6 +31,8 @@ static const struct mr_setting parameters[] = {
 static int setup(void *state, struct mr_setup *setup)
 {
     struct order_topn *job = state;
+    setup->chart = (struct mr_chart){MR_CHART_RANKING, .rank = "amount", .label = "product",
+                                     .groups = {columns, 1}};
     setup->inputs[0].query.default_columns = (mr_texts){columns, MR_COUNT(columns)};
     setup->inputs[0].query.synonyms = (mr_texts){synonyms, MR_COUNT(synonyms)};
     for (size_t i = 0; i < MR_COUNT(columns); i++) {
@@ -92,6 +94,7 @@ const struct mr_job mr_order_topn_job = {
     .summary = "each order's largest amounts, from rows of order,user,product,price,quantity",
     .example = "mrctl run order-topn -i orders.csv -p n=2",
     .parameters = parameters,
+    .question = "n",
     .state_size = sizeof(struct order_topn),
     .setup = setup,
     .map = map,

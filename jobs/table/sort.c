@@ -31,6 +31,7 @@ static const struct mr_setting parameters[] = {
 static int setup(void *state, struct mr_setup *setup)
 {
     struct sort *job = state;
+    setup->chart.kind = MR_CHART_NONE;
     MR_EACH(value, job->by) {
         size_t place = mr_want(setup, *value, job->numeric == MR_YES ? MR_AS_NUMBER : MR_AS_TEXT);
         setup->inputs[0].query.wanted.items[place].may_be_number = job->numeric == MR_UNANSWERED;
@@ -155,6 +156,7 @@ const struct mr_job mr_sort_job = {
     .summary = "the lines in order, across all the part files",
     .example = "mrctl run sort -i sales.csv -p by=price -p numeric=true -p reverse=true",
     .parameters = parameters,
+    .question = "by,numeric,reverse,unique",
     .state_size = sizeof(struct sort),
     .setup = setup,
     .describe = describe,

@@ -39,6 +39,8 @@ static const struct mr_setting parameters[] = {
 static int setup(void *state, struct mr_setup *setup)
 {
     struct topn *job = state;
+    setup->chart = (struct mr_chart){MR_CHART_RANKING, .rank = job->by, .groups = job->group,
+                                     .selected = job->select, .selector = "select"};
     MR_EACH(value, job->group)
         mr_want(setup, *value, MR_AS_TEXT);
     mr_want(setup, job->by, MR_AS_NUMBER);
@@ -120,6 +122,7 @@ const struct mr_job mr_topn_job = {
     .summary = "the rows that rank first, in the whole table or in each group",
     .example = "mrctl run topn -i sales.csv -p group=shop -p 'by=price*quantity' -p n=3",
     .parameters = parameters,
+    .question = "group,by,order,n,distinct,select,where",
     .state_size = sizeof(struct topn),
     .setup = setup,
     .describe = describe,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "common/base/log.h"
+#include "common/text/size_text.h"
 #include "common/text/utf8.h"
 #include "master/mrctl/command.h"
 
@@ -17,18 +18,52 @@ static void print_progress(const char *label, struct mr_progress progress)
            progress.total, progress.attempts);
 }
 
-/* A plain job's two stages are told by the lines for its maps and reduces. */
-static void print_stage(const struct mr_status *status, const struct mr_stage_status *stage)
+#define STAGE_ROW "%-6s %11s %12s %10s %10s %10s %9s %5s  %s\n"
+
+static const char *describe_work(struct mr_arena *arena, const struct mr_stage_status *stage)
 {
-    if (strcmp(stage->label, mr_task_kind_names[stage->kind]) == 0)
+    struct mr_buffer text = {0};
+    mr_buffer_append_text(&text, stage->label);
+    MR_EACH(read, stage->reads)
+        mr_buffer_format(&text, "%s%" PRIu64, read == stage->reads.items ? " (reads " : ", ",
+                         *read);
+    mr_buffer_append_text(&text, stage->reads.count > 0 ? ")" : "");
+    return mr_buffer_finish(&text, arena);
+}
+
+/* The time of its slowest task over the mean, as in EXPLAIN ANALYZE. */
+static const char *describe_skew(struct mr_arena *arena, const struct mr_stage_status *stage)
+{
+    if (stage->tasks.total < 2 || stage->tasks.done < stage->tasks.total || stage->task_ms == 0)
+        return "-";
+    return mr_arena_format(arena, "%.1f",
+                           (double)(stage->slowest_task_ms * stage->tasks.total) /
+                               (double)stage->task_ms);
+}
+
+static void print_stage(struct mr_arena *arena, const struct mr_stage_status *stage, bool has_steps)
+{
+    printf(STAGE_ROW,
+           has_steps ? mr_arena_format(arena, "%" PRIu64 ".%" PRIu64, stage->step, stage->stage)
+                     : mr_arena_format(arena, "%" PRIu64, stage->stage),
+           mr_arena_format(arena, "%" PRIu64 "/%" PRIu64, stage->tasks.done, stage->tasks.total),
+           mr_arena_format(arena, "%" PRIu64, stage->rows), mr_size_text(arena, stage->input_bytes),
+           mr_size_text(arena, stage->bytes),
+           stage->spilled_bytes > 0 ? mr_size_text(arena, stage->spilled_bytes) : "-",
+           mr_arena_format(arena, "%.2f s", (double)stage->task_ms / 1000),
+           describe_skew(arena, stage), describe_work(arena, stage));
+}
+
+/* The two stages of a single plain job are told by the lines for its maps and reduces. */
+static void print_stages(struct mr_arena *arena, const struct mr_status *status)
+{
+    if (status->stages.count == 0 ||
+        (status->steps == 1 && mr_stage_is_plain(status->stages.items)))
         return;
-    printf("%-10s ", "stage");
-    if (status->steps > 1)
-        printf("%" PRIu64 ".", stage->step);
-    printf("%" PRIu64 " (%s): %" PRIu64 " of %" PRIu64 " tasks, %" PRIu64 " rows, %" PRIu64
-           " bytes\n",
-           stage->stage, stage->label, stage->tasks.done, stage->tasks.total, stage->rows,
-           stage->bytes);
+    printf("\n" STAGE_ROW, "STAGE", "TASKS", "ROWS", "READ", "GAVE", "SPILLED", "TIME", "SKEW",
+           "WORK");
+    MR_EACH(stage, status->stages)
+        print_stage(arena, stage, status->steps > 1);
 }
 
 int mr_command_status(struct mr_command *command)
@@ -43,6 +78,8 @@ int mr_command_status(struct mr_command *command)
         return mr_command_print_json(command, mr_status_to_json(status));
     printf("%-10s %" PRIu64 " (%s)\n", "job", status->id, status->name);
     print_field("state", mr_job_state_names[status->state]);
+    if (!mr_status_is_final(status))
+        printf("%-10s %" PRIu64 "%%\n", "progress", status->percent);
     print_field("error", status->error);
     print_field("waiting", status->waiting != NULL
                                ? mr_arena_format(&command->arena, "for %s", status->waiting)
@@ -56,12 +93,11 @@ int mr_command_status(struct mr_command *command)
         printf("%-10s %" PRIu64 " of %" PRIu64 "\n", "step", status->step, status->steps);
     print_progress("maps", status->maps);
     print_progress("reduces", status->reduces);
-    MR_EACH(stage, status->stages)
-        print_stage(status, stage);
     MR_EACH(note, status->notes)
         print_field("note", *note);
     MR_EACH(counter, status->counters)
         printf("  %-24s %" PRId64 "\n", counter->name, (int64_t)counter->value);
+    print_stages(&command->arena, status);
     return 0;
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 24 };
+enum { BAR_WIDTH = 20 };
 
 void mr_progress_clear(struct mr_progress_view *view)
 {
@@ -13,34 +13,31 @@ void mr_progress_clear(struct mr_progress_view *view)
     view->has_bar = false;
 }
 
-/* A query adds stages as it goes. What is left of the bar then stands for all the tasks that are
- * left, so the bar never goes back. */
-static double advance(struct mr_progress_view *view, uint64_t done, uint64_t total)
+static void draw_counts(const struct mr_status *status)
 {
-    if (done > view->tasks_done)
-        view->filled += (1 - view->filled) * (double)(done - view->tasks_done) /
-                        (double)(MR_MAX(total, done) + 1 - view->tasks_done); /* 1 for the commit */
-    view->tasks_done = done;
-    return view->filled;
+    size_t finished = 0, plain = 0;
+    MR_EACH(stage, status->stages) {
+        finished += stage->tasks.done >= stage->tasks.total;
+        plain += mr_stage_is_plain(stage);
+    }
+    if (plain < status->stages.count)
+        (void)fprintf(stderr, ", stages %zu/%zu, tasks %" PRIu64 "/%" PRIu64, finished,
+                      status->stages.count, status->maps.done + status->reduces.done,
+                      status->maps.total + status->reduces.total);
+    else if (plain > 0)
+        (void)fprintf(stderr, ", maps %" PRIu64 "/%" PRIu64 ", reduces %" PRIu64 "/%" PRIu64,
+                      status->maps.done, status->maps.total, status->reduces.done,
+                      status->reduces.total);
 }
 
 static void draw_bar(struct mr_progress_view *view, const struct mr_status *status)
 {
     char bar[BAR_WIDTH + 1] = "";
-    uint64_t total = status->maps.total + status->reduces.total,
-             done = status->maps.done + status->reduces.done;
-    size_t finished = 0;
-    MR_EACH(stage, status->stages)
-        finished += stage->tasks.done >= stage->tasks.total;
+    view->percent = MR_MAX(view->percent, MR_MIN(status->percent, 100));
     memset(bar, '.', BAR_WIDTH);
-    memset(bar, '#', (size_t)(advance(view, done, total) * BAR_WIDTH));
-    if (status->stages.count > 2 * status->steps)
-        (void)fprintf(stderr, "\r[%s] stages %zu/%zu, tasks %" PRIu64 "/%" PRIu64, bar, finished,
-                      status->stages.count, done, total);
-    else
-        (void)fprintf(stderr, "\r[%s] maps %" PRIu64 "/%" PRIu64 ", reduces %" PRIu64 "/%" PRIu64,
-                      bar, status->maps.done, status->maps.total, status->reduces.done,
-                      status->reduces.total);
+    memset(bar, '#', view->percent * BAR_WIDTH / 100);
+    (void)fprintf(stderr, "\r[%s] %" PRIu64 "%%", bar, view->percent);
+    draw_counts(status);
     if (status->steps > 1)
         (void)fprintf(stderr, ", step %" PRIu64 "/%" PRIu64, status->step, status->steps);
     (void)fputs("\033[K", stderr);

@@ -9,8 +9,7 @@ struct mr_progress_view {
     size_t notes_shown;
     const char *waiting_shown;
     bool has_bar;
-    double filled; /* of the bar, from 0 to 1 */
-    uint64_t tasks_done;
+    uint64_t percent; /* the most so far, since a master that restarts counts anew */
 };
 
 void mr_progress_show(struct mr_progress_view *view, const struct mr_status *status);

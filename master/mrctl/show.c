@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/view/document.h"
 #include "common/view/preview.h"
+#include "jobs/presentation.h"
 #include "master/mrctl/command.h"
 #include "proto/spool.h"
 #include "proto/token.h"
@@ -12,7 +13,7 @@
 enum { REPORT_OUTPUTS_MAX = 100 };
 
 static const struct mr_preview_effort report_effort = {
-    .parts = SIZE_MAX, .bytes = 256 * MR_MIB, .omits_folders = true};
+    .parts = SIZE_MAX, .bytes = 256 * MR_MIB, .is_for_report = true, .present = mr_present_spec};
 
 static int check_report(struct mr_command *command)
 {

@@ -96,9 +96,13 @@ static struct mr_commit_order order_commit(const struct mr_scheduler *scheduler,
                                            const struct mr_step *step)
 {
     const struct mr_job_record *record = &step->job->record;
-    return (struct mr_commit_order){step->parts, step->result, record->steps,
-                                    record->status.counters,
-                                    mr_step_is_last(step) && scheduler->settings.wants_previews};
+    struct mr_commit_order order = {step->parts, step->result, record->steps,
+                                    record->status.counters};
+    if (mr_step_is_last(step)) {
+        order.wants_preview = scheduler->settings.wants_previews;
+        order.stages = record->status.stages;
+    }
+    return order;
 }
 
 void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running *attempt)

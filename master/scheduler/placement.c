@@ -47,6 +47,7 @@ void mr_job_refresh(struct mr_scheduler *scheduler, struct mr_scheduled_job *job
         mr_heap_put(&scheduler->runnable_jobs, &job->runnable, job->running, status->id);
     else
         mr_heap_remove(&scheduler->runnable_jobs, &job->runnable);
+    mr_progress_refresh(job);
     show_end(scheduler, job);
     scheduler->actions.changed(scheduler->actions.owner, status->id);
 }

@@ -14,6 +14,7 @@
  *   backups.c     second attempts of tasks that take too long
  *   hosts.c       tasks that must run on a named worker
  *   assignment.c  what a task is told
+ *   progress.c    how far a job has come
  *   status.c      what users are told
  *   log.c         a job's log and notes
  */
@@ -118,6 +119,8 @@ struct mr_step {
     MR_LIST(struct mr_host) hosts;
     uint64_t hosts_found_at, hosts_deadline;
     char saying[400];
+    double share_done;   /* from 0 to 1 */
+    uint64_t tasks_done; /* when that was last worked out */
 
     /* The rest lasts for one generation, or for the commit or the sweep. */
     struct mr_arena arena;
@@ -359,6 +362,9 @@ void mr_hosts_describe(struct mr_arena *arena, const struct mr_running *attempt,
 
 /* assignment.c */
 void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running *attempt);
+
+/* progress.c */
+void mr_progress_refresh(struct mr_scheduled_job *job);
 
 /* status.c */
 struct mr_stage_status mr_stage_status_of(const struct mr_scheduled_stage *stage);

@@ -93,6 +93,8 @@ static struct mr_status status_of(const struct mr_scheduler *scheduler, struct m
         status.error = NULL;
         status.finished_ms = 0;
     }
+    if (status.state == MR_JOB_SUCCEEDED)
+        status.percent = 100;
     return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/storage/manifest.h"
 #include "common/view/preview.h"
+#include "jobs/presentation.h"
 #include "worker/engine/execution.h"
 
 /* The job's end waits for this, and on a remote storage each part costs a request. */
@@ -16,6 +17,31 @@ static void add_preview(struct mr_execution *execution)
     if (mr_preview_write(execution->report->commit.location, preview_effort, preview, &error) != 0)
         mr_preview_write_failure(&error, preview);
     execution->report->commit.preview = mr_buffer_slice(preview);
+}
+
+/* NULL if they are only maps and reduces, of which the counters tell. */
+static json_t *stages_to_json(mr_stage_statuses stages)
+{
+    bool are_plain = true;
+    MR_EACH(stage, stages)
+        are_plain = are_plain && mr_stage_is_plain(stage);
+    if (are_plain)
+        return NULL;
+    json_t *list = json_array();
+    MR_EACH(stage, stages)
+        json_array_append_new(list, mr_schema_to_json(&mr_stage_status_schema, stage));
+    return list;
+}
+
+static struct mr_slice write_manifest(struct mr_arena *arena, struct mr_manifest manifest,
+                                      const struct mr_commit_order *order)
+{
+    manifest.presentation = mr_present_steps(&order->steps);
+    manifest.stages = stages_to_json(order->stages);
+    struct mr_slice text = mr_manifest_write(arena, &manifest, &order->steps, order->counters);
+    json_decref(manifest.presentation);
+    json_decref(manifest.stages);
+    return text;
 }
 
 static int find_layout(struct mr_execution *execution, struct mr_layout *layout)
@@ -47,7 +73,7 @@ int mr_run_commit(struct mr_execution *execution)
         qsort(manifest.parts.items, manifest.parts.count, sizeof(struct mr_part), compare_names);
     struct mr_publication publication = {
         order->parts,
-        mr_manifest_write(arena, &manifest, &order->steps, order->counters),
+        write_manifest(arena, manifest, order),
         assignment->attempt.serial,
     };
     const struct mr_storage *storage;

@@ -140,28 +140,36 @@ function linesOf(when, others, value) {
   return [...lines.values()].sort((a, b) => b.total - a.total);
 }
 
-// On whole days, months or years, and as many as have room.
-function spaceDates(scale) {
+// On whole strides, and as many as have room.
+function spaceDates(scale, stride) {
   const first = Math.ceil(scale.min);
   const room = Math.max(Math.floor(scale.chart.width / DATE_PITCH) - 1, 1);
-  const step = Math.max(Math.ceil((scale.max - first) / room), 1);
+  const step = stride * Math.max(Math.ceil((scale.max - first) / room / stride), 1);
   scale.ticks = [];
   for (let value = first; value <= scale.max; value += step) scale.ticks.push({ value });
+}
+
+// The usual distance between dates: 7 for weeks that are given as days. Two dates show none.
+function strideOf(places) {
+  const divisor = (a, b) => (b === 0 ? a : divisor(b, a % b));
+  const known = [...new Set(places.filter(Number.isFinite))];
+  return known.length > 2 ? known.reduce((stride, place) => divisor(stride, Math.abs(place - known[0])), 0) : 1;
 }
 
 function lineChart({ keys, values: [value] }) {
   const when = keys.find(isTimeAxis);
   const lines = linesOf(when, keys.filter((key) => key !== when), value);
+  const stride = strideOf(when.dates.places);
   const datasets = lines.slice(0, LINES_MAX).map(({ label, data }, at) => ({
     label: [...label].length > 24 ? `${[...label].slice(0, 23).join("")}…` : label,
     data: data.sort((a, b) => a.x - b.x),
     borderColor: themed(`series-${at}`),
     backgroundColor: themed(`series-${at}`),
     borderWidth: 2,
-    segment: { borderDash: ({ p0, p1 }) => (p1.parsed.x - p0.parsed.x > 1 ? [3, 5] : undefined) },
+    segment: { borderDash: ({ p0, p1 }) => (p1.parsed.x - p0.parsed.x > stride ? [3, 5] : undefined) },
     pointRadius: data.length > 40 ? 0 : 3,
   }));
-  const hasGaps = datasets.some(({ data }) => data.at(-1).x - data[0].x >= data.length);
+  const hasGaps = datasets.some(({ data }) => data.at(-1).x - data[0].x >= data.length * stride);
   const { label } = when.dates.unit;
   const dateAxis = axis({ callback: label, color: themed("muted"), autoSkip: false }, false);
   const legend = { color: themed("text"), usePointStyle: true, boxHeight: 7 };
@@ -176,7 +184,7 @@ function lineChart({ keys, values: [value] }) {
     options: {
       interaction: { mode: "nearest", axis: "x", intersect: false },
       scales: {
-        x: { ...dateAxis, type: "linear", bounds: "data", afterBuildTicks: spaceDates },
+        x: { ...dateAxis, type: "linear", bounds: "data", afterBuildTicks: (scale) => spaceDates(scale, stride) },
         y: valueAxis(datasets.flatMap(({ data }) => data.map(({ y }) => y))),
       },
       plugins: {

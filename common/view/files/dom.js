@@ -2,7 +2,7 @@
 // and the content security policy refuses any other way.
 "use strict";
 
-const SVG_TAGS = new Set(["svg", "rect", "title"]);
+const SVG_TAGS = new Set(["svg", "rect", "title", "path", "line", "circle"]);
 const HANDLERS = ["onclick", "onchange"];
 
 function nodesOf(children) {
@@ -81,6 +81,18 @@ function facts(pairs) {
   return el("dl.facts", known.map(([term, value]) => el("div", el("dt", term), el("dd", value))));
 }
 
+// `headings` lists [text, classes]; each row lists its cells' contents, which get those classes.
+function listTable(headings, rows) {
+  const head = headings.map(([text, classes = ""]) => el(`th.${classes}`, { scope: "col" }, text));
+  const cellsOf = (row) => row.map((cell, at) => el(`td.${headings[at][1] ?? ""}`, [cell]));
+  const body = rows.map((row) => el("tr", cellsOf(row)));
+  return el("div.scroll", el("table", el("thead", el("tr", head)), el("tbody", body)));
+}
+
+function progressBar(label, done, total, tone = "") {
+  return el(`progress.${tone}`, { "aria-label": label, value: done, max: Math.max(total, 1) });
+}
+
 const NUMBER_FORMAT = new Intl.NumberFormat("en", { maximumFractionDigits: 6 });
 
 function formatNumber(number) {
@@ -95,6 +107,14 @@ function formatBytes(bytes) {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
   if (power === 0) return plural(bytes, "byte");
   return `${(bytes / 1024 ** power).toFixed(1)} ${"KMGT"[power - 1]}iB`;
+}
+
+function formatDuration(ms) {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (seconds < 60) return `${(ms / 1000).toFixed(1)} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
 }
 
 // Without what --upload puts before a path of the client's machine.

@@ -19,8 +19,15 @@ function addSection(main, preview, at) {
     [steps > 1 ? "Rows read by all steps" : "Rows read", formatNumber(preview.input_rows)],
     ["Rows in the result", rows === null ? `over ${formatNumber(preview.rows.length)}` : formatNumber(rows)],
   ]);
-  const head = [el("h2.title", titleOf(preview)), el("p.question.muted.small", preview.question), summary];
-  main.append(el("section.card", { id: `result-${at + 1}` }, head, warningNotices(preview.warnings), body));
+  const question = preview.question !== preview.job || preview.queries.length === 0;
+  const head = [
+    el("h2.title", titleOf(preview)),
+    question && el("p.question.muted.small", preview.question),
+    queryBoxes(preview.queries, preview.queries.length > 1),
+    summary,
+  ];
+  const stages = preview.stages && el("details.how", el("summary", "Stages"), stageGraph(preview.stages, true));
+  main.append(el("section.card", { id: `result-${at + 1}` }, head, warningNotices(preview.warnings), body, stages));
   showResult(body, preview, titleOf(preview));
 }
 

@@ -7,6 +7,9 @@ const WARNING_COUNTERS = {
   MISSING_VALUES: "Empty cells left out of sums, rankings and comparisons",
   POSSIBLE_TOTALS: "Rows at a file's end that may be totals, read as data",
   UNLABELLED_ROWS: "Rows left out because no rule matched",
+  TOTALS_DROPPED: "Rows of totals passed over",
+  LEFT_UNMATCHED: "Rows of the left table that found no match",
+  RIGHT_UNMATCHED: "Rows of the right table that found no match",
 };
 
 function warningNotices(counters) {
@@ -31,18 +34,38 @@ function omissions(preview) {
   ].filter(Boolean);
 }
 
+function quoteForShell(path) {
+  return /^[\p{L}\p{N}_/.:=@%+,-]+$/u.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+}
+
+// A result that was only printed is gone, or will be.
+function wayToWholeResult({ output, downloaded_to: downloadedTo, columns }) {
+  const folder = output.startsWith("spool://") ? downloadedTo : output;
+  const ending = columns.length === 1 && !columns[0].name ? "> result.txt" : "--save result.csv";
+  if (!folder) return ["To get it, run the job again with ", el("code", ending), "."];
+  return ["This command does: ", el("code", `mrctl cat ${quoteForShell(folder)} ${ending}`)];
+}
+
 function omissionNotice(preview) {
   const sentences = omissions(preview);
-  const isKept = !preview.output.startsWith("spool://");
   return (
     sentences.length > 0 &&
     el(
       "p.notice.omissions",
       sentences.join(" "),
-      " Sorting and the CSV cover only what is here.",
-      isKept && [" ", el("code", "mrctl cat"), " prints all of ", el("code", preview.output), "."],
+      " Sorting covers only what is here. ",
+      el("strong", "This page cannot download the whole result. "),
+      wayToWholeResult(preview),
     )
   );
+}
+
+// `queries` lists {step, text}. The text of a script keeps the lines of its other statements, empty.
+function queryBoxes(queries, hasSteps) {
+  return queries.map(({ step, text }) => [
+    hasSteps && el("h3", `Step ${step}`),
+    el("pre.text-box.query", { tabindex: 0 }, text.replace(/^\s*\n|\s+$/g, "").replace(/\n{3,}/g, "\n\n")),
+  ]);
 }
 
 // The same chart of the rows that lead its column, if the preview has those.
@@ -80,29 +103,29 @@ function showCharts(figure, choices) {
   draw(0);
 }
 
-function chartAdvice({ job, params }, columns) {
-  const [by = ""] = params.by;
+function chartAdvice({ chart }, columns) {
   return (
-    job === "topn" &&
-    !findSelected(columns, params, by) &&
-    el("p.muted.small.advice", "For a chart, add ", el("code", by), " to the job's ", el("code", "select"), ".")
+    Boolean(chart.selector) &&
+    !findSelected(columns, chart, chart.rank ?? "") &&
+    el("p.muted.small.advice", "For a chart, add ", el("code", chart.rank), " to the job's ", el("code", chart.selector), ".")
   );
 }
 
-// The table opens in the order of its chart.
-function firstSortOf(choice) {
-  if (!choice || choice.keepsOrder) return null;
+// The table opens in the order of its chart, unless a query has chosen one.
+function firstSortOf(preview, choice) {
+  if (!choice || choice.keepsOrder || isPartial(preview) || preview.chart.kind === "query") return null;
   return choice.kind === "line" ? choice.keys.find(isTimeAxis) : choice.values.at(-1);
 }
 
 function tableTools(preview, columns, table, name) {
   const count = plural(preview.rows.length, "row");
-  const remark = isPartial(preview) ? ` (first ${preview.rows.length} rows)` : "";
+  const isWhole = omissions(preview).length === 0;
+  const remark = isWhole ? "" : isPartial(preview) ? ` (first ${preview.rows.length} rows)` : " (incomplete)";
   const onclick = () => downloadCsv(columns, table.order(), name, remark);
   return el(
     "div.tools",
     el("span", isPartial(preview) ? `The first ${count}` : count),
-    el("button.download", { onclick }, "Download CSV"),
+    el("button.download", { onclick }, isWhole ? "Download CSV" : "Download CSV of this part only"),
   );
 }
 
@@ -116,7 +139,7 @@ function showResult(parent, preview, name) {
     return patch(parent, omissionNotice(preview) || el("p.empty", "The result has no rows."));
   const columns = readColumns(preview);
   const choices = chooseCharts(preview, columns).map((choice) => withScope(choice, preview, columns));
-  const table = resultTable(columns, !isPartial(preview) && firstSortOf(choices[0]));
+  const table = resultTable(columns, firstSortOf(preview, choices[0]));
   const figure = choices.length > 0 && el("figure");
   const layout = !figure ? "table-only" : columns.length <= 3 ? "side-by-side" : "";
   const body = el(`div.result.${layout}`, figure, el("div", tableTools(preview, columns, table, name), table.element));

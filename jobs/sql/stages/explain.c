@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/text/size_text.h"
 #include "jobs/operators/window/function.h"
 
 enum { LISTED_MAX = 24, INDENT_MAX = 40 };
@@ -253,26 +254,17 @@ mr_texts mr_lines_of_program(struct mr_cutter *cutter, const struct mr_program *
 
 /* ---- Stages ---- */
 
-static const char *size_text(struct mr_arena *arena, uint64_t bytes)
-{
-    if (bytes < MR_KIB)
-        return mr_arena_format(arena, "%" PRIu64 " B", bytes);
-    bool is_large = bytes >= MR_MIB;
-    return mr_arena_format(arena, "%.1f %s", (double)bytes / (double)(is_large ? MR_MIB : MR_KIB),
-                           is_large ? "MiB" : "KiB");
-}
-
 static const char *what_it_did(struct mr_arena *arena, const struct mr_cut_stage *stage)
 {
     struct mr_buffer text = {0};
     mr_buffer_format(&text, "read %s, gave %" PRIu64 " rows in %s, took %" PRIu64 " ms",
-                     size_text(arena, stage->input_bytes), stage->rows,
-                     size_text(arena, stage->bytes), stage->elapsed_ms);
+                     mr_size_text(arena, stage->input_bytes), stage->rows,
+                     mr_size_text(arena, stage->bytes), stage->elapsed_ms);
     if (stage->tasks > 1 && stage->elapsed_ms > 0)
         mr_buffer_format(&text, ", skew %.1f",
                          (double)(stage->slowest_ms * stage->tasks) / (double)stage->elapsed_ms);
     if (stage->spilled_bytes > 0)
-        mr_buffer_format(&text, ", spilled %s", size_text(arena, stage->spilled_bytes));
+        mr_buffer_format(&text, ", spilled %s", mr_size_text(arena, stage->spilled_bytes));
     return mr_buffer_finish(&text, arena);
 }
 

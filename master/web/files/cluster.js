@@ -38,7 +38,6 @@ function tiles({ workers, jobs, slots, busy_slots: busy }) {
 function jobRow(job, cluster) {
   const done = job.maps.done + job.reduces.done;
   const total = job.maps.total + job.reduces.total;
-  const tone = { succeeded: "good", failed: "bad", cancelled: "idle" }[job.state];
   const remark =
     job.state === "failed"
       ? el("div.problem.bad.clamp", shortenPaths(job.error).replace(/^\/[^:]*\/(?=[^/:]+:\d+: )/, ""))
@@ -53,7 +52,7 @@ function jobRow(job, cluster) {
     job.id,
     [el("a.clamp", { href: `#/jobs/${job.id}` }, job.name.trim() || job.job), remark || destination],
     badge(job.state),
-    el("div.meter", progressBar("Tasks done", done, total, tone), `${formatNumber(done)} / ${formatNumber(total)}`),
+    el("div.meter", jobBar(job), `${formatNumber(done)} / ${formatNumber(total)}`),
     timeOf(job.submitted_ms),
     durationOf(job, cluster),
   ];
@@ -87,11 +86,13 @@ function jobsCard(list, cluster) {
 }
 
 function workersCard(list) {
-  const headings = [["Name", "name"], ["State"], ["Busy slots"], ["Address", "muted.wide-only"]];
-  const rows = list.workers.map(({ name, problem, state, running, slots, address }) => [
+  const headings = [["Name", "worker"], ["State"], ["Busy slots"], ["Version", "small"], ["Jobs", "muted.small.wide-only"], ["Address", "muted.nowrap.wide-only"]];
+  const rows = list.workers.map(({ name, problem, state, running, slots, version, build, jobs, address }) => [
     [name, problem && el("div.problem.warn", problem)],
     badge(state),
     el("div.meter", progressBar("Busy slots", running, slots), `${running} / ${slots}`),
+    [el("div.nowrap", version), el("div.muted.nowrap", { title: build }, build?.slice(0, 12))],
+    el("div.clamp", { title: jobs?.join(", ") }, jobs?.join(", ")),
     address,
   ]);
   const none = ["No worker has joined. Start one with ", el("code", "mr-worker --master HOST:PORT"), "."];

@@ -37,6 +37,31 @@ function phases(job, timeline) {
   );
 }
 
+// The two stages of a single plain job are its phases.
+function hasGraph({ steps, stages }) {
+  return stages.length > 0 && (steps > 1 || stages[0].label !== stages[0].kind);
+}
+
+function queriesOf(spec) {
+  const queries = (spec?.steps ?? []).map(({ params }, at) => ({ step: at + 1, text: params?.query }));
+  return queries.filter(({ text }) => typeof text === "string");
+}
+
+function overallProgress(job) {
+  const [done, total] = ["done", "total"].map((count) => job.maps[count] + job.reduces[count]);
+  const stagesDone = job.stages.filter(({ tasks }) => tasks.done >= tasks.total).length;
+  const counts = [
+    hasGraph(job) && `${formatNumber(stagesDone)} of ${plural(job.stages.length, "stage")}`,
+    total > 0 && `${formatNumber(done)} of ${plural(total, "task")}`,
+  ];
+  return el(
+    "div.overall",
+    jobBar(job),
+    el("strong", `${job.percent}%`),
+    el("span.muted.small", counts.filter(Boolean).join(", ")),
+  );
+}
+
 function outputOf({ output }, spec) {
   if (!output?.startsWith("spool://")) return output;
   return spec?.steps.at(-1).download_to ?? "to mrctl's stdout";
@@ -55,8 +80,18 @@ function progressCard(job, timeline, spec, cluster) {
       ["Output", outputOf(job, spec)],
       ["Latest status", job.saying],
     ]),
-    phases(job, timeline),
+    overallProgress(job),
+    !hasGraph(job) && queriesOf(spec).length === 0 && phases(job, timeline),
   ];
+}
+
+function queryCard(spec) {
+  const queries = queriesOf(spec);
+  return queries.length > 0 && [el("h2", queries.length > 1 ? "Queries" : "Query"), queryBoxes(queries, spec.steps.length > 1)];
+}
+
+function stagesCard(job) {
+  return hasGraph(job) && [el("h2", "Stages"), stageGraph(job.stages, hasEnded(job), job.job.split(","))];
 }
 
 // The counters of a failed job include the bad record that was not skipped.
@@ -90,7 +125,10 @@ function yamlLines(value) {
 
 function specCard(spec) {
   if (spec === null) return null;
-  const text = yamlLines(spec.steps.length > 1 ? { steps: spec.steps } : spec.steps[0]).join("\n");
+  const steps = spec.steps.map((step) =>
+    typeof step.params?.query === "string" ? { ...step, params: { ...step.params, query: "as above" } } : step,
+  );
+  const text = yamlLines(steps.length > 1 ? { steps } : steps[0]).join("\n");
   return [el("h2", "Spec"), el("pre.text-box", { tabindex: 0 }, text)];
 }
 
@@ -104,7 +142,7 @@ function showLog(box, lines) {
 class JobView {
   constructor(id) {
     const card = (name) => el("section.card", { id: name, hidden: true });
-    const names = ["progress", "result", "notes", "timeline", "partitions", "slowest", "counters", "spec"];
+    const names = ["progress", "query", "result", "notes", "stages", "timeline", "partitions", "slowest", "counters", "spec"];
     const cards = Object.fromEntries(names.map((name) => [name, card(name)]));
     Object.assign(this, { id, cards, path: `jobs/${id}`, title: `Job ${id}`, cancelling: "no" });
     this.heading = el("div.heading");
@@ -115,7 +153,7 @@ class JobView {
     this.elements = [
       el("nav.trail", el("a", { href: "#/" }, "Cluster"), el("span.muted", ` / Job ${id}`)),
       this.heading,
-      ...names.slice(0, 4).map((name) => cards[name]),
+      ...names.slice(0, 6).map((name) => cards[name]),
       el("div.columns", partitions, slowest, counters, spec),
       this.log,
     ];
@@ -129,7 +167,11 @@ class JobView {
       askIfKept(`${this.path}/timeline`),
       this.spec === undefined ? askIfKept(`${this.path}/spec`) : this.spec,
     ]);
-    if (this.spec === undefined) fillCard(this.cards.spec, specCard(spec));
+    if (this.spec === undefined) {
+      fillCard(this.cards.spec, specCard(spec));
+      fillCard(this.cards.query, queryCard(spec));
+    }
+    job.percent = Math.max(job.percent, this.job?.percent ?? 0); // a master that restarts counts anew
     Object.assign(this, { job, spec, title: `${job.name} · Job ${job.id}` });
     this.showHeading();
     this.showCards(job, timeline, cluster);
@@ -144,6 +186,7 @@ class JobView {
     const { cards } = this;
     fillCard(cards.progress, progressCard(job, timeline, this.spec, cluster));
     fillCard(cards.notes, notesCard(job));
+    fillCard(cards.stages, stagesCard(job));
     fillCard(cards.counters, countersCard(job));
     fillCard(cards.timeline, timeline && timelineCard(timeline, job));
     fillCard(cards.partitions, timeline && partitionsCard(timeline, job));
@@ -201,7 +244,7 @@ class JobView {
     dropCharts(this.cards.result);
     this.cards.result.replaceChildren(el("h2", "Result"), body);
     this.cards.result.hidden = false;
-    if (preview !== null) return showResult(body, preview, this.job.name);
+    if (preview !== null) return showResult(body, upgradePreview(preview), this.job.name);
     patch(body, el("p.empty", "No preview was kept of this result. ", el("code", "mrctl report"), " shows any output."));
   }
 

@@ -41,16 +41,8 @@ function badge(state) {
   return el(`span.badge.${TONES[state] ?? ""}`, state);
 }
 
-function progressBar(label, done, total, tone = "") {
-  return el(`progress.${tone}`, { "aria-label": label, value: done, max: Math.max(total, 1) });
-}
-
-function formatDuration(ms) {
-  const seconds = Math.round(ms / 1000);
-  if (ms < 1000) return `${Math.round(ms)} ms`;
-  if (seconds < 60) return `${(ms / 1000).toFixed(1)} s`;
-  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-  return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
+function jobBar({ percent, state }) {
+  return progressBar("Progress", percent, 100, { succeeded: "good", failed: "bad", cancelled: "idle" }[state]);
 }
 
 // By the master's clock, which the browser's may not agree with.
@@ -69,14 +61,6 @@ const TIME_FORMAT = new Intl.DateTimeFormat("en-GB", {
 function timeOf(ms) {
   const iso = new Date(ms).toISOString();
   return el("time", { datetime: iso, title: iso }, TIME_FORMAT.format(ms));
-}
-
-// `headings` lists [text, classes]; each row lists its cells' contents, which get those classes.
-function listTable(headings, rows) {
-  const head = headings.map(([text, classes = ""]) => el(`th.${classes}`, { scope: "col" }, text));
-  const cellsOf = (row) => row.map((cell, at) => el(`td.${headings[at][1] ?? ""}`, [cell]));
-  const body = rows.map((row) => el("tr", cellsOf(row)));
-  return el("div.scroll", el("table", el("thead", el("tr", head)), el("tbody", body)));
 }
 
 // A card with nothing to show is hidden.

@@ -22,8 +22,9 @@ function colourOf({ ending, role, kind }) {
   return kind === "map" || kind === "reduce" ? kind : "other";
 }
 
-function taskName({ kind, index, step }, job) {
-  const name = kind === "map" || kind === "reduce" ? `${kind} ${index}` : kind;
+function taskName({ kind, index, step, stage }, job) {
+  const label = job.stages.find((known) => known.step === step && known.stage === stage)?.label ?? kind;
+  const name = label !== kind ? `task ${index} of stage ${stage}` : kind === "map" || kind === "reduce" ? `${kind} ${index}` : kind;
   return job.steps > 1 ? `${name} of step ${step}` : name;
 }
 
