@@ -2,6 +2,8 @@
 
 import csv
 import io
+import shlex
+import shutil
 
 import pytest
 from selenium.webdriver.common.keys import Keys
@@ -9,7 +11,7 @@ from selenium.webdriver.common.keys import Keys
 from browser import Browser
 from cluster import wait_for
 from page_client import NASTY, NOT_UTF8, Page
-from product import BUILD, EXAMPLES, mrctl, run, write_files
+from product import BUILD, EXAMPLES, ROOT, mrctl, run, write_files
 
 LONG_TITLE = "各品牌手机的最低价与最高价" * 8 + "x" * 100
 
@@ -308,7 +310,7 @@ def test_cells_stay_text_in_the_table_the_chart_and_the_csv(browser, tmp_path):
     rows = [[cell, str(-number)] for number, cell in enumerate(formulas + plain)]
     csv.writer(table := io.StringIO(), quoting=csv.QUOTE_ALL).writerows([["=<b>", "n"], *rows])
     write_files(tmp_path, {NASTY: table.getvalue(), "bytes": b"caf\xe9\n"})
-    ranked = ["topn", "-i", NASTY, "-p", "by=n", "-p", "n=99", "--name", NASTY]
+    ranked = ["topn", "-i", NASTY, "-p", "by=n", "-p", "n=99", "--name", NASTY, "--trim", "no"]
     open_report(browser, tmp_path, ranked=ranked, words=["wordcount", "-i", "bytes"])
     assert browser.rows() == [*rows, ["caf\ufffd", "1"]]
     assert NASTY in browser.charts()[0]["labels"]
@@ -316,3 +318,129 @@ def test_cells_stay_text_in_the_table_the_chart_and_the_csv(browser, tmp_path):
     assert browser.evaluate("document.querySelectorAll('img, b, main script').length") == 0
     guarded = [[f"'{cell}" if cell in formulas else cell, number] for cell, number in rows]
     assert read_csv(browser.download()) == [["'=<b>", "n"], *guarded]
+
+
+SHOP = {
+    "sales.csv": "day,item,shop,price\n"
+    + "".join(f"2024-0{n % 3 + 1}-1{n % 7},{n % 4},{'ab'[n % 2]},{n}\n" for n in range(24)),
+    "items.csv": "id,name\n0,tea\n1,nuts\n2,rice\n3,salt\n",
+}
+BY_NAME = """SELECT name, count(*), sum(price) AS revenue -- <b>all</b>
+FROM 'sales.csv' JOIN 'items.csv' ON item = id
+GROUP BY name ORDER BY revenue DESC"""
+
+
+def as_job(query):
+    return ["sql", "-p", f"query={query}"]
+
+
+def assert_draws_stages(browser, stages):
+    """A row for each, with its figures, and a line for each edge."""
+    rows = browser.evaluate(
+        "[...document.querySelectorAll('.stages tbody tr')].map(row => [row.querySelector('strong')"
+        ".textContent, row.cells[4].textContent, row.querySelectorAll('.edge').length])"
+    )
+    assert rows == [[s["label"], f"{s['rows']:,}", len(set(s["reads"]))] for s in stages]
+    assert any(len(stage["reads"]) > 1 for stage in stages)
+
+
+def test_a_query_shows_its_text_its_chart_and_its_stages(browser, cluster, page, tmp_path):
+    write_files(tmp_path, SHOP)
+    many = ["-p", "stages=many", "-p", "join=partitioned"]
+    cluster.mrctl("sql", BY_NAME, *many, "--detach", "-o", "out", cwd=tmp_path).output()
+    browser.open(f"{page.url}#/jobs/1")
+    assert browser.await_text("#query pre") == BY_NAME
+    assert browser.texts(".overall strong") == ["0%"] and browser.texts(".phases") == []
+    cluster.start_worker("w")
+    browser.await_text("#result figcaption", "revenue by name")
+    (chart,) = browser.charts()
+    assert (chart["labels"], chart["series"]) == (
+        ["salt", "rice", "nuts", "tea"],
+        [[78, 72, 66, 60]],
+    )
+    assert browser.texts(".overall strong") == ["100%"]
+    assert browser.evaluate("document.querySelectorAll('b').length") == 0
+    stages = page.get("jobs/1")["stages"]
+    assert_draws_stages(browser, stages)
+    browser.emulate(360, "dark")
+    wait_for(lambda: not browser.overflows(), "the query to fit a phone")
+    assert len(browser.texts(".stages .narrow-only")) == len(stages)
+
+    mrctl("report", "out", "-o", "r.html", cwd=tmp_path).output()
+    browser.open((tmp_path / "r.html").as_uri())
+    assert browser.texts(".query") == [BY_NAME] and browser.charts()[0]["labels"] == chart["labels"]
+    assert_draws_stages(browser, stages)
+
+
+def test_each_query_gets_the_chart_that_suits_it(browser, tmp_path):
+    write_files(tmp_path, SHOP)
+    queries = {
+        "months": "date_trunc('month', day), shop, sum(price) FROM 'sales.csv' GROUP BY ALL",
+        "ids": "item AS item_id, max(price) FROM 'sales.csv' GROUP BY 1 ORDER BY 1 DESC",
+        "spread": "shop, min(price), max(price) FROM 'sales.csv' GROUP BY 1",
+        "histogram": "price // 10 AS tens, count(*) FROM 'sales.csv' GROUP BY 1",
+        "repeats": "shop, price FROM 'sales.csv'",
+        "digits": "name, id::text AS label FROM 'items.csv'",
+        "total": "count(*), sum(price) FROM 'sales.csv'",
+    }
+    open_report(browser, tmp_path, **{name: as_job(f"SELECT {q}") for name, q in queries.items()})
+    months, ids, spread, histogram = browser.charts()
+    assert months["kind"] == "line" and len(months["series"]) == 2
+    assert [point["x"] % 12 for point in months["series"][0]] == [0, 1, 2]
+    assert (ids["labels"], ids["series"]) == (list("3210"), [[23, 22, 21, 20]])
+    assert (spread["kind"], spread["series"]) == ("range", [[[0, 22], [1, 23]]])
+    assert (histogram["labels"], histogram["series"]) == (list("012"), [[10, 10, 4]])
+    assert browser.rows("#result-5")[:3] == [["a", "0"], ["b", "1"], ["a", "2"]]
+
+
+def test_a_part_is_not_passed_off_as_the_whole_and_the_named_command_gives_that(browser, tmp_path):
+    long = as_job("SELECT '=' || range AS formula FROM range(6000)")
+    cut = as_job("SELECT repeat('x', 2000) AS cell")
+    open_report(browser, tmp_path, **{"it's long": long, "cut": cut, "whole": as_job("SELECT 1")})
+    assert browser.texts("button.download") == ["Download CSV of this part only"] * 2 + [
+        "Download CSV"
+    ]
+    assert (
+        browser.texts(".omissions strong") == ["This page cannot download the whole result. "] * 2
+    )
+    mrctl(*shlex.split(browser.texts(".omissions code")[0])[1:], cwd=tmp_path).output()
+    saved = read_csv((tmp_path / "result.csv").read_bytes())
+    assert saved == [["formula"], *([f"'={number}"] for number in range(6000))]
+    assert read_csv(browser.download()) == saved[:5001]
+
+
+def test_rows_of_totals_and_rows_with_no_partner_are_warned_of(browser, tmp_path):
+    write_files(tmp_path, {"l": "k,n\na,1\nb,2\nc,4\nTotal,7\n", "r": "k,v\na,5\nz,6\n"})
+    open_report(browser, tmp_path, out=["join", "-p", "left=l", "-p", "right=r", "-p", "on=k"])
+    assert browser.texts(".notice.warn") == [
+        "Rows of totals passed over: 1",
+        "Rows of the left table that found no match: 2",
+        "Rows of the right table that found no match: 1",
+    ]
+
+
+def test_a_history_and_results_of_format_1_keep_their_charts(browser, rig):
+    shutil.unpack_archive(ROOT / "tests" / "fixtures" / "v1" / "history.tar.gz", rig.folder)
+    expected = {
+        "ranges": [[[[4, 9], [2.5, 3]]]],
+        "ranking": [[[18, 8]]],
+        "orders": [[[3999.8, 597, 3999.8]]],
+        "lines": [],
+        "streamed": [[[9, 3]]],
+    }
+    rig.start_master()
+    url = Page.of(rig).url
+    for job, (name, series) in enumerate(expected.items(), 1):
+        browser.open(f"{url}#/jobs/{job}")
+        browser.await_text("h1", name)
+        browser.await_text("#result .cells")
+        assert [chart["series"] for chart in browser.charts()] == series
+        assert browser.texts(".overall strong") == ["100%"] and browser.texts("#timeline rect")
+    mrctl("report", *expected, "-o", "r.html", cwd=rig.folder).output()
+    browser.open((rig.folder / "r.html").as_uri())
+    assert [chart["series"] for chart in browser.charts()] == [
+        series for charts in expected.values() for series in charts
+    ]
+    assert (
+        browser.texts(".question")[0] == "aggregate · group: item · compute: min(price),max(price)"
+    )

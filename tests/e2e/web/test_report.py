@@ -130,3 +130,31 @@ def test_a_report_replaces_only_a_report_and_names_no_folder(tmp_path):
     mrctl(*report, "--overwrite", cwd=tmp_path).output()
     mrctl(*report, cwd=tmp_path).output()
     assert "private/" not in (tmp_path / "page.html").read_text()
+
+
+def test_a_report_of_a_query_names_no_folder_wherever_it_stands(tmp_path):
+    folder = tmp_path / "o'private place"
+    write_files(folder, {"a.csv": "url\n/api/v1/users\n", "b.csv": "n\n1\n", "c.csv": "m\n2\n"})
+    spelt = str(folder).replace("'", "''")
+    query = f"""SELECT a.filename, url, (SELECT max(n) FROM '{spelt}/b.csv'), m
+        -- see {tmp_path}/notes
+        FROM a, read_csv($other) WHERE url = '/api/v1/users'"""
+    options = ["-t", f"a={folder}/a.csv", "--var", f"other={folder}/c.csv", "--name", folder]
+    mrctl("sql", query, *options, "-o", folder / "out").output()
+    html = mrctl("report", folder / "out").output().decode()
+    assert "private place/" not in html and str(tmp_path) not in html
+    (preview,) = json.loads(re.search(r'id="data"[^>]*>([^<]*)</script>', html)[1])
+    assert preview["rows"] == [["…/a.csv", "/api/v1/users", "1", "2"]]
+    assert sorted(preview["inputs"]) == ["a.csv", "b.csv", "c.csv"]
+    shown = query.replace(spelt, "…").replace(str(tmp_path), "…")
+    assert preview["queries"] == [{"step": 1, "text": shown}]
+
+
+def test_a_long_query_is_cut_and_a_command_is_left_out(tmp_path):
+    query = f"SELECT * FROM input WHERE n IN ({', '.join(map(str, range(15_000)))})"
+    steps = [{"job": "sql", "params": {"query": query}}]
+    steps.append({"job": "stream", "params": {"mapper": "cat # hush"}})
+    write_files(tmp_path, {"spec.yaml": json.dumps({"steps": steps})})
+    preview, html = report(tmp_path, "n,m\n1,2\n", "spec.yaml")
+    assert preview["queries"] == [{"step": 1, "text": query[:16_384] + "…"}]
+    assert preview["question"] == "sql → stream" and "hush" not in html
