@@ -4,7 +4,8 @@
 
 #include "common/config/node.h"
 
-/* The text with the password of each scheme://user:password@host hidden. */
+/* The text with the passwords of its URLs hidden: that in scheme://user:password@host, and the
+ * values of parameters such as ?password= or ;token=. */
 const char *mr_hide_passwords(struct mr_arena *arena, const char *text);
 bool mr_has_secrets(const struct mr_node *node);
 /* A copy for others to read or to keep. Of a secret NAME=VALUE in a list, it has the name. */

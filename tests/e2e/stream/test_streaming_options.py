@@ -375,3 +375,17 @@ def test_no_password_in_a_url_is_published(streaming):
     spec = json.dumps(read_manifest(streaming.output)["spec"])
     assert "hush" not in spec and "hu@sh" not in spec
     assert "pg://ann:(hidden)@db/x" in spec and "ftp://bo:(hidden)@host/a" in spec
+
+
+def test_a_password_with_a_slash_or_in_a_parameter_is_hidden(streaming):
+    urls = {
+        "s3n://KEY:{}@bucket/a": "hush/hush",
+        "jdbc:pg://db:5432/x?user=ann&password={}&ssl=1": "hush",
+        "jdbc:sqlserver://db;PWD={}": "hush",
+        "https://host:8080/@ann{}": None,
+    }
+    command = "true " + " ".join(f'"{url.format(secret or "")}"' for url, secret in urls.items())
+    streaming.text(f"-mapper '{command}; cat'", ONE_LINE)
+    spec = json.dumps(read_manifest(streaming.output)["spec"])
+    assert "hush" not in spec
+    assert all(url.format("(hidden)" if secret else "") in spec for url, secret in urls.items())
