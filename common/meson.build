@@ -131,6 +131,7 @@ common_sources = files(
   'format/parquet/runs.c',
   'format/parquet/schema.c',
   'format/parquet/schema_writer.c',
+  'format/parquet/shape.c',
   'format/parquet/shredder.c',
   'format/parquet/splice.c',
   'format/parquet/statistics.c',

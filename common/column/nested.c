@@ -115,6 +115,16 @@ struct mr_slice mr_json_unquote(struct mr_slice json, struct mr_text_pool *pool)
     return mr_text_pool_keep(pool, size);
 }
 
+struct mr_slice mr_json_member(struct mr_slice json, struct mr_slice name,
+                               struct mr_text_pool *pool)
+{
+    struct mr_json_cursor cursor = mr_json_open(json);
+    for (struct mr_slice key, value; cursor.is_object && mr_json_next(&cursor, &key, &value);)
+        if (mr_slice_equal(mr_json_unquote(key, pool), name))
+            return value;
+    return MR_EMPTY_TEXT;
+}
+
 struct mr_scalar mr_scalar_of_json(struct mr_type type, struct mr_slice json,
                                    struct mr_text_pool *pool)
 {

@@ -58,17 +58,13 @@ int mr_dictionary_size(const struct mr_storage *storage, const struct mr_stored_
     return 0;
 }
 
-/* It is held once, where a record is copied several times, so it may be larger. */
 int mr_dictionary_admit(const char *path, size_t size, uint64_t used, struct mr_error *error)
 {
-    const struct mr_record_limit *limit = &mr_record_limit;
     used = MR_MIN(used, size);
-    if (limit->size < MR_RECORD_SIZE_MAX && used > limit->size * 5 / 2)
+    if (!mr_can_hold_once(used))
         return mr_fail(error, MR_ERROR_INPUT,
                        "%s takes %zu MiB to expand, which is too much for the worker's --memory; "
                        "raise that, or compress the file with a smaller dictionary",
                        path, size / MR_MIB);
-    return used / 4 > limit->usual_size
-               ? limit->make_way(limit->owner, "the dictionary", path, used, error)
-               : 0;
+    return mr_held_once_grows("the dictionary", path, used, error);
 }

@@ -27,5 +27,19 @@ static inline int mr_record_grows(const char *source, size_t size, struct mr_err
                : 0;
 }
 
+/* What is held once, where a record is copied several times, may be larger. */
+static inline bool mr_can_hold_once(size_t size)
+{
+    return mr_record_limit.size == MR_RECORD_SIZE_MAX || size <= mr_record_limit.size * 5 / 2;
+}
+
+static inline int mr_held_once_grows(const char *what, const char *source, size_t size,
+                                     struct mr_error *error)
+{
+    return size / 4 > mr_record_limit.usual_size
+               ? mr_record_limit.make_way(mr_record_limit.owner, what, source, size, error)
+               : 0;
+}
+
 /* "the limit of 64 MiB", and the setting that would raise it if there is one. */
 const char *mr_record_limit_text(void);

@@ -74,6 +74,15 @@ MR_INLINE const char *mr_after_line_end(const char *at, const char *end)
     return at + 1 + (*at == '\r' && at + 1 < end && at[1] == '\n');
 }
 
+/* CRLF is one. The text is padded. */
+static inline uint64_t mr_count_line_ends(struct mr_slice text)
+{
+    uint64_t count = 0;
+    for (size_t at = 0; at < text.size; at++)
+        count += text.data[at] == '\n' || (text.data[at] == '\r' && text.data[at + 1] != '\n');
+    return count;
+}
+
 /* Visits each CR, LF and `wanted` byte. It has no end of its own: a line end must lie ahead. */
 struct mr_scanner {
     const char *block;

@@ -211,7 +211,8 @@ static int join_records(struct mr_json_records *records, struct mr_slice *text,
     joiner->whole_size = joiner->starts->size = joiner->passed = 0;
     while (joiner->whole_size == 0 && joiner->fault == NULL && !joiner->pieces.is_drained) {
         joiner->pieces.text->size = 0;
-        if (read_pieces(&joiner->pieces, PIECE_BYTES, error) != 0)
+        if (mr_record_grows(records->scan->file->stored.path, joiner->lines->size, error) != 0 ||
+            read_pieces(&joiner->pieces, PIECE_BYTES, error) != 0)
             return -1;
         records->scan->bytes += joiner->pieces.text->size;
         join_piece(records->scan->arena, joiner);

@@ -5,9 +5,11 @@
 
 struct mr_assembly;
 
-/* `readers` has one for each of the field's leaves. It lives as long as `arena`. */
+/* Its values are of `type`. `readers` has one for each of the field's leaves, and `path` is for
+ * messages. It lives as long as `arena`. */
 struct mr_assembly *mr_assembly_new(struct mr_arena *arena, const struct mr_parquet_field *field,
-                                    struct mr_leaf_reader **readers);
+                                    struct mr_type type, struct mr_leaf_reader **readers,
+                                    const char *path);
 /* Appends the next row's value, which may be `null`. */
 int mr_assembly_next(struct mr_assembly *assembly, struct mr_buffer *json, struct mr_error *error);
 /* After a row group's last row: fails if a leaf has values left. */

@@ -8,8 +8,9 @@
 #include "common/column/print.h"
 #include "common/text/utf8.h"
 
-/* Nothing tells how large a nested value is before it is put together. */
-enum { NESTED_ROWS_MAX = 128 };
+/* Nothing tells how large a nested value is before it is put together, so a batch ends with the
+ * value that takes it past this size. */
+#define ASSEMBLED_BYTES (64 * MR_KIB)
 
 static void release(void *object)
 {
@@ -49,8 +50,11 @@ void mr_column_reader_open(struct mr_column_reader *reader, struct mr_file_scan 
     for (size_t i = 0; i < field->leaf_count; i++)
         reader->leaves[i] = mr_leaf_reader_new(scan->arena, file, field->first_leaf + i,
                                                scan->capacity, zone, scan->request->budget);
+    bool is_wanted_nested = reader->keys.count == 0 && mr_type_is_nested(column->type);
     if (mr_type_is_nested(field->type))
-        reader->assembly = mr_assembly_new(scan->arena, field, reader->leaves);
+        reader->assembly =
+            mr_assembly_new(scan->arena, field, is_wanted_nested ? column->type : field->type,
+                            reader->leaves, file->stored->path);
     reader->is_as_stored = reader->assembly == NULL && field->type.kind == column->type.kind &&
                            (zone == NULL || !reader->leaves[0]->leaf->is_utc);
     mr_vector_builder_init(&reader->assembled, reader->type);
@@ -64,42 +68,36 @@ void mr_column_reader_start(struct mr_column_reader *reader, const struct mr_par
         mr_leaf_reader_start(reader->leaves[i], &chunks[reader->field->first_leaf + i]);
 }
 
-int mr_column_reader_limit(struct mr_column_reader *reader, size_t *count, struct mr_error *error)
-{
-    if (reader->assembly != NULL)
-        *count = MR_MIN(*count, NESTED_ROWS_MAX);
-    if (reader->field == NULL || reader->assembly != NULL)
-        return 0;
-    if (mr_leaf_reader_ready(reader->leaves[0], error) < 0)
-        return -1;
-    *count = MR_MIN(*count, reader->leaves[0]->left_in_page);
-    return 0;
-}
-
-/* Empty if there is none. */
-static struct mr_slice find_key(struct mr_column_reader *reader, struct mr_slice json,
-                                const char *name)
-{
-    struct mr_json_cursor cursor = mr_json_open(json);
-    for (struct mr_slice key, value; mr_json_next(&cursor, &key, &value);)
-        if (mr_slice_equal(mr_json_unquote(key, &reader->unquoted), mr_slice_of(name)))
-            return value;
-    return MR_EMPTY_TEXT;
-}
-
-static int assemble(struct mr_column_reader *reader, struct mr_error *error)
+static int assemble(struct mr_column_reader *reader, size_t most, struct mr_error *error)
 {
     mr_vector_builder_clear(&reader->assembled);
     mr_text_pool_clear(&reader->unquoted);
-    for (size_t row = 0; row < reader->scan->count; row++) {
+    reader->assembled_count = reader->given = 0;
+    for (size_t size = 0; reader->assembled_count < most && size < ASSEMBLED_BYTES;
+         reader->assembled_count++) {
         reader->text->size = 0;
         if (mr_assembly_next(reader->assembly, reader->text, error) != 0)
             return -1;
         struct mr_slice json = mr_buffer_slice(reader->text);
+        size += json.size;
         MR_EACH(key, reader->keys)
-            json = find_key(reader, json, *key);
+            json = mr_json_member(json, mr_slice_of(*key), &reader->unquoted);
         mr_vector_append_scalar(&reader->assembled,
                                 mr_scalar_of_json(reader->type, json, &reader->unquoted));
+    }
+    return 0;
+}
+
+int mr_column_reader_limit(struct mr_column_reader *reader, size_t *count, struct mr_error *error)
+{
+    if (reader->assembly != NULL) {
+        if (reader->given == reader->assembled_count && assemble(reader, *count, error) != 0)
+            return -1;
+        *count = MR_MIN(*count, reader->assembled_count - reader->given);
+    } else if (reader->field != NULL) {
+        if (mr_leaf_reader_ready(reader->leaves[0], error) < 0)
+            return -1;
+        *count = MR_MIN(*count, reader->leaves[0]->left_in_page);
     }
     return 0;
 }
@@ -150,11 +148,14 @@ int mr_column_reader_read(struct mr_column_reader *reader, uint64_t row, struct 
         *vector = reader->nulls;
         return 0;
     }
-    if ((reader->assembly != NULL
-             ? assemble(reader, error)
-             : mr_leaf_reader_read(reader->leaves[0], reader->scan->count, error)) != 0)
-        return -1;
-    *vector = reader->assembly != NULL ? reader->assembled.vector : reader->leaves[0]->vector;
+    if (reader->assembly != NULL) {
+        *vector = mr_vector_from(&reader->assembled.vector, reader->given);
+        reader->given += reader->scan->count;
+    } else {
+        if (mr_leaf_reader_read(reader->leaves[0], reader->scan->count, error) != 0)
+            return -1;
+        *vector = reader->leaves[0]->vector;
+    }
     if (reader->type.kind != reader->column->type.kind)
         convert(reader, row, vector);
     return 0;

@@ -19,6 +19,7 @@ struct mr_column_reader {
     struct mr_buffer *text;
     struct mr_text_pool unquoted;
     struct mr_vector_builder assembled, converted;
+    size_t assembled_count, given; /* another column may end a batch before all are given */
     struct mr_vector nulls;
 };
 

@@ -231,6 +231,17 @@ static int read_plain(struct mr_leaf_reader *reader, size_t present, size_t coun
     return 0;
 }
 
+static void find_missing_times(struct mr_leaf_reader *reader, size_t count)
+{
+    int64_t *times = reader->vector.integers;
+    uint8_t any = 0;
+    for (size_t i = 0; i < count; i++) {
+        any |= reader->nulls[i] = times[i] == MR_NOT_A_TIME;
+        times[i] = reader->nulls[i] ? 0 : times[i];
+    }
+    reader->vector.nulls = any ? reader->nulls : NULL;
+}
+
 int mr_leaf_reader_read(struct mr_leaf_reader *reader, size_t count, struct mr_error *error)
 {
     size_t present = read_levels(reader, count);
@@ -243,6 +254,8 @@ int mr_leaf_reader_read(struct mr_leaf_reader *reader, size_t count, struct mr_e
         return -1;
     if (reader->leaf->meaning == MEANS_NULL)
         reader->vector.nulls = memset(reader->nulls, 1, count);
+    else if (mr_may_hold_not_a_time(reader->leaf))
+        find_missing_times(reader, count);
     else if (present < count)
         reader->vector.nulls = reader->nulls;
     return 0;

@@ -52,7 +52,8 @@ struct mr_bounds mr_bounds_of(const struct mr_parquet_file *file,
     const struct mr_thrift_value *nulls = &statistics.at[BOUND_NULLS];
     struct mr_bounds bounds = {column, true, (uint64_t)nulls->integer != chunk->values,
                                mr_null_scalar(field->type), mr_null_scalar(field->type)};
-    bounds.may_be_null = !nulls->is_present || nulls->integer != 0 || leaf->meaning == MEANS_NULL;
+    bounds.may_be_null = !nulls->is_present || nulls->integer != 0 || leaf->meaning == MEANS_NULL ||
+                         mr_may_hold_not_a_time(leaf);
     bool is_old = !statistics.at[BOUND_MIN].is_present;
     if (can_trust(file, leaf, is_old)) {
         bounds.least = decode(field, leaf, statistics.at[is_old ? BOUND_OLD_MIN : BOUND_MIN].bytes);

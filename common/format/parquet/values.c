@@ -207,22 +207,26 @@ static int take_timestamps(const struct batch *batch)
 {
     int64_t *stamps = make_vector(batch, MR_FORM_INTEGERS);
     struct mr_zone *zone = batch->leaf->is_utc ? batch->values->zone : NULL;
-    for (size_t i = 0; i < batch->count; i++)
-        if (!microseconds_at(batch, i, &stamps[i]) ||
-            (zone != NULL && !move_to_zone(zone, &stamps[i])))
+    bool may_be_missing = mr_may_hold_not_a_time(batch->leaf);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (may_be_missing && integer_at(batch, i) == MR_NOT_A_TIME)
+            stamps[i] = MR_NOT_A_TIME;
+        else if (!microseconds_at(batch, i, &stamps[i]) ||
+                 (zone != NULL && !move_to_zone(zone, &stamps[i])))
             return mr_fail(batch->error, MR_ERROR_INPUT, "a timestamp is out of range");
+    }
     return 0;
 }
 
+/* fastparquet writes durations as times, so one may be negative, or longer than a day. */
 static int take_times(const struct batch *batch)
 {
     struct mr_slice *texts = make_vector(batch, MR_FORM_TEXTS);
     struct mr_buffer *printed = &batch->values->spare;
     for (size_t i = 0; i < batch->count; i++) {
         struct mr_interval time = {0};
-        if (!microseconds_at(batch, i, &time.microseconds) ||
-            (uint64_t)time.microseconds > MR_MICROSECONDS_A_DAY)
-            return mr_fail(batch->error, MR_ERROR_INPUT, "a time of day is out of range");
+        if (!microseconds_at(batch, i, &time.microseconds) || time.microseconds == MR_NOT_A_TIME)
+            return mr_fail(batch->error, MR_ERROR_INPUT, "a time is out of range");
         mr_print_interval(printed, time);
         texts[i] = mr_text_pool_copy(&batch->values->pool, mr_buffer_slice(printed));
         printed->size = 0;

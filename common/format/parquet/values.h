@@ -6,6 +6,15 @@
 #include "common/format/parquet/schema.h"
 #include "common/value/zone.h"
 
+/* What pandas stores for a missing time where a column may not hold NULLs. It is taken as it is. */
+#define MR_NOT_A_TIME INT64_MIN
+
+static inline bool mr_may_hold_not_a_time(const struct mr_parquet_leaf *leaf)
+{
+    return leaf->meaning == MEANS_TIMESTAMP && leaf->physical == PHYSICAL_INT64 &&
+           leaf->definition == 0;
+}
+
 /* Set the first two, and zero the rest. */
 struct mr_parquet_values {
     const struct mr_parquet_leaf *leaf;

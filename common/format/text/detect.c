@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/format/json/syntax.h"
 #include "common/format/text/evidence.h"
 #include "common/format/text/footer.h"
 #include "common/format/text/splitter.h"
@@ -205,6 +206,22 @@ static int check_encoding(struct detection *detection, const struct candidate *b
     return mr_fail_within(error, "%s:%" PRIu64, detection->path, line);
 }
 
+/* JSON in a .log or a .zip would pass for a table, with its first record as the header. */
+static int refuse_json(const struct detection *detection, struct mr_error *error)
+{
+    const struct mr_format *format = detection->expected->format;
+    const char *start = detection->text.data;
+    if (format->from != MR_INPUT_BY_NAME || format->separator != NULL || *start != '{')
+        return 0;
+    const char *end = mr_json_skip_value(start, 0);
+    if (end == NULL || !mr_is_line_end(*mr_json_skip_blanks(end)))
+        return 0;
+    return mr_fail(
+        error, MR_ERROR_USAGE,
+        "%s: its first line is a JSON object; say --from jsonl, or --from csv to read it as text",
+        detection->path);
+}
+
 static int choose_reading(struct detection *detection, struct candidate **best,
                           struct mr_error *error)
 {
@@ -234,7 +251,7 @@ static int detect(struct detection *detection, struct mr_layout *layout, struct 
                   struct mr_error *error)
 {
     struct candidate *best;
-    if (choose_reading(detection, &best, error) != 0)
+    if (refuse_json(detection, error) != 0 || choose_reading(detection, &best, error) != 0)
         return -1;
     struct mr_reading *reading = &best->reading;
     layout->separator = reading->layout.separator;

@@ -71,14 +71,6 @@ static const char *skip_blanks(const struct mr_splitter *splitter, const char *a
     return at;
 }
 
-static uint64_t count_line_ends(struct mr_slice text)
-{
-    uint64_t count = 0;
-    for (size_t at = 0; at < text.size; at++)
-        count += text.data[at] == '\n' || (text.data[at] == '\r' && text.data[at + 1] != '\n');
-    return count;
-}
-
 /* Whether the byte here only says that the next one is text. */
 static bool is_escape(const struct mr_splitter *splitter, const char *at)
 {
@@ -128,7 +120,7 @@ static const char *take_quoted(struct mr_splitter *splitter, const char *opening
             mr_scanner_next(&scanner);
         } else {
             struct mr_slice inside = mr_slice_between(opening + 1, stop);
-            *line_ends += has_line_end ? count_line_ends(inside) : 0;
+            *line_ends += has_line_end ? mr_count_line_ends(inside) : 0;
             has_escapes |= escape != NULL && mr_slice_holds(inside, *escape);
             *cell = has_escapes ? unescape(splitter, inside) : inside;
             return skip_blanks(splitter, stop + 1);

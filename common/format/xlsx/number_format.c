@@ -6,7 +6,7 @@
 #include "common/column/print.h"
 #include "common/text/utf8.h"
 
-enum { DAYS_MAX = 2958466, FALSE_LEAP_DAY = 60, PADDED_DIGITS_MAX = 40 };
+enum { DAYS_MAX = 2958466, FALSE_LEAP_DAY = 60, DURATION_DAYS_MAX = 10000, PADDED_DIGITS_MAX = 40 };
 
 static bool is_between(uint64_t id, uint64_t first, uint64_t last)
 {
@@ -18,7 +18,7 @@ struct mr_number_format mr_number_format_built_in(uint64_t id)
 {
     bool is_time = is_between(id, 18, 21) || is_between(id, 32, 33) || is_between(id, 45, 47);
     bool is_date = is_between(id, 14, 22) || is_between(id, 27, 36) || is_between(id, 50, 58);
-    return (struct mr_number_format){is_date && !is_time, is_time || id == 22};
+    return (struct mr_number_format){is_date && !is_time, is_time || id == 22, id == 46};
 }
 
 /* Past one mark of a code, with what it quotes or brackets. [h] counts hours, so it is kept. */
@@ -42,6 +42,7 @@ struct mr_number_format mr_number_format_of_code(const char *code)
         char letter = mr_ascii_lower(*code);
         format.shows_date |= letter == 'y' || letter == 'd';
         format.shows_time |= letter == 'h' || letter == 's';
+        format.is_duration |= letter == ']';
         has_month_or_minute |= letter == 'm';
     }
     format.shows_date |= has_month_or_minute && !format.shows_time;
@@ -53,7 +54,8 @@ static void print_moment(struct mr_buffer *into, struct mr_number_format format,
                          bool counts_from_1904, double days)
 {
     int64_t time = llround(days * (double)(MR_MICROSECONDS_A_DAY / 1000)) * 1000;
-    if (!format.shows_date) {
+    /* A format such as h:mm may hide a date, which no sum of hours comes near. */
+    if (!format.shows_date && (format.is_duration || days < DURATION_DAYS_MAX)) {
         mr_print_interval(into, (struct mr_interval){.microseconds = time});
         return;
     }

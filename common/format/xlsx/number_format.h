@@ -10,6 +10,7 @@
 
 struct mr_number_format {
     bool shows_date, shows_time;
+    bool is_duration;      /* as [h]:mm shows more than 24 hours */
     uint8_t padded_digits; /* as 00000 shows a postal code */
 };
 

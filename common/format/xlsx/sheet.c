@@ -7,6 +7,7 @@
 #include "common/format/xlsx/workbook.h"
 #include "common/storage/layout.h"
 #include "common/storage/source.h"
+#include "common/text/scanner.h"
 
 #define ENOUGH_BYTES (128 * MR_KIB)
 enum {
@@ -164,14 +165,6 @@ static int end_cell(struct mr_sheet *sheet)
     return 0;
 }
 
-static uint64_t count_breaks(struct mr_slice text)
-{
-    uint64_t breaks = 0;
-    for (size_t i = 0; i < text.size; i++)
-        breaks += text.data[i] == '\n' || (text.data[i] == '\r' && text.data[i + 1] != '\n');
-    return breaks;
-}
-
 /* Rows with no value are written only when one with a value follows, as empty lines. */
 static void end_row(struct mr_sheet *sheet)
 {
@@ -180,7 +173,7 @@ static void end_row(struct mr_sheet *sheet)
     for (; sheet->rows_written + 1 < sheet->row; sheet->rows_written++)
         mr_buffer_append_byte(sheet->into, '\n');
     move_to_column(sheet, sheet->width);
-    uint64_t breaks = count_breaks(mr_buffer_slice(sheet->row_text));
+    uint64_t breaks = mr_count_line_ends(mr_buffer_slice(sheet->row_text));
     sheet->breaks += breaks;
     if (breaks > 0)
         *MR_PUSH(sheet->arena, sheet->landmarks) =

@@ -5,6 +5,8 @@
 #include "common/base/file.h"
 #include "common/format/name_index.h"
 #include "common/storage/binary.h"
+#include "common/storage/codec.h"
+#include "common/storage/record_limit.h"
 #include "common/text/utf8.h"
 
 enum { SHEETS_MAX = 1000, ENTRIES_MAX = 100000 };
@@ -177,10 +179,16 @@ static int end_string(struct mr_xml_part *part, const char *name)
         mr_xml_part_take_text(part, workbook->strings);
     else if (strcmp(name, "si") == 0)
         mr_buffer_append(workbook->string_ends, (struct mr_slice){(const char *)&end, sizeof end});
-    if (workbook->strings->size + workbook->string_ends->size > MR_XLSX_STRINGS_SIZE_MAX)
+    size_t size = workbook->strings->size + workbook->string_ends->size;
+    if (size > MR_XLSX_STRINGS_SIZE_MAX)
         return mr_fail(part->error, MR_ERROR_INPUT,
                        "%s has more distinct text than the limit of 1 GiB", part->file->path);
-    return 0;
+    if (!mr_can_hold_once(size))
+        return mr_fail(part->error, MR_ERROR_INPUT,
+                       "%s has more distinct text than the worker's --memory can hold; raise that, "
+                       "or save the sheet as CSV",
+                       part->file->path);
+    return mr_held_once_grows("the texts", part->file->path, size, part->error);
 }
 
 /* An .xls, or a locked workbook, is named for what it is. */
@@ -189,6 +197,10 @@ static int check_start(const struct mr_stored_file *file, struct mr_error *error
     const struct mr_storage *storage;
     char start[16];
     struct mr_slice bytes = {start, MR_MIN(sizeof start, file->size)};
+    if (mr_compression_of(file->path) != MR_PLAIN && mr_compression_of(file->path) != MR_ZIP)
+        return mr_fail(error, MR_ERROR_INPUT, "%s: a workbook must be unpacked first", file->path);
+    if (file->size == 0)
+        return mr_fail(error, MR_ERROR_INPUT, "%s has no bytes, so it is no workbook", file->path);
     if (mr_storage_find(file->path, &storage, error) != 0 ||
         storage->read(file, 0, start, bytes.size, error) != 0)
         return -1;

@@ -159,3 +159,10 @@ def test_from_and_encoding_say_what_a_name_does_not(ask):
     done = ask("SELECT city FROM 'dump'", files, "--from", "json", "--encoding", "utf-16")
     assert done.output().decode() == "北京\n"
     ask("SELECT city FROM read_json('dump')").assert_refused(1, "--encoding")
+
+
+def test_json_under_another_name_is_not_taken_for_a_table_of_text(ask):
+    query, files = "SELECT count(*) FROM 'app.log'", {"app.log": '{"a":1}\n{"a":2}\n'}
+    ask(query, files).assert_refused(2, "app.log", "--from jsonl")
+    assert ask(query, files, "--from", "jsonl").output() == b"2\n"
+    assert ask(query, files, "--from", "csv", "--header", "no").output() == b"2\n"

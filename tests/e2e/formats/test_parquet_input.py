@@ -167,3 +167,41 @@ def test_what_is_past_a_limit_is_refused():
     sql("SELECT length(a) FROM 'page.parquet'", "--memory", "24M", "--slots", 1).assert_refused(
         2, "page.parquet", "--memory"
     )
+
+
+def test_nested_values_take_the_type_that_all_files_share(tmp_path):
+    (tmp_path / "d").mkdir()
+    files = [
+        {"s": {"a": 1, "b": "2"}, "l": [{"x": 1}]},
+        {"s": {"c": None, "b": 2, "A": 1.0}, "l": [{"y": [7], "x": 1}]},
+        {"s": {"b": "2", "a": 1}, "l": [{"y": "z"}, None]},
+    ]
+    for number, row in enumerate(files):
+        pq.write_table(pa.Table.from_pylist([row]), f"d/{number}.parquet")
+    assert (
+        sql("SELECT s, count(*) FROM 'd' GROUP BY s").output() == b'{"a":1,"b":"2","c":null}\t3\n'
+    )
+    assert sql("SELECT l FROM 'd'").output().splitlines() == [
+        b'[{"x":1,"y":null}]',
+        b'[{"x":1,"y":"[7]"}]',
+        b'[{"x":null,"y":"z"},null]',
+    ]
+
+
+def test_long_lists_are_read_in_little_memory():
+    word = "x" * 50_000
+    lists = pa.array([[word] * 10] * 4, pa.list_(pa.string()))
+    table = pa.table({"n": range(128), "l": pa.chunked_array([lists] * 32), "m": [[1]] * 128})
+    pq.write_table(table, "t.parquet")
+    query = "SELECT sum(n * length(l[10]) * m[1]) FROM 't.parquet'"
+    assert sql(query, "--memory", "24M", "--slots", 1).output() == b"%d\n" % (8128 * len(word))
+
+
+@pytest.mark.parametrize("unit", ["ms", "ns"])
+def test_missing_times_and_durations_as_fastparquet_writes_them(unit):
+    schema = pa.schema([pa.field("at", pa.timestamp(unit), False), ("took", pa.time64("us"))])
+    at = pa.array([0, -(2**63)]).view(pa.timestamp(unit))
+    took = pa.array([48 * 3600 * 10**6, -3600 * 10**6]).view(pa.time64("us"))
+    pq.write_table(pa.table([at, took], schema=schema), "t.parquet")
+    assert sql("FROM 't.parquet'").output() == b"1970-01-01 00:00:00\t48:00:00\n\t-01:00:00\n"
+    assert sql("""SELECT count(*) FROM 't.parquet' WHERE "at" IS NULL""").output() == b"1\n"

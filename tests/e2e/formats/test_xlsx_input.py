@@ -1,8 +1,10 @@
 """Workbooks that openpyxl writes, and the XML that other programs do."""
 
 import datetime
+import gzip
 import io
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -150,3 +152,33 @@ def test_what_is_no_workbook_is_named_for_what_it_is(tmp_path):
         ("cut.xlsx", "cut short"),
     ]:
         sql(f"FROM '{name}'").assert_refused(1, name, cause)
+
+
+def test_a_workbook_that_libreoffice_saved():
+    book = Path(__file__).parents[2] / "fixtures" / "libreoffice.xlsx"
+    query = 'SELECT id, item, zip, day + 1, "paid at", amount, NOT "is large" FROM t'
+    assert sql(query, "-t", f"t={book}", "--drop-totals").output().decode().splitlines() == [
+        "2023051222001412345678901234\t绿茶\t02134\t2023-05-13\t2023-05-12 08:30:00\t3.3\ttrue",
+        "2023051322001412345678901235\t"
+        'cup, "large"\t10001\t2023-05-14\t2023-05-13 23:59:59\t2501\tfalse',
+        "2023053122001412345678901236\tpot\t00501\t2023-06-01\t2023-06-01 00:00:00\t7\ttrue",
+    ]
+    sql(query, "-t", f"t={book}").assert_refused(1, "libreoffice.xlsx:8", "--drop-totals")
+
+
+def test_a_format_of_hours_may_hide_a_date():
+    book = workbook(data=[["at", "sum", "took"], [45058.5, 45058.5, 1.25]])
+    for cell, code in zip(book["data"][2], ["h:mm", "[h]:mm", "h:mm"], strict=True):
+        cell.number_format = code
+    book.save("b.xlsx")
+    assert sql("FROM 'b.xlsx'").output() == b"2023-05-12 12:00:00\t1081404:00:00\t30:00:00\n"
+
+
+def test_a_compressed_workbook_is_refused(ask):
+    ask("FROM 'b.xlsx.gz'", {"b.xlsx.gz": gzip.compress(b"PK")}).assert_refused(1, "unpacked")
+
+
+def test_texts_that_outgrow_the_memory_are_refused():
+    workbook(data=[["text"], *([f"{n}" + "x" * 30000] for n in range(1000))]).save("b.xlsx")
+    result = sql("SELECT count(*) FROM 'b.xlsx'", "--memory", "24M", "--slots", 1)
+    result.assert_refused(1, "b.xlsx", "distinct text", "--memory")
