@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from product import EXAMPLES, mrctl, read_parts, write_files
+from product import EXAMPLES, mrctl, read_files, read_parts, write_files
 from s3_gateway import Reply, refusal
 
 MIB = 2**20
@@ -106,3 +106,19 @@ def test_overwrite_spares_an_input_and_waits_for_success(s3, words, gateway):
     count_words(words, s3.url("out"), "--overwrite").assert_refused(1, "AccessDenied")
     assert s3.open_uploads() == []
     assert s3.read("out") == before
+
+
+def test_folders_are_committed_replaced_and_read_as_on_disk(s3, tmp_path):
+    def write(keys, output):
+        options = ["--to", "parquet", "--partition-by", "k", "--overwrite", "-o", output]
+        mrctl("sql", f"SELECT unnest({keys}) AS k, 1.5 AS v", *options).output()
+
+    keys = "['a/b', '..', '北京 +', '', NULL]"
+    write("['former']", s3.url("out"))
+    write(keys, s3.url("out"))
+    write(keys, tmp_path / "out")
+    ours, theirs = read_files(tmp_path / "out"), s3.read("out")
+    assert ours.pop("_JOB.json") and theirs.pop("_JOB.json")
+    assert theirs == ours
+    assert mrctl("cat", s3.url("out")).output() == mrctl("cat", tmp_path / "out").output()
+    assert mrctl("sql", f"SELECT v FROM '{s3.url('out')}' WHERE k = 'a/b'").output() == b"1.5\n"
