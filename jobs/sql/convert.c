@@ -14,7 +14,11 @@ static int setup(void *state, struct mr_setup *setup)
     ((struct mr_sql_job *)state)->query = "FROM input";
     if (setup->spec->input.count == 0)
         return mr_fail(setup->error, MR_ERROR_USAGE, "convert has no input; name one with -i");
-    return mr_sql_job.setup(state, setup);
+    if (mr_sql_job.setup(state, setup) != 0)
+        return -1;
+    if (setup->spec->input.count == 1 && setup->spec->input.items[0][0] == '@')
+        setup->chart.kind = MR_CHART_AS_INPUT;
+    return 0;
 }
 
 /* 1 if the input is one result, to be read as its manifest says. */

@@ -83,12 +83,15 @@ def test_empty_text_is_not_null_in_a_later_query_of_a_pipeline(tmp_path):
     assert read_parts(tmp_path / "day=1/out") == [b'{"col0":""}\n{"col0":null}\n']
 
 
-def test_twin_names_are_told_apart_where_the_form_needs_it(ask):
-    query = "SELECT 1 AS a, 2 AS A"
-    assert ask(query, {}, "--to", "csv").output() == b"a,A\n1,2\n"
-    assert ask(query, {}, "--to", "jsonl").output() == b'{"a":1,"A_1":2}\n'
-    table = pq.read_table(io.BytesIO(ask(query, {}, "--to", "parquet").output()))
-    assert table.to_pylist() == [{"a": 1, "A_1": 2}]
+def test_twin_names_are_told_apart_where_the_form_needs_it(tmp_path):
+    def printed(form):
+        return mrctl("cat", tmp_path / "out", "--to", form).output()
+
+    write_files(tmp_path, {"a.csv": "k,a,A\n0,1,2\n"})
+    mrctl("run", "sort", "-i", "a.csv", "-p", "by=k", "-o", "out", cwd=tmp_path).output()
+    assert printed("csv") == b"k,a,A\n0,1,2\n"
+    assert printed("jsonl") == b'{"k":0,"a":1,"A_1":2}\n'
+    assert pq.read_table(io.BytesIO(printed("parquet"))).column_names == ["k", "a", "A_1"]
 
 
 def test_an_instant_stays_one_unless_it_is_shown_in_a_zone(ask):
@@ -163,6 +166,22 @@ def test_the_parts_of_another_job_are_converted_one_by_one(ask, tmp_path, form):
     assert (manifest["columns"], manifest["table"]["form"]) == (["word", "count"], form)
     assert ask("SELECT sum(count), max(word) FROM 'day=1/out'").output() == b"4\tc\n"
     assert b'["a","2"]' in mrctl("report", tmp_path / "day=1/out").output()
+
+
+def test_a_form_changes_nothing_of_what_a_report_says_that_a_result_means(tmp_path):
+    def meaning(name, *options):
+        job = ["run", "topn", "-i", "a.csv", "-p", "by=price", "-p", "n=2", "--name", "best"]
+        mrctl(*job, *options, "-o", name, "--save", f"{name}.html", cwd=tmp_path).output()
+        report = mrctl("report", tmp_path / name).output().decode()
+        (preview,) = json.loads(re.search(r'id="data"[^>]*>([^<]*)</script>', report)[1])
+        keys = ["name", "job", "params", "question", "queries", "chart", "inputs", "rows"]
+        return {key: preview[key] for key in keys}, (tmp_path / f"{name}.html").read_text()
+
+    write_files(tmp_path, {"a.csv": "item,price\ntea,1.5\ncup,3\npot,2\n"})
+    plain = meaning("plain")
+    assert (plain[0]["job"], plain[0]["chart"]["kind"]) == ("topn", "ranking")
+    for form in FORMS:
+        assert meaning(form, "--to", form) == plain
 
 
 def test_compressed_parts_are_joined_under_one_header(ask, tmp_path):
