@@ -44,18 +44,31 @@ struct writer {
 };
 
 /* A reader takes _x0041_ for A, and the library takes a text in <r></r> for its own XML. */
+static bool is_mistakable(struct mr_slice rest, bool is_start)
+{
+    if (mr_slice_skip(&rest, "_x"))
+        return rest.size > 4 && rest.data[4] == '_';
+    return *rest.data == '\0' || (is_start && mr_slice_skip(&rest, "<r>"));
+}
+
+/* The library escapes control characters, but not the two others that XML may not hold. */
 static lxw_error put_text(struct writer *writer, lxw_col_t column, struct mr_slice text,
                           lxw_format *format)
 {
     struct mr_buffer *escaped = writer->escaped;
     escaped->size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        struct mr_slice rest = mr_slice_from(text, i);
-        bool looks_escaped = mr_slice_skip(&rest, "_x") && rest.size > 4 && rest.data[4] == '_';
-        if (looks_escaped || text.data[i] == '\0' || (i == 0 && mr_slice_skip(&rest, "<r>")))
-            mr_buffer_format(escaped, "_x%04X_", (unsigned)text.data[i]);
-        else
-            mr_buffer_append_byte(escaped, text.data[i]);
+    for (struct mr_slice rest = text; rest.size > 0;) {
+        if (mr_slice_skip(&rest, "\ufffe")) {
+            mr_buffer_append_text(escaped, "_xFFFE_");
+        } else if (mr_slice_skip(&rest, "\uffff")) {
+            mr_buffer_append_text(escaped, "_xFFFF_");
+        } else {
+            if (is_mistakable(rest, rest.size == text.size))
+                mr_buffer_format(escaped, "_x%04X_", (unsigned)*rest.data);
+            else
+                mr_buffer_append_byte(escaped, *rest.data);
+            rest = mr_slice_from(rest, 1);
+        }
     }
     mr_buffer_append_byte(escaped, '\0');
     return library.worksheet_write_string(writer->sheet, writer->row, column, escaped->data,

@@ -46,11 +46,14 @@ def test_no_cell_of_a_csv_runs_as_a_formula(ask, tmp_path):
 
 
 def test_text_stays_text_in_a_workbook(ask, tmp_path):
-    ask("FROM 'a.jsonl'", texts(FORMULAS + MARKUP), "--save", "r.xlsx").output()
+    values = [*FORMULAS, *MARKUP, "a\ufffeb\uffff", "a\r\nb\0"]
+    ask("FROM 'a.jsonl'", texts(values), "--save", "r.xlsx").output()
     cells = [cell for (cell,) in sheet(tmp_path / "r.xlsx")]
     assert {cell.data_type for cell in cells} == {"s"}
     spelt = [openpyxl.utils.escape.unescape(cell.value) for cell in cells]
-    assert spelt == ["=name", *FORMULAS, *MARKUP]
+    assert spelt == ["=name", *values]
+    again = ask("FROM 'r.xlsx'", {}, "--to", "jsonl", "--header", "yes").output().splitlines()
+    assert [json.loads(line)["=name"].strip() for line in again] == [v.strip() for v in values]
 
 
 def test_a_workbook_has_numbers_and_dates_where_they_lose_nothing(ask, tmp_path):
@@ -172,6 +175,6 @@ def test_a_signal_leaves_the_whole_file_or_nothing(ask, cluster, tmp_path):
     ask("SELECT unnest(range(300000)) AS n", {}, "-o", "out").output()
     client = cluster.spawn_mrctl("cat", tmp_path / "out", "--save", tmp_path / "r.xlsx")
     wait_for(lambda: len(os.listdir(tmp_path)) > 1, "the draft")
-    client.send(signal.SIGTERM)
+    client.send(signal.SIGINT)
     client.wait()
     assert sorted(os.listdir(tmp_path)) in (["out"], ["out", "r.xlsx"])
