@@ -12,6 +12,8 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from product import mrctl, write_files
 
+LIBREOFFICE = Path(__file__).parents[2] / "fixtures" / "libreoffice.xlsx"
+
 
 @pytest.fixture(autouse=True)
 def in_tmp_path(tmp_path, monkeypatch):
@@ -155,15 +157,14 @@ def test_what_is_no_workbook_is_named_for_what_it_is(tmp_path):
 
 
 def test_a_workbook_that_libreoffice_saved():
-    book = Path(__file__).parents[2] / "fixtures" / "libreoffice.xlsx"
     query = 'SELECT id, item, zip, day + 1, "paid at", amount, NOT "is large" FROM t'
-    assert sql(query, "-t", f"t={book}", "--drop-totals").output().decode().splitlines() == [
+    assert sql(query, "-t", f"t={LIBREOFFICE}", "--drop-totals").output().decode().splitlines() == [
         "2023051222001412345678901234\t绿茶\t02134\t2023-05-13\t2023-05-12 08:30:00\t3.3\ttrue",
         "2023051322001412345678901235\t"
         'cup, "large"\t10001\t2023-05-14\t2023-05-13 23:59:59\t2501\tfalse',
         "2023053122001412345678901236\tpot\t00501\t2023-06-01\t2023-06-01 00:00:00\t7\ttrue",
     ]
-    sql(query, "-t", f"t={book}").assert_refused(1, "libreoffice.xlsx:8", "--drop-totals")
+    sql(query, "-t", f"t={LIBREOFFICE}").assert_refused(1, "libreoffice.xlsx:8", "--drop-totals")
 
 
 def test_a_format_of_hours_may_hide_a_date():
@@ -179,6 +180,12 @@ def test_a_compressed_workbook_is_refused(ask):
 
 
 def test_texts_that_outgrow_the_memory_are_refused():
-    workbook(data=[["text"], *([f"{n}" + "x" * 30000] for n in range(1000))]).save("b.xlsx")
+    more = f"<si><t>{'x' * 30000}</t></si>".encode() * 1000
+    with (
+        zipfile.ZipFile(LIBREOFFICE) as old,
+        zipfile.ZipFile("b.xlsx", "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"</sst>", more + b"</sst>"))
     result = sql("SELECT count(*) FROM 'b.xlsx'", "--memory", "24M", "--slots", 1)
     result.assert_refused(1, "b.xlsx", "distinct text", "--memory")

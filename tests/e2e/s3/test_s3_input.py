@@ -1,7 +1,10 @@
 """Reading s3:// paths."""
 
 import gzip
+import io
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from product import EXAMPLES, mrctl, write_files
@@ -72,6 +75,23 @@ def test_a_large_object_is_read_in_few_requests(s3, gateway, rng):
     s3.write({"in": lines})
     assert cat(s3.url("in"), "--split-size", "1G").output() == lines
     assert sum(request.reads for request in gateway.requests) <= 10
+
+
+def test_one_column_of_a_wide_parquet_file_takes_under_a_tenth_of_it(s3, gateway, rng):
+    columns = {f"c{n}": [rng.getrandbits(60) for _ in range(4000)] for n in range(40)}
+    pq.write_table(pa.table(columns), stored := io.BytesIO(), row_group_size=2000)
+    s3.write({"wide.parquet": stored.getvalue()})
+    fetched = []
+
+    def measure(request):
+        reply = request.forward()
+        fetched.append(len(reply.body))
+        return reply
+
+    gateway.intercept = lambda request: measure(request) if request.reads else None
+    query = f"SELECT sum(c7) FROM '{s3.url('wide.parquet')}'"
+    assert mrctl("sql", query, "--slots", 2).output() == b"%d\n" % sum(columns["c7"])
+    assert 0 < sum(fetched) < len(stored.getvalue()) / 10
 
 
 def test_an_object_that_changes_under_a_job_fails_it(s3, gateway):
