@@ -126,7 +126,7 @@ static int cost_of_fitting(const struct mr_expression *argument, char letter)
         return mr_is_text_constant(argument) ? 0 : NO_FIT;
     if (letter == 'j')
         return given == MR_TYPE_NULL || given >= MR_TYPE_TEXT ? 0 : NO_FIT;
-    if (letter == 'p' && given != MR_TYPE_TEXT)
+    if (letter == 'p' && given != MR_TYPE_TEXT && given != MR_TYPE_NULL)
         return WIDENING;
     if (wanted == MR_TYPE_NULL || given == MR_TYPE_NULL || given == wanted)
         return 0;
@@ -256,6 +256,17 @@ static const struct mr_expression *call_row(struct mr_expression_builder *builde
                         span);
 }
 
+/* Whether another overload fits as well as `best`, and gives another type. */
+static bool has_rival(const struct mr_function *rows, size_t count, const struct mr_function *best,
+                      mr_expressions arguments)
+{
+    for (size_t i = 0; i < count; i++)
+        if (cost_of_call(&rows[i], arguments) == cost_of_call(best, arguments) &&
+            kind_of(strchr(rows[i].signature, ':')[1]) != kind_of(strchr(best->signature, ':')[1]))
+            return true;
+    return false;
+}
+
 const struct mr_expression *mr_build_call(struct mr_expression_builder *builder, const char *name,
                                           mr_expressions arguments, struct mr_span span)
 {
@@ -274,7 +285,12 @@ const struct mr_expression *mr_build_call(struct mr_expression_builder *builder,
     }
     if (least >= NO_FIT)
         return refuse_call(builder, name, rows, best, arguments, span);
-    return call_row(builder, name, best, arguments, span);
+    const struct mr_expression *call = call_row(builder, name, best, arguments, span);
+    /* A column with no values may be of numbers or of dates, and so may `it + 1`. */
+    if (call != NULL && mr_is_null_constant(call) && has_rival(rows, count, best, arguments))
+        return mr_expression_at(builder->arena, mr_null_constant(builder->arena, MR_TYPE(NULL)),
+                                span);
+    return call;
 }
 
 const struct mr_expression *mr_known_call(struct mr_arena *arena, const char *name,

@@ -263,7 +263,9 @@ const struct mr_term *mr_parse_call(struct mr_parser *parser, struct mr_name nam
         clauses->filter = mr_parse_term(parser);
         mr_parser_expect(parser, ")");
     }
-    parse_null_treatment(parser, clauses);
+    /* With no OVER after them, they are of the call round this one: lag(abs(x) IGNORE NULLS). */
+    if (mr_parser_sees(parser, "IGNORE NULLS OVER") || mr_parser_sees(parser, "RESPECT NULLS OVER"))
+        parse_null_treatment(parser, clauses);
     if (mr_parser_takes(parser, "OVER")) {
         struct mr_window_syntax *over = MR_NEW(parser->arena, struct mr_window_syntax);
         *over = mr_parse_window(parser);

@@ -22,7 +22,9 @@ static const char *suggested[] = {"SELECT",  "FROM",     "WHERE",   "GROUP",  "H
 
 static struct mr_slice take_word(const char **words)
 {
-    struct mr_slice word = {*words, strcspn(*words, " ")};
+    struct mr_slice word = {*words, 0};
+    while (word.data[word.size] > ' ') /* strcspn takes longer to start than this does to end */
+        word.size++;
     *words += word.size + (word.data[word.size] == ' ');
     return word;
 }
