@@ -12,6 +12,7 @@ import pytest
 
 from cluster import TEST_PROGRAMS, Cluster, wait_for
 from product import EXAMPLES, write_files
+from three_formats import expected_rows, query_of_all, sales_files
 
 
 def start_with_own_disk(cluster, name, own, seen_as):
@@ -58,6 +59,24 @@ def test_a_total_order_is_sampled_from_all_hosts(cluster, logs, tmp_path):
     parts = [path.read_text().split() for path in sorted((tmp_path / "out").glob("part-*"))]
     assert [line for part in parts for line in part] == sorted(logs["a"] + logs["b"] + logs["c"])
     assert all(parts)
+
+
+def test_a_query_reads_each_format_from_the_hosts_own_disks(cluster, tmp_path):
+    for name in "ab":
+        write_files(tmp_path / name, sales_files())
+        start_with_own_disk(cluster, name, tmp_path / name, tmp_path / "data")
+    query = query_of_all(f"local://{tmp_path}/data")
+    done = cluster.mrctl("sql", query, "--hosts", "a,b", "--split-size", "16K")
+    assert done.output() == expected_rows(copies=2)
+
+
+def test_a_query_uploads_each_format_to_a_worker_that_cannot_see_it(cluster, tmp_path):
+    write_files(tmp_path / "data", sales_files())
+    start_with_own_disk(cluster, "a", tmp_path / "empty", tmp_path / "data")
+    query = query_of_all(f"{tmp_path}/data")
+    assert cluster.mrctl("sql", query).returncode != 0
+    done = cluster.mrctl("sql", query, "--upload", "--split-size", "16K")
+    assert done.output() == expected_rows()
 
 
 def test_a_bad_record_names_its_host(cluster, tmp_path):
