@@ -234,7 +234,7 @@ static int check_step(struct mr_command *command, struct mr_node *step, bool is_
     if (takes_input && is_first && instance.spec.input.count == 0)
         return mr_fail(&command->error, MR_ERROR_USAGE, "%s has no input; name one with -i",
                        instance.job->name);
-    if (!takes_input && instance.spec.input.count > 0)
+    if (!takes_input && instance.job->plan == NULL && instance.spec.input.count > 0)
         return mr_node_fail(mr_node_find(step, "input"), &command->error,
                             "%s has all its inputs in its parameters already", instance.job->name);
     return check_hosts(command, &instance, step, uses_hosts);
