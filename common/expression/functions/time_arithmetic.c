@@ -71,6 +71,18 @@ MR_SHARED_ROW_KERNEL(mr_subtract_timestamps)
     return 0;
 }
 
+/* Only intervals of the greatest lengths have more months than a field holds. */
+MR_ROW_KERNEL(normalize_interval)
+{
+    mr_int128 length = mr_interval_length(MR_ARGUMENT(call, 0, intervals, row));
+    mr_int128 days = length / DAY, months = days / 30;
+    months = MR_MAX(MR_MIN(months, INT32_MAX), INT32_MIN);
+    days = MR_MAX(MR_MIN(days - months * 30, INT32_MAX), INT32_MIN);
+    call->result.intervals[row] = (struct mr_interval){
+        (int32_t)months, (int32_t)days, (int64_t)(length - (months * 30 + days) * DAY)};
+    return 0;
+}
+
 MR_SHARED_ROW_KERNEL(mr_multiply_interval)
 {
     struct mr_interval *product = &call->result.intervals[row];
@@ -255,6 +267,8 @@ static const struct mr_function functions[] = {
     {"age", "ss:v", age, 0, 0, "age([end, ]start)",
      "The difference in years, months, days and time. The end is today by default."},
     {"age", "s:v", .expand = age_today},
+    {"normalized_interval", "v:v", normalize_interval, 0, 0, "normalized_interval(interval)",
+     "An equal interval of under 24 hours and 30 days, with the rest in months."},
     {"last_day", "s:d", last_day, MR_CAN_OVERFLOW, 0, "last_day(time)",
      "The last day of its month."},
 };

@@ -13,6 +13,11 @@ struct mr_aggregator *mr_aggregator_new(struct mr_arena *arena,
     /* A window's order would tell rows apart whose arguments are the same. */
     bool has_own_order = call->order.count > 0 || call->is_distinct;
     call->function->method->prepare(arena, aggregator, has_own_order ? call->order : order);
+    /* Intervals that are equal are one value to DISTINCT, and tie in a call's order. */
+    for (size_t i = 0; i < aggregator->fields.count; i++)
+        aggregator->fields.items[i].merges_intervals =
+            aggregator->fields.items[i].type.kind == MR_TYPE_INTERVAL &&
+            (aggregator->is_distinct || i < aggregator->value);
     aggregator->picker = mr_picker_of(arena, input, aggregator->operands);
     return aggregator;
 }
@@ -44,6 +49,7 @@ bool mr_aggregators_see_alike(const struct mr_aggregator *a, const struct mr_agg
     for (size_t i = 0; is_alike && i < a->operands.count; i++)
         is_alike = a->operands.items[i].id == b->operands.items[i].id &&
                    a->fields.items[i].is_descending == b->fields.items[i].is_descending &&
+                   a->fields.items[i].merges_intervals == b->fields.items[i].merges_intervals &&
                    a->fields.items[i].has_nulls_first == b->fields.items[i].has_nulls_first;
     for (size_t i = 0; is_alike && i < a->required.count; i++)
         is_alike = a->required.items[i] == b->required.items[i];

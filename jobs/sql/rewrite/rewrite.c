@@ -62,6 +62,7 @@ static void prune(struct mr_plan *plan)
 
 int mr_rewrite(struct mr_plan *plan, struct mr_error *error)
 {
+    mr_group_equal_intervals(plan);
     if (mr_plan_uses(plan, MR_FACTORING))
         mr_factor_conditions(plan);
     if (mr_plan_uses(plan, MR_PUSHDOWN))

@@ -11,6 +11,8 @@
 /* Runs them all, in order. Afterwards every join has its keys, and every relation an estimate. */
 int mr_rewrite(struct mr_plan *plan, struct mr_error *error);
 
+/* Puts '1 day' and '24 hours' in one group. This alone changes rows, and is never left out. */
+void mr_group_equal_intervals(struct mr_plan *plan);
 /* (a AND b) OR (a AND c) becomes a AND (b OR c), so that `a` can be a join's key. */
 void mr_factor_conditions(struct mr_plan *plan);
 /* Moves conditions towards the scans. Outer and mark joins become plainer ones on the way. */

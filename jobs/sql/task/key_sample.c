@@ -115,8 +115,9 @@ mr_key_fields mr_fields_of_order(struct mr_arena *arena, mr_typed_columns column
     mr_key_fields fields = {0};
     MR_EACH(key, order) {
         size_t place = mr_column_place(columns, key->column);
-        *MR_PUSH(arena, fields) = (struct mr_key_field){place, columns.items[place].type,
-                                                        key->is_descending, key->has_nulls_first};
+        *MR_PUSH(arena, fields) =
+            (struct mr_key_field){place, columns.items[place].type, key->is_descending,
+                                  key->has_nulls_first, .merges_intervals = true};
     }
     return fields;
 }

@@ -82,7 +82,8 @@ extract(day FROM s - d); hour(s - d); month(age(s, d)); year(age(s, d)); epoch(a
 d + i; d - i; i + d; d - DATE '2020-01-01'; s - d; d + INTERVAL 1 MONTH; s - INTERVAL 1 YEAR;
 -(s - d); s + INTERVAL (i) HOUR; INTERVAL '1 day 2 hours' * i; INTERVAL 1 MONTH * 1.5;
 INTERVAL 90 MINUTE / id; (s - d) + INTERVAL 3 MONTH; date_add(d, INTERVAL 2 WEEK); age(s, d);
-age(d, s); last_day(d); date_trunc('hour', s); date_trunc('day', s); date_trunc('week', s);
+age(d, s); normalized_interval(age(s, d) * 7);
+last_day(d); date_trunc('hour', s); date_trunc('day', s); date_trunc('week', s);
 date_trunc('month', d); date_trunc('quarter', s); date_trunc('year', s); date_trunc('decade', d);
 date_trunc('second', s); date_diff('hour', d, s); date_diff('day', d, s); date_diff('week', d, s);
 date_diff('month', d, s); date_diff('quarter', s, d); date_diff('year', d, s);
