@@ -152,6 +152,43 @@ static void fail_ungrouped(const struct grouping *grouping, const struct mr_expr
                  MR_SHOW(mr_slice_of(name)));
 }
 
+static const struct mr_expression *regroup(void *context, const struct mr_expression *node);
+
+/* Whether the terms of `key` are those of `junction` from `first` on. */
+static bool is_run_of(const struct mr_expression *key, const struct mr_expression *junction,
+                      size_t first)
+{
+    bool is_run =
+        key->kind == junction->kind && first + key->arguments.count <= junction->arguments.count;
+    for (size_t i = 0; is_run && i < key->arguments.count; i++)
+        is_run = mr_expression_equal(key->arguments.items[i], junction->arguments.items[first + i]);
+    return is_run;
+}
+
+/* `(a OR b) OR c` is one node of three terms, so a key `a OR b` is a run of its terms. */
+static const struct mr_expression *regroup_junction(struct grouping *grouping,
+                                                    const struct mr_expression *junction)
+{
+    struct mr_binder *binder = grouping->block->binder;
+    mr_expressions keys = grouping->block->keys, terms = {0};
+    size_t covered = 0;
+    for (size_t at = 0; at < junction->arguments.count; at++) {
+        for (size_t key = 0; key < keys.count; key++)
+            if (grouping->is_own[key] && is_run_of(keys.items[key], junction, at)) {
+                *MR_PUSH(binder->arena, terms) = grouping->keys.items[key];
+                covered = MR_MAX(covered, at + keys.items[key]->arguments.count);
+            }
+        if (at >= covered)
+            *MR_PUSH(binder->arena, terms) = junction->arguments.items[at];
+    }
+    if (covered == 0)
+        return NULL;
+    MR_EACH(term, terms)
+        *term = mr_expression_rewrite(binder->arena, *term, regroup, grouping);
+    return binder->has_failed ? junction
+                              : mr_bind_form(binder, junction->kind, terms, junction->span);
+}
+
 static const struct mr_expression *regroup(void *context, const struct mr_expression *node)
 {
     struct grouping *grouping = context;
@@ -162,6 +199,8 @@ static const struct mr_expression *regroup(void *context, const struct mr_expres
     size_t key = key_index(block, node);
     if (key < grouping->keys.count && grouping->is_own[key])
         return mr_expression_at(binder->arena, grouping->keys.items[key], node->span);
+    if (node->kind == MR_AND || node->kind == MR_OR)
+        return regroup_junction(grouping, node);
     struct mr_pending *pending = mr_pending_of(block, node);
     if (pending == NULL) {
         if (node->kind == MR_COLUMN &&
