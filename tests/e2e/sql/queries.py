@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+
 from product import Result, mrctl
 
 Row = Sequence[object]
