@@ -146,9 +146,11 @@ def holds_no(folder: Path, pattern: str) -> bool:
 
 
 class Run:
-    def __init__(self, network: Network, folder: Path, seed: int) -> None:
+    def __init__(self, network: Network, folder: Path, seed: int, only_queries: bool) -> None:
         self.network, self.folder, self.seed = network, folder, seed
-        self.workloads = make_workloads(folder, seed)
+        self.options = f"--seed {seed}" + " --queries" * only_queries
+        made = make_workloads(folder, seed)
+        self.workloads = [workload for workload in made if workload.is_query or not only_queries]
         self.calm: dict[str, Outcome] = {}
         self.tally: Counter[str] = Counter()
 
@@ -177,7 +179,7 @@ class Run:
                 self.calm[workload.name] = self.play(f"calm-for-{number}", workload, [])
             self.play(f"round-{number}", workload, faults)
         except (AssertionError, TimeoutExpired) as failure:
-            again = f"--seed {self.seed} --first {number} --rounds 1"
+            again = f"{self.options} --first {number} --rounds 1"
             print(f"FAILED: {failure}\n  logs: {self.folder}\n  again: tests/run chaos {again}")
             return False
         return True
@@ -189,6 +191,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--minutes", type=float, default=20, help="begin no round after that (20)")
     parser.add_argument("--seed", type=int, default=1, help="of the input and the faults (1)")
     parser.add_argument("--first", type=int, default=1, help="the first round's number (1)")
+    parser.add_argument("--queries", action="store_true", help="run only the jobs in SQL")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.minutes <= 0:
         parser.error("--rounds and --minutes must be above 0")
@@ -205,7 +208,7 @@ def main() -> int:
         lambda _: time.monotonic() < start + 60 * arguments.minutes, numbers
     )
     with ExitStack() as cleanup:
-        run = Run(Network((MASTER, *WORKERS), cleanup), folder, arguments.seed)
+        run = Run(Network((MASTER, *WORKERS), cleanup), folder, arguments.seed, arguments.queries)
         results = [run.passes(number) for number in in_time]
     print("Faults that struck a running job:")
     for kind, count in sorted(run.tally.items()):
