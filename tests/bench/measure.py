@@ -4,11 +4,15 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 SAMPLE_SECONDS = 0.02
+
+
+class Failure(Exception):
+    """A program has failed, or has given a wrong result."""
 
 
 @dataclass(frozen=True)
@@ -17,17 +21,22 @@ class Command:
     folder: Path
     environment: dict[str, str] = field(default_factory=dict)
     stdin: Path = Path(os.devnull)
+    stdout: Path = Path(os.devnull)
 
 
 def execute(command: Command, watch: Callable[[int], None] | None = None) -> None:
     """Calls `watch` with the process id, again and again, until the command ends."""
-    with command.stdin.open("rb") as stdin, tempfile.TemporaryFile() as log:
+    with (
+        command.stdin.open("rb") as stdin,
+        command.stdout.open("wb") as stdout,
+        tempfile.TemporaryFile() as log,
+    ):
         with subprocess.Popen(
             command.words,
             cwd=command.folder,
             env={**os.environ, **command.environment},
             stdin=stdin,
-            stdout=log,
+            stdout=stdout,
             stderr=log,
         ) as process:
             while watch and process.poll() is None:
@@ -36,7 +45,7 @@ def execute(command: Command, watch: Callable[[int], None] | None = None) -> Non
         if process.returncode != 0:
             log.seek(0)
             said = log.read().decode(errors="replace")
-            raise SystemExit(f"{command.words[0]} exited with {process.returncode}:\n{said}")
+            raise Failure(f"{command.words[0]} exited with {process.returncode}:\n{said[-1000:]}")
 
 
 def seconds(command: Command) -> float:
@@ -70,8 +79,12 @@ def proportional_size(pid: int) -> int:
     return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith(b"Pss:"))
 
 
-def peak_memory(command: Command) -> int:
-    """Sampling slows the command, so this run is not one to time."""
+def tree_size(root: int) -> int:
+    return sum(map(proportional_size, process_tree(root)))
+
+
+def peak_memory(command: Command, workers: Sequence[int] = ()) -> int:
+    """The command's, or that of the largest of `workers`. Sampling makes it a run not to time."""
     samples = [0]
-    execute(command, lambda pid: samples.append(sum(map(proportional_size, process_tree(pid)))))
+    execute(command, lambda pid: samples.extend(map(tree_size, workers or [pid])))
     return max(samples)

@@ -18,8 +18,10 @@ from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 
 from cluster import Cluster
-from inputs import HERE, JOBS, fingerprint, make_input, parse_size
+from contests import CONTESTS, GROUPS
+from inputs import HERE, make_input, parse_size
 from product import BUILD, run
+from results import Result, lines_in_order
 
 AWAKE_SECONDS, STOPPED_SECONDS = 0.01, 0.09
 RATIO_MAX = 1.5
@@ -51,7 +53,7 @@ def slowed(worker: int) -> Iterator[None]:
         thread.join()
 
 
-def time_job(job: str, source: Path, case: str) -> tuple[float, tuple[int, int]]:
+def time_job(job: str, source: Path, case: str) -> tuple[float, Result]:
     """The seconds that it took on a fresh cluster, and a digest of its bytes."""
     folder = Path(tempfile.mkdtemp(dir=source.parent))
     words = ["submit", HERE / "minimr" / f"{job}.yaml", "-i", source, "-o", folder / "out"]
@@ -65,7 +67,7 @@ def time_job(job: str, source: Path, case: str) -> tuple[float, tuple[int, int]]
         start = time.perf_counter()
         run(BUILD / "mrctl", *words, env=cluster.env, timeout=3600).output()
         seconds = time.perf_counter() - start
-    digest = fingerprint("sort", folder / "out")  # as of a sort: every byte, in order
+    digest = lines_in_order(folder / "out")
     shutil.rmtree(folder)
     return seconds, digest
 
@@ -90,7 +92,7 @@ def compare(job: str, source: Path, runs: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/run stragglers", description=__doc__)
-    jobs = list(JOBS)
+    jobs = list(GROUPS["classic"])
     parser.add_argument("--jobs", nargs="+", choices=jobs, default=["topn"], help="default: topn")
     parser.add_argument("--size", type=parse_size, default="1G", help="of each input (1G)")
     parser.add_argument("--runs", type=int, default=5, help="of each case (5)")
@@ -103,7 +105,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="minimr-bench-") as scratch:
         for job in arguments.jobs:
             source = Path(scratch, job)
-            make_input(JOBS[job], source, arguments.size, arguments.seed)
+            make_input(CONTESTS[job].input, source, arguments.size, arguments.seed)
             if not compare(job, source, arguments.runs):
                 missed.append(job)
     if missed:

@@ -1,0 +1,1 @@
+SELECT name, sum(amount) FROM pairs GROUP BY name

@@ -1,0 +1,1 @@
+SELECT name, median(amount) FROM pairs GROUP BY name
