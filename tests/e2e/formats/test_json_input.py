@@ -3,9 +3,8 @@
 import gzip
 import json
 
-import pytest
-
 import duckdb
+import pytest
 
 EARLY = json.dumps({"id": 1, "user": {"city": "Oslo"}, "note": "x" * 200}) + "\n"
 EARLY_ROWS = 3000  # more than is read for a first guess

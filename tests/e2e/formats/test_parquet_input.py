@@ -4,11 +4,11 @@ import datetime
 import struct
 import uuid
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-import duckdb
 from arrow_tables import parsed, random_table, rows_of
 from product import mrctl, read_manifest
 
