@@ -118,9 +118,9 @@ class Selects(Terms):
         joint = self.rng.choice([" AND "] * 3 + [" OR "])
         return f" WHERE {joint.join(terms)}" if terms else ""
 
-    def group_by(self, keys: Sequence[str]) -> str:
+    def group_by(self, keys: Sequence[str], may_have_total: bool) -> str:
         listed = ", ".join(keys)
-        if self.chance(0.75):
+        if not may_have_total or self.chance(0.75):
             return listed
         sets = [self.rng.sample(keys, self.rng.randint(0, len(keys))) for _ in range(2)]
         spelt = ", ".join(f"({', '.join(chosen)})" for chosen in [keys, *sets])
@@ -129,12 +129,19 @@ class Selects(Terms):
         )
 
     def group(self, kinds: str, scope: Scope, is_one_row: bool) -> tuple[str, Scope]:
-        """Gives the clauses, and what the rest of the query may use."""
-        count = 0 if is_one_row else self.rng.choice([0, 1, 1, 1, 2, 2, 3])
+        """Gives the clauses, and what the rest of the query may use.
+
+        A total of no rows is a row. In a correlated query, DuckDB keeps that row only for a plain
+        scalar subquery.
+        """
+        may_have_total = not scope.outer or self.is_open
+        count = 0 if is_one_row else self.rng.choice([0] * may_have_total + [1, 1, 1, 2, 2, 3])
+        scope = scope if may_have_total or count else scope.flat()
         wanted = [self.rng.choice([*kinds.replace("q", ""), ""]) for _ in range(count)]
         keys = list(dict.fromkeys(self.anchored(scope, kind) for kind in wanted))
         own = keys + [Term(self.aggregate(kind, scope), kind) for kind in kinds + "i"]
-        text = f" GROUP BY {self.group_by([key.text for key in keys])}" if keys else ""
+        listed = [key.text for key in keys]
+        text = f" GROUP BY {self.group_by(listed, may_have_total)}" if keys else ""
         if keys and self.chance(0.15):
             own.append(Term(f"grouping({self.rng.choice(keys).text})", "i"))
         exact = [term for term in own if term.kind != "q"]
@@ -215,6 +222,8 @@ class Selects(Terms):
             listed = [f"epoch({name}) AS {name}" if kind == "v" else name for name, kind in shown]
             text = f"SELECT {', '.join(listed)} FROM ({text})"
             kinds, is_ordered = kinds.replace("v", "f"), False
+        if "LIMIT" in text:  # we would follow the order of a subquery, and not that of the values
+            text = re.sub(r"«\|( ORDER BY [^»]*)»", r"\1", text)
         ours, theirs = (TWO_SPELLINGS.sub(side, text) for side in (r"\1", r"\2"))
         return Query(ours, theirs, kinds, is_ordered)
 

@@ -70,3 +70,16 @@ def test_intervals_that_are_equal_are_one_key(staff, options):
     assert rows("SELECT string_agg(id, '' ORDER BY span, id DESC) FROM spans") == [["5214376"]]
     same = "SELECT count(*) FROM spans b WHERE b.span <= a.span"
     assert rows(f"SELECT ({same}) FROM spans a WHERE id < 3") == [["3"], ["3"]]
+
+
+def test_a_total_of_no_rows_is_a_row_in_any_correlated_query(staff):
+    """DuckDB loses these rows, so random queries leave them out."""
+    reports = "FROM people b WHERE b.boss = a.id + 100"
+    subqueries = [
+        f"SELECT count(*) + 7 {reports} GROUP BY ROLLUP (team)",
+        f"SELECT a.id {reports} HAVING 10 IN (SELECT team FROM teams WHERE team > a.id)",
+        f"SELECT count(*) FROM (SELECT min(pay) {reports}) JOIN people c ON c.id <= a.id + 1",
+    ]
+    listed = ", ".join(f"({subquery})" for subquery in subqueries)
+    rows = staff.rows(f"SELECT {listed} FROM people a WHERE id < 3 ORDER BY id")
+    assert rows == [["7", "1", "2"], ["7", "2", "3"]]
