@@ -149,6 +149,19 @@ int mr_folder_create(const char *path, mode_t mode, struct mr_error *error)
     return 0;
 }
 
+int mr_folder_create_durably(const char *path, mode_t mode, struct mr_error *error)
+{
+    if (mr_path_exists(path))
+        return 0;
+    struct mr_arena arena = {0};
+    const char *parent = mr_path_parent(&arena, path);
+    bool is_made =
+        (strcmp(parent, path) == 0 || mr_folder_create_durably(parent, mode, error) == 0) &&
+        mr_folder_create(path, mode, error) == 0 && mr_path_sync(parent, error) == 0;
+    mr_arena_free(&arena);
+    return is_made ? 0 : -1;
+}
+
 int mr_folder_create_unique(struct mr_arena *arena, const char *prefix, const char **path,
                             struct mr_error *error)
 {

@@ -35,6 +35,8 @@ int mr_path_sync(const char *path, struct mr_error *error);
 int mr_path_rename(const char *from, const char *to, struct mr_error *error);
 /* With its parents. One that exists is fine. */
 int mr_folder_create(const char *path, mode_t mode, struct mr_error *error);
+/* The same, and it syncs the folder above each one that it makes. */
+int mr_folder_create_durably(const char *path, mode_t mode, struct mr_error *error);
 /* A new private folder whose name is `prefix` and six random characters. */
 int mr_folder_create_unique(struct mr_arena *arena, const char *prefix, const char **path,
                             struct mr_error *error);

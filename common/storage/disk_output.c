@@ -152,7 +152,9 @@ static int prepare_in(struct mr_arena *arena, const struct mr_destination *desti
     while (!mr_path_exists(above))
         above = mr_path_parent(arena, above);
     staging = staging != NULL ? staging : staging_in(arena, above, destination->job);
-    if (mr_folder_create(result_folder(arena, staging, destination->step, 0), 0777, error) != 0)
+    const char *result = result_folder(arena, staging, destination->step, 0);
+    if ((destination->is_disposable ? mr_folder_create(result, 0777, error)
+                                    : mr_folder_create_durably(result, 0777, error)) != 0)
         return mr_fail_within(error, "cannot write the output %s", destination->output);
     return 0;
 }
@@ -202,6 +204,8 @@ static int append(const struct mr_destination *destination, const struct mr_part
                               part->size == 0 ? O_WRONLY | O_CREAT : O_WRONLY, error);
     if (result == 0)
         result = write_at(&file, part->size, bytes, is_last, destination->is_disposable, error);
+    if (result == 0 && is_last && !destination->is_disposable)
+        result = mr_path_sync(staging, error); /* the journal is about to rely on its name */
     mr_file_close(&file);
     mr_arena_free(&arena);
     return result;
@@ -278,7 +282,7 @@ static int take_place(struct mr_arena *arena, const struct mr_destination *desti
 {
     const char *output = destination->output;
     if (check_replaceable(arena, destination, error) != 0 ||
-        mr_folder_create(mr_path_parent(arena, output), 0777, error) != 0)
+        mr_folder_create_durably(mr_path_parent(arena, output), 0777, error) != 0)
         return -1;
     if (destination->overwrite && mr_path_exists(output)) {
         if (renameat2(AT_FDCWD, folder, AT_FDCWD, output, RENAME_EXCHANGE) == 0)

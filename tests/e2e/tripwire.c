@@ -4,7 +4,8 @@
  *
  *   R.rule       a link to "FIRST LAST ERRNO PATTERN". The calls whose "NAME PATH" matches the
  *                extended glob are counted, over all processes. Those from FIRST to LAST fail with
- *                ERRNO, or if that is 0, wait until R.released exists.
+ *                ERRNO, or if that is 0, wait until R.released or R.N.released exists. To
+ *                statfs, ERRNO is the type of file system that it is to give.
  *   R.N.call     made for each call that is counted: a link to "PID NAME PATH" */
 #undef _FILE_OFFSET_BITS /* which would give two of the functions below one name */
 #undef _FORTIFY_SOURCE
@@ -20,6 +21,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { POLL_MICROSECONDS = 2000, TEXT_SIZE = 2 * PATH_MAX };
@@ -54,11 +56,12 @@ static long count_call(int rule, const char *call)
     }
 }
 
-static void hold(int rule)
+static void hold(int rule, long number)
 {
-    char path[TEXT_SIZE];
-    (void)snprintf(path, sizeof path, "%s/%d.released", folder, rule);
-    while (access(path, F_OK) != 0)
+    char of_all[TEXT_SIZE], of_this[TEXT_SIZE];
+    (void)snprintf(of_all, sizeof of_all, "%s/%d.released", folder, rule);
+    (void)snprintf(of_this, sizeof of_this, "%s/%d.%ld.released", folder, rule, number);
+    while (access(of_all, F_OK) != 0 && access(of_this, F_OK) != 0)
         (void)usleep(POLL_MICROSECONDS);
 }
 
@@ -78,7 +81,7 @@ static int consult(const char *call)
             continue;
         if (failure != 0)
             return failure;
-        hold(rule);
+        hold(rule, number);
     }
 }
 
@@ -166,5 +169,13 @@ int renameat2(int from_folder, const char *from, int to_folder, const char *to, 
 int remove(const char *path)
 {
     return trips("remove", path) ? -1 : REAL(remove)(path);
+}
+
+int statfs64(const char *path, struct statfs64 *status)
+{
+    int result = REAL(statfs64)(path, status);
+    if (result == 0 && trips("statfs", path))
+        status->f_type = errno;
+    return result;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

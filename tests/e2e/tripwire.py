@@ -23,7 +23,10 @@ class Rule:
 
     def sprung(self) -> Call | None:
         """The first call that was failed or held, if it has come."""
-        link = Path(f"{self.stem}.{self.first}.call")
+        return self.call(self.first)
+
+    def call(self, number: int) -> Call | None:
+        link = Path(f"{self.stem}.{number}.call")
         if not link.is_symlink():
             return None
         pid, name, path = str(link.readlink()).split(" ", 2)
@@ -31,6 +34,9 @@ class Rule:
 
     def release(self) -> None:
         Path(f"{self.stem}.released").touch()
+
+    def release_call(self, number: int) -> None:
+        Path(f"{self.stem}.{number}.released").touch()
 
 
 class Tripwire:
@@ -53,3 +59,11 @@ class Tripwire:
     def hold(self, pattern: str, number: int = 0) -> Rule:
         """Stops the thread that makes that call just before it, until the rule is released."""
         return self.fail(pattern, 0, number, times=1)
+
+    def hold_each(self, pattern: str) -> Rule:
+        """The same for every call, which can also be released alone."""
+        return self.fail(pattern, 0)
+
+    def mount(self, folder: Path, file_system: int) -> None:
+        """Makes statfs give this type for all in `folder`."""
+        self.fail(f"statfs {folder}?(/*)", file_system)
