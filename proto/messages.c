@@ -148,18 +148,18 @@ static MR_SCHEMA(fetch_schema,
     {MR_FIELD(outputs, STRUCT), .is_list = true, .schema = &mr_map_output_schema});
 #undef MR_DESCRIBED
 
-#define MR_DESCRIBED struct mr_run_piece
-static MR_SCHEMA(run_piece_schema,
+#define MR_DESCRIBED struct mr_run_head
+static MR_SCHEMA(run_head_schema,
     {MR_FIELD(output, NUMBER)},
-    {MR_FIELD(starts_run, BOOL)},
-    {MR_FIELD(place, NUMBER)},
     {MR_FIELD(partition, NUMBER)},
-    {MR_FIELD(size, NUMBER)});
+    {MR_FIELD(place, NUMBER)},
+    {MR_FIELD(size, NUMBER)},
+    {MR_FIELD(largest_block, NUMBER)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_run_data
 static MR_SCHEMA(run_data_schema,
-    {MR_FIELD(pieces, STRUCT), .is_list = true, .schema = &run_piece_schema},
+    {MR_FIELD(runs, STRUCT), .is_list = true, .schema = &run_head_schema},
     {MR_FIELD(bytes, BYTES)},
     {MR_FIELD(is_last, BOOL)},
     {MR_FIELD(failure, OPTIONAL_TEXT)},

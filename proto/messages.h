@@ -183,17 +183,15 @@ struct mr_fetch {
     mr_map_outputs outputs;
 };
 
-struct mr_run_piece {
+struct mr_run_head {
     uint64_t output; /* an index into the fetch's outputs */
-    bool starts_run;
-    uint64_t size;
-    uint64_t place; /* of the run, in its map's file */
     uint64_t partition;
+    uint64_t place, size, largest_block; /* as in struct mr_run */
 };
 
 struct mr_run_data {
-    MR_LIST(struct mr_run_piece) pieces;
-    struct mr_slice bytes; /* of the pieces, one after another */
+    MR_LIST(struct mr_run_head) runs; /* those that start here; the last may go on in the next */
+    struct mr_slice bytes;            /* more of the run before, and then these */
     bool is_last;
     const char *failure;
     uint64_t failed_output;

@@ -41,16 +41,15 @@ static void say(void *owner, const char *text)
     ((struct executor *)owner)->saying.cause.text = text;
 }
 
-static int fetch(void *owner, struct mr_arena *arena, const struct mr_fetch *request,
-                 const struct mr_holder *holder, struct mr_inbox *into, mr_map_outputs *unfetched,
-                 struct mr_error *error)
+static int fetch(void *owner, mr_remote_runs_list wanted, struct mr_inbox *into,
+                 mr_map_outputs *unfetched, struct mr_error *error)
 {
     struct executor *executor = owner;
     struct mr_tls_context *tls = executor->shuffle.tls;
     if (tls == NULL && mr_tls_context_open(&executor->arena, executor->key_path, &tls, error) != 0)
         return -1;
     executor->shuffle.tls = tls;
-    return mr_shuffle_fetch(&executor->shuffle, arena, request, holder, into, unfetched, error);
+    return mr_shuffle_fetch(&executor->shuffle, wanted, into, unfetched, error);
 }
 
 static int start(struct executor *executor, char **arguments, struct mr_error *error)

@@ -137,17 +137,12 @@ static int narrow(struct mr_arena *arena, struct mr_merge *merge, mr_runs *runs,
     return 0;
 }
 
-/* Long records make large blocks. A run needs no look if it is within its share of the memory, or
- * lies in memory already. */
-static size_t largest_block(mr_runs runs, size_t memory)
+/* Long records make large blocks. */
+static size_t largest_block(mr_runs runs)
 {
     size_t largest = MR_RUN_BLOCK_BYTES;
-    MR_EACH(run, runs) {
-        bool is_small =
-            run->memory != NULL || run->size <= memory / MR_MIN(runs.count, MR_MERGE_WIDTH_MAX);
-        size_t block = is_small ? 0 : mr_run_largest_block(*run);
-        largest = MR_MAX(largest, block);
-    }
+    MR_EACH(run, runs)
+        largest = MR_MAX(largest, run->largest_block);
     return largest;
 }
 
@@ -166,11 +161,16 @@ static size_t width_for_descriptors(mr_runs runs)
 int mr_merge_open(struct mr_arena *arena, struct mr_spill_context context, size_t memory,
                   mr_runs runs, struct mr_merge **merge)
 {
-    size_t block = largest_block(runs, memory), descriptors = width_for_descriptors(runs);
+    size_t block = largest_block(runs), descriptors = width_for_descriptors(runs);
     size_t width = MR_MAX(MR_MIN(MR_MIN(memory / block, descriptors), MR_MERGE_WIDTH_MAX), 2);
+    size_t open = MR_MAX(MR_MIN(runs.count, width), 1);
     *merge = MR_NEW(arena, struct mr_merge);
-    (*merge)->context = context;
-    (*merge)->memory = MR_MIN(runs.count, width) * block;
+    **merge = (struct mr_merge){.memory = open * block,
+                                .context = context,
+                                .losers = MR_NEW_ARRAY(arena, uint32_t, open),
+                                .prefixes = MR_NEW_ARRAY(arena, mr_uint128, open),
+                                .unread = MR_NEW_ARRAY(arena, struct mr_slice, open),
+                                .readers = MR_NEW_ARRAY(arena, struct mr_run_reader, open)};
     mr_arena_defer(arena, close_readers, *merge);
     if (runs.count > width && narrow(arena, *merge, &runs, width) != 0)
         return -1;

@@ -6,7 +6,7 @@
 #include "common/value/decimal.h"
 
 /* Each open run costs a block, and most a descriptor. Where those are scarce, it is narrower. */
-#define MR_MERGE_WIDTH_MAX 100
+#define MR_MERGE_WIDTH_MAX 1000
 
 struct mr_merge {
     struct mr_record record; /* the least, unless it has ended; good until the next advance */
@@ -17,10 +17,10 @@ struct mr_merge {
 
     struct mr_spill_context context;
     size_t count;
-    uint32_t winner, losers[MR_MERGE_WIDTH_MAX];
-    mr_uint128 prefixes[MR_MERGE_WIDTH_MAX]; /* of each run's next key */
-    struct mr_slice unread[MR_MERGE_WIDTH_MAX];
-    struct mr_run_reader readers[MR_MERGE_WIDTH_MAX];
+    uint32_t winner, *losers;
+    mr_uint128 *prefixes; /* of each run's next key */
+    struct mr_slice *unread;
+    struct mr_run_reader *readers;
 };
 
 /* The merge lives as long as `arena`, and is set even on failure. If the runs are too many for

@@ -1,5 +1,6 @@
-/* The index has an entry for each partition, and within it each spill, and then a footer. Each is
- * two numbers and a checksum, so no damage can hide a run. */
+/* A map's file ends with an entry for each partition's latest run, and a footer. Each entry leads
+ * to that of the run before, which was written out among the runs. So a writer's memory does not
+ * grow with its spills. Every entry has a checksum, so no damage can hide a run. */
 #include "common/sort/run.h"
 
 #include <fcntl.h>
@@ -14,7 +15,8 @@ enum { BLOCK_HEAD = 12 };
 #define WRITE_BYTES (256 * MR_KIB)
 
 struct index_entry {
-    uint64_t first, second; /* a run's offset and size; in the footer, partitions and spills */
+    uint64_t offset, size, largest_block; /* the footer's size is the number of partitions */
+    uint64_t previous;                    /* where the entry of the run before lies, or 0 */
     uint64_t checksum;
 };
 
@@ -30,6 +32,7 @@ static void release_writer(void *object)
     struct mr_run_writer *writer = object;
     mr_file_close(&writer->file);
     mr_buffer_free(&writer->buffer);
+    mr_buffer_free(&writer->index);
 }
 
 static struct mr_run_writer *new_writer(struct mr_arena *arena)
@@ -51,7 +54,6 @@ int mr_run_writer_open_scratch(struct mr_arena *arena, const char *folder,
                                struct mr_run_writer **writer, struct mr_error *error)
 {
     *writer = new_writer(arena);
-    (*writer)->is_scratch = true;
     return mr_scratch_file_open(arena, folder, &(*writer)->file, error);
 }
 
@@ -73,6 +75,7 @@ static void fill_head(struct mr_run_writer *writer, size_t size, uint64_t checks
     char *head = writer->buffer.data + writer->block_start;
     mr_store32(head, htole32((uint32_t)size));
     mr_store64(head + 4, htole64(checksum));
+    writer->largest_block = MR_MAX(writer->largest_block, size);
 }
 
 static void end_block(struct mr_run_writer *writer)
@@ -121,14 +124,38 @@ static int check_writer(const struct mr_run_writer *writer, struct mr_error *err
     return writer->has_failed ? -1 : 0;
 }
 
+static uint64_t position(const struct mr_run_writer *writer)
+{
+    return writer->written + writer->buffer.size;
+}
+
+static void start_run(struct mr_run_writer *writer)
+{
+    if (writer->buffer.size >= WRITE_BYTES)
+        write_buffer(writer);
+    writer->run_start = position(writer);
+    writer->largest_block = 0;
+    start_block(writer);
+}
+
+static struct index_entry end_run(struct mr_run_writer *writer)
+{
+    end_block(writer);
+    return (struct index_entry){writer->run_start, position(writer) - writer->run_start,
+                                writer->largest_block};
+}
+
+static struct mr_run run_of(const char *path, struct index_entry entry, const void *origin)
+{
+    return (struct mr_run){path,   entry.offset,          entry.size,
+                           origin, .place = entry.offset, entry.largest_block};
+}
+
 int mr_run_writer_end_run(struct mr_run_writer *writer, struct mr_run *run, struct mr_error *error)
 {
-    mr_run_writer_next_block(writer);
-    uint64_t end = writer->written + writer->block_start;
-    *run = (struct mr_run){writer->file.path, writer->run_start, end - writer->run_start,
-                           .place = writer->run_start,
-                           .file = writer->is_scratch ? &writer->file : NULL};
-    writer->run_start = end;
+    *run = run_of(writer->file.path, end_run(writer), NULL);
+    run->file = &writer->file;
+    start_run(writer);
     return check_writer(writer, error);
 }
 
@@ -140,33 +167,48 @@ int mr_run_writer_flush(struct mr_run_writer *writer, struct mr_error *error)
     return check_writer(writer, error);
 }
 
-static struct index_entry entry_at(uint64_t place, uint64_t first, uint64_t second)
+static uint64_t checksum_of(const struct index_entry *entry, uint64_t place)
 {
-    struct index_entry entry = {first, second};
-    entry.checksum = mr_checksum((struct mr_slice){(const char *)&entry, sizeof entry}, place);
-    return entry;
+    return mr_checksum(
+        (struct mr_slice){(const char *)entry, offsetof(struct index_entry, checksum)}, place);
 }
 
-static void add_entry(struct mr_run_writer *writer, uint64_t mark, uint64_t first, uint64_t second)
+static void add_entry(struct mr_run_writer *writer, uint64_t mark, struct index_entry entry)
 {
-    struct index_entry entry =
-        entry_at(mark | (writer->written + writer->buffer.size), first, second);
+    entry.checksum = checksum_of(&entry, mark | position(writer));
     mr_buffer_append(&writer->buffer, (struct mr_slice){(const char *)&entry, sizeof entry});
     if (writer->buffer.size >= WRITE_BYTES)
         write_buffer(writer);
 }
 
-int mr_run_writer_finish(struct mr_run_writer *writer, mr_numbers ends, uint64_t partitions,
-                         struct mr_error *error)
+static struct index_entry *latest_of(struct mr_run_writer *writer, uint64_t partition)
+{
+    static const struct index_entry none;
+    while (writer->index.size <= partition * sizeof none)
+        mr_buffer_append(&writer->index, (struct mr_slice){(const char *)&none, sizeof none});
+    return (struct index_entry *)writer->index.data + partition;
+}
+
+int mr_run_writer_end_partition(struct mr_run_writer *writer, uint64_t partition,
+                                struct mr_error *error)
+{
+    struct index_entry entry = end_run(writer), *latest = latest_of(writer, partition);
+    if (entry.size > 0 && latest->size > 0) {
+        entry.previous = position(writer);
+        add_entry(writer, 0, *latest);
+    }
+    if (entry.size > 0)
+        *latest = entry;
+    start_run(writer);
+    return check_writer(writer, error);
+}
+
+int mr_run_writer_finish(struct mr_run_writer *writer, uint64_t partitions, struct mr_error *error)
 {
     end_block(writer);
-    for (size_t partition = 0; partition < partitions; partition++) {
-        for (size_t at = partition; at < ends.count; at += partitions) {
-            uint64_t start = at > 0 ? ends.items[at - 1] : 0;
-            add_entry(writer, 0, start, ends.items[at] - start);
-        }
-    }
-    add_entry(writer, FOOTER_MARK, partitions, partitions > 0 ? ends.count / partitions : 0);
+    for (uint64_t partition = 0; partition < partitions; partition++)
+        add_entry(writer, 0, *latest_of(writer, partition));
+    add_entry(writer, FOOTER_MARK, (struct index_entry){.size = partitions});
     write_buffer(writer);
     return check_writer(writer, error) != 0 ? -1 : mr_file_finish(&writer->file, error);
 }
@@ -181,9 +223,16 @@ static int read_entry(const struct mr_file *file, uint64_t place, struct index_e
 {
     if (mr_file_read(file, place & ~FOOTER_MARK, entry, sizeof *entry, error) != 0)
         return -1;
-    return entry->checksum == entry_at(place, entry->first, entry->second).checksum
-               ? 0
-               : refuse_damage(file->path, error);
+    return entry->checksum == checksum_of(entry, place) ? 0 : refuse_damage(file->path, error);
+}
+
+static void reverse(mr_runs runs, size_t first)
+{
+    for (size_t end = runs.count; first + 1 < end; first++, end--) {
+        struct mr_run run = runs.items[first];
+        runs.items[first] = runs.items[end - 1];
+        runs.items[end - 1] = run;
+    }
 }
 
 static int read_index(struct mr_arena *arena, const struct mr_file *file, uint64_t partition,
@@ -191,22 +240,22 @@ static int read_index(struct mr_arena *arena, const struct mr_file *file, uint64
 {
     struct index_entry footer, entry;
     uint64_t size;
+    size_t first = runs->count;
     if (mr_file_size(file, &size, error) != 0 ||
         read_entry(file, FOOTER_MARK | (MR_MAX(size, sizeof footer) - sizeof footer), &footer,
                    error) != 0)
         return -1;
-    if (partition >= footer.first)
+    if (partition >= footer.size)
         return mr_fail(error, MR_ERROR_SYSTEM, "%s has no partition %" PRIu64, file->path,
                        partition);
-    uint64_t place =
-        size - sizeof footer - (footer.first - partition) * footer.second * sizeof entry;
-    for (uint64_t spill = 0; spill < footer.second; spill++) {
-        if (read_entry(file, place + spill * sizeof entry, &entry, error) != 0)
+    uint64_t place = size - sizeof footer - (footer.size - partition) * sizeof entry;
+    do {
+        if (read_entry(file, place, &entry, error) != 0)
             return -1;
-        if (entry.second > 0)
-            *MR_PUSH(arena, *runs) =
-                (struct mr_run){file->path, entry.first, entry.second, origin, entry.first};
-    }
+        if (entry.size > 0)
+            *MR_PUSH(arena, *runs) = run_of(file->path, entry, origin);
+    } while ((place = entry.previous) != 0);
+    reverse(*runs, first);
     return 0;
 }
 
@@ -221,42 +270,14 @@ int mr_runs_find(struct mr_arena *arena, const char *path, uint64_t partition, c
     return result;
 }
 
-/* The run's own file, or else `opened`, which it opens the first time. NULL if that fails. */
-static const struct mr_file *file_of(const struct mr_run *run, struct mr_file *opened,
-                                     struct mr_error *error)
+/* The run's own file, or else one that it opens the first time. NULL if that fails. */
+static const struct mr_file *file_of(struct mr_run_reader *reader, struct mr_error *error)
 {
-    if (run->file != NULL)
-        return run->file;
-    return opened->path != NULL || mr_file_open(opened, run->path, O_RDONLY, error) == 0 ? opened
-                                                                                         : NULL;
-}
-
-/* 0 if it cannot be read. No block is empty, and a zeroed file would take a read for every head. */
-static size_t block_size_at(const struct mr_run *run, struct mr_file *opened, uint64_t at)
-{
-    struct mr_error ignored;
-    uint32_t word;
-    if (run->memory != NULL)
-        return le32toh(mr_load32(run->memory + run->offset + at));
-    const struct mr_file *file = file_of(run, opened, &ignored);
-    return file != NULL && mr_file_read(file, run->offset + at, &word, sizeof word, &ignored) == 0
-               ? le32toh(word)
-               : 0;
-}
-
-/* Damage is left for the reader, which knows whom to blame. */
-size_t mr_run_largest_block(struct mr_run run)
-{
-    struct mr_file opened = {0};
-    size_t largest = 0;
-    for (uint64_t at = 0, size; at < run.size; at += BLOCK_HEAD + size) {
-        size = block_size_at(&run, &opened, at);
-        if (size == 0 || BLOCK_HEAD + size > run.size - at)
-            break;
-        largest = MR_MAX(largest, size);
-    }
-    mr_file_close(&opened);
-    return largest;
+    if (reader->run.file != NULL)
+        return reader->run.file;
+    bool is_open = reader->file.path != NULL ||
+                   mr_file_open(&reader->file, reader->run.path, O_RDONLY, error) == 0;
+    return is_open ? &reader->file : NULL;
 }
 
 /* Reads until the buffer has `size` bytes. */
@@ -268,7 +289,7 @@ static int fill(struct mr_run_reader *reader, size_t size, struct mr_error *erro
         return refuse_damage(reader->run.path, error);
     more =
         more > 0 ? MR_MIN(more + BLOCK_HEAD, reader->run.size) : 0; /* and the next block's head */
-    const struct mr_file *file = file_of(&reader->run, &reader->file, error);
+    const struct mr_file *file = file_of(reader, error);
     if (file == NULL ||
         mr_file_read(file, reader->run.offset, mr_buffer_reserve(buffer, more), more, error) != 0)
         return -1;
@@ -285,6 +306,8 @@ static int block_from_file(struct mr_run_reader *reader, struct mr_slice *block,
     if (fill(reader, BLOCK_HEAD, error) != 0)
         return -1;
     size_t size = BLOCK_HEAD + (size_t)le32toh(mr_load32(reader->buffer.data));
+    if (size > BLOCK_HEAD + reader->run.largest_block) /* or damage could take all memory */
+        return refuse_damage(reader->run.path, error);
     if (fill(reader, size, error) != 0)
         return -1;
     *block = (struct mr_slice){reader->buffer.data, size};

@@ -1,7 +1,7 @@
 /* Sorted runs on a worker's disk. They are never synced, and never outlive the worker.
  *
  * A run is a row of blocks: a 4-byte size, the XXH3 of the payload, and whole records. A map's
- * file holds a run for each spill and partition, and then an index of them. */
+ * file holds any number of runs for each partition, and an index of them. */
 #pragma once
 
 #include "common/base/file.h"
@@ -14,6 +14,7 @@ struct mr_run {
     uint64_t offset, size;
     const void *origin; /* who is to blame if it is damaged; NULL if it was written here */
     uint64_t place;     /* its offset in the file that it was first written to */
+    uint64_t largest_block; /* of the payloads, which tells how much memory its reader needs */
     /* If set, padded bytes that stand for the file, and `path` is only a name. */
     const char *memory;
     const struct mr_file *file; /* if set, it is read in place of opening `path` */
@@ -26,8 +27,9 @@ struct mr_run_writer {
     struct mr_file file;
     struct mr_buffer buffer;
     size_t block_start; /* in the buffer */
-    uint64_t written, run_start;
-    bool is_scratch, has_failed;
+    uint64_t written, run_start, largest_block;
+    struct mr_buffer index; /* the entry of each partition's latest run */
+    bool has_failed;
     struct mr_error error;
 };
 
@@ -56,19 +58,18 @@ MR_INLINE void mr_run_writer_add(struct mr_run_writer *writer, struct mr_slice r
         mr_run_writer_next_block(writer);
 }
 
-/* Ends a run and starts the next. It can be read after a flush. */
+/* In a scratch file: ends a run and starts the next. It can be read after a flush. */
 int mr_run_writer_end_run(struct mr_run_writer *writer, struct mr_run *run, struct mr_error *error);
 int mr_run_writer_flush(struct mr_run_writer *writer, struct mr_error *error);
-/* `ends` has where each run ends: for each spill, for each partition. */
-int mr_run_writer_finish(struct mr_run_writer *writer, mr_numbers ends, uint64_t partitions,
-                         struct mr_error *error);
 
-/* Appends the runs that a map's file has for one partition, in the order of their spills. */
+/* In a map's file: ends a run, which becomes the partition's latest unless it is empty. */
+int mr_run_writer_end_partition(struct mr_run_writer *writer, uint64_t partition,
+                                struct mr_error *error);
+int mr_run_writer_finish(struct mr_run_writer *writer, uint64_t partitions, struct mr_error *error);
+
+/* Appends the runs that a map's file has for one partition, in the order of their writing. */
 int mr_runs_find(struct mr_arena *arena, const char *path, uint64_t partition, const void *origin,
                  mr_runs *runs, struct mr_error *error);
-
-/* Of the payloads of its blocks, up to the first that is damaged. */
-size_t mr_run_largest_block(struct mr_run run);
 
 /* Zero it, set `run`, and close it at the end. */
 struct mr_run_reader {

@@ -109,17 +109,15 @@ void mr_sort_buffer_drain(struct mr_sort_buffer *buffer, struct mr_run_writer *w
 }
 
 int mr_sort_buffer_spill(struct mr_sort_buffer *buffer, struct mr_run_writer *writer,
-                         struct mr_arena *arena, mr_numbers *ends, struct mr_error *error)
+                         struct mr_error *error)
 {
     struct mr_entry *entries = room_for_entries(buffer);
     deal(buffer, entries);
     for (size_t partition = 0, start = 0; partition < buffer->partitions; partition++) {
         size_t end = buffer->partition_counts[partition];
-        struct mr_run run;
         write_partition(buffer, entries + start, entries + buffer->count, end - start, writer);
-        if (mr_run_writer_end_run(writer, &run, error) != 0)
+        if (mr_run_writer_end_partition(writer, partition, error) != 0)
             return -1;
-        *MR_PUSH(arena, *ends) = run.offset + run.size;
         buffer->partition_counts[partition] = 0;
         start = end;
     }

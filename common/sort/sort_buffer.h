@@ -69,6 +69,6 @@ void mr_sort_buffer_discard(struct mr_sort_buffer *buffer, uint32_t offset);
 void mr_sort_buffer_compact(struct mr_sort_buffer *buffer);
 /* Empties a buffer of one partition into the writer's current run. */
 void mr_sort_buffer_drain(struct mr_sort_buffer *buffer, struct mr_run_writer *writer);
-/* Empties the buffer, and appends where each partition's run ends to `ends`. */
+/* Empties the buffer into a run for each partition. */
 int mr_sort_buffer_spill(struct mr_sort_buffer *buffer, struct mr_run_writer *writer,
-                         struct mr_arena *arena, mr_numbers *ends, struct mr_error *error);
+                         struct mr_error *error);

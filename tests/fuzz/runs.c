@@ -23,16 +23,13 @@ static void write_runs(struct mr_arena *arena, const char *path, struct mr_slice
 {
     struct mr_run_writer *writer;
     struct mr_error error;
-    mr_numbers ends = {0};
     REQUIRE(mr_run_writer_open(arena, path, &writer, &error) == 0);
-    while ((lines.size > 0 && ends.count < RUNS_MAX) || ends.count % PARTITIONS != 0) {
-        struct mr_run run;
+    for (size_t run = 0; lines.size > 0 && run < RUNS_MAX; run++) {
         for (struct mr_slice record; (record = take_line(&lines)).size > 0;)
-            add_record(writer, record, partitions[ends.count % PARTITIONS]);
-        REQUIRE(mr_run_writer_end_run(writer, &run, &error) == 0);
-        *MR_PUSH(arena, ends) = run.offset + run.size;
+            add_record(writer, record, partitions[run % PARTITIONS]);
+        REQUIRE(mr_run_writer_end_partition(writer, run % PARTITIONS, &error) == 0);
     }
-    REQUIRE(mr_run_writer_finish(writer, ends, PARTITIONS, &error) == 0);
+    REQUIRE(mr_run_writer_finish(writer, PARTITIONS, &error) == 0);
 }
 
 /* Counted from the end, where the index is. */

@@ -5,7 +5,7 @@
 
 #include "tests/unit/unit.h"
 
-enum { SPILLS = 2, PARTITIONS = 3, EMPTY_PARTITION = 1 };
+enum { SPILLS = 3, PARTITIONS = 3, EMPTY_PARTITION = 1 };
 
 struct map_file {
     const char *path;
@@ -29,7 +29,6 @@ static struct map_file write_map_file(size_t records_in_a_run, size_t longest_re
         file.partitions[partition] = mr_buffer_new(arena);
 
     struct mr_run_writer *writer;
-    mr_numbers ends = {0};
     assert_int_equal(mr_run_writer_open(arena, file.path, &writer, &error), 0);
     for (int i = 0; i < SPILLS * PARTITIONS; i++) {
         for (size_t n = 0; i % PARTITIONS != EMPTY_PARTITION && n < records_in_a_run; n++) {
@@ -37,11 +36,9 @@ static struct map_file write_map_file(size_t records_in_a_run, size_t longest_re
             mr_run_writer_add(writer, record);
             mr_buffer_append(file.partitions[i % PARTITIONS], record);
         }
-        struct mr_run run;
-        assert_int_equal(mr_run_writer_end_run(writer, &run, &error), 0);
-        *MR_PUSH(arena, ends) = run.offset + run.size;
+        assert_int_equal(mr_run_writer_end_partition(writer, (uint64_t)i % PARTITIONS, &error), 0);
     }
-    assert_int_equal(mr_run_writer_finish(writer, ends, PARTITIONS, &error), 0);
+    assert_int_equal(mr_run_writer_finish(writer, PARTITIONS, &error), 0);
     return file;
 }
 
@@ -125,21 +122,21 @@ TEST(a_file_cut_anywhere_is_noticed)
     }
 }
 
-TEST(the_search_for_the_largest_block_ends_whatever_a_size_says)
+TEST(the_index_knows_the_largest_block_of_each_run)
 {
-    struct map_file file = write_map_file(5, 20);
+    struct map_file file = write_map_file(4, 5 * MR_RUN_BLOCK_BYTES);
     struct mr_error error;
     mr_runs runs = {0};
     assert_int_equal(mr_runs_find(arena, file.path, 0, NULL, &runs, &error), 0);
-    struct mr_run run = runs.items[0];
-    int descriptor = open(file.path, O_WRONLY | O_CLOEXEC);
-    assert_true(descriptor >= 0);
-    for (uint32_t size = UINT32_MAX - 32; size != 32; size++) {
-        assert_int_equal(pwrite(descriptor, &(uint32_t){htole32(size)}, sizeof size, 0),
-                         sizeof size);
-        assert_true(mr_run_largest_block(run) <= run.size);
+    assert_int_equal(runs.count, SPILLS);
+    MR_EACH(run, runs) {
+        struct mr_run_reader reader = {*run};
+        size_t largest = 0;
+        for (struct mr_slice block; mr_run_reader_next(&reader, &block, &error) == 1;)
+            largest = MR_MAX(largest, block.size);
+        mr_run_reader_close(&reader);
+        assert_int_equal(run->largest_block, largest);
     }
-    assert_int_equal(close(descriptor), 0);
 }
 
 int main(void)
@@ -148,7 +145,7 @@ int main(void)
         CASE(each_partition_reads_back_in_the_order_of_its_spills),
         CASE(a_flipped_bit_in_any_byte_is_noticed),
         CASE(a_file_cut_anywhere_is_noticed),
-        CASE(the_search_for_the_largest_block_ends_whatever_a_size_says),
+        CASE(the_index_knows_the_largest_block_of_each_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,7 +24,6 @@ struct mr_block_writer {
     struct chain *chains;
     struct mr_buffer *buffer;
     size_t capacity;
-    mr_numbers run_ends;
 };
 
 int mr_block_writer_open(struct mr_execution *execution, struct mr_budget *budget,
@@ -67,38 +66,23 @@ static void write_chain(struct mr_block_writer *writer, struct chain *chain)
     *chain = (struct chain){0};
 }
 
-static int end_run(struct mr_block_writer *writer)
+static int end_run(struct mr_block_writer *writer, uint64_t partition)
 {
-    struct mr_task *task = &writer->execution->task;
-    struct mr_run run;
-    if (mr_run_writer_end_run(writer->file, &run, task->error) != 0)
-        return -1;
-    *MR_PUSH(task->arena, writer->run_ends) = run.offset + run.size;
-    return 0;
+    return mr_run_writer_end_partition(writer->file, partition, writer->execution->task.error);
 }
 
-/* Writes a run for each of the job's partitions: what the buffer has, and then `block` in its own.
- */
-static int write_partitions(struct mr_block_writer *writer, uint64_t partition,
-                            struct mr_slice block)
+/* Writes a run for each partition: what the buffer has, and then `block` in its own. */
+static int spill(struct mr_block_writer *writer, uint64_t partition, struct mr_slice block)
 {
     for (uint64_t each = 0; each < writer->partitions; each++) {
         write_chain(writer, &writer->chains[each]);
         if (each == partition)
             write_block(writer->file, block);
-        if (end_run(writer) != 0)
+        if (end_run(writer, each) != 0)
             return -1;
     }
     writer->buffer->size = 0;
     return 0;
-}
-
-static int spill(struct mr_block_writer *writer, uint64_t partition, struct mr_slice block)
-{
-    int result = write_partitions(writer, partition, block);
-    for (int extra = 0; result == 0 && extra < MR_EXTRA_PARTITIONS; extra++)
-        result = end_run(writer);
-    return result;
 }
 
 static void keep(struct mr_block_writer *writer, uint64_t partition, struct mr_slice block)
@@ -131,7 +115,7 @@ int mr_block_writer_add(struct mr_block_writer *writer, uint64_t partition, stru
     mr_execution_progress(execution);
     if (writer->partitions == 1) { /* its blocks are one run as they come */
         write_block(writer->file, block);
-        return writer->file->has_failed ? end_run(writer) : 0;
+        return writer->file->has_failed ? end_run(writer, 0) : 0;
     }
     if (writer->buffer->size + sizeof(struct head) + block.size > writer->capacity)
         return spill(writer, partition, block);
@@ -143,16 +127,15 @@ int mr_block_writer_finish(struct mr_block_writer *writer, struct mr_slice summa
 {
     struct mr_execution *execution = writer->execution;
     const struct mr_task_result *result = &execution->report->work.result;
-    if (write_partitions(writer, 0, MR_EMPTY) != 0)
+    if (spill(writer, 0, MR_EMPTY) != 0)
         return -1;
     write_block(writer->file, summary);
-    if (end_run(writer) != 0)
+    if (end_run(writer, writer->partitions + MR_SUMMARY_PARTITION) != 0)
         return -1;
     mr_run_writer_add_block(writer->file, (struct mr_slice){(const char *)result, sizeof *result},
                             (struct mr_slice){(const char *)writer->volumes,
                                               writer->partitions * sizeof *writer->volumes});
-    if (end_run(writer) != 0)
+    if (end_run(writer, writer->partitions + MR_SIZES_PARTITION) != 0)
         return -1;
-    return mr_run_writer_finish(writer->file, writer->run_ends,
-                                writer->partitions + MR_EXTRA_PARTITIONS, execution->task.error);
+    return mr_run_writer_finish(writer->file, writer->partitions + MR_EXTRA_PARTITIONS, execution->task.error);
 }

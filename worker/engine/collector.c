@@ -31,8 +31,7 @@ static int spill(struct mr_collector *collector)
     if (collector->buffer.count == 0)
         return 0;
     mr_count(task, "SPILLS", 1);
-    if (mr_sort_buffer_spill(&collector->buffer, collector->writer, task->arena,
-                             &collector->run_ends, task->error) != 0)
+    if (mr_sort_buffer_spill(&collector->buffer, collector->writer, task->error) != 0)
         return -1;
     if (collector->is_combining)
         mr_combiner_rebuild(&collector->combiner, &collector->buffer);
@@ -62,17 +61,9 @@ MR_INLINE uint32_t partition_of(const struct mr_collector *collector,
 /* A record that is larger than the whole workspace is a spill of its own. */
 static int spill_alone(struct mr_collector *collector, const struct mr_emitted *emitted)
 {
-    struct mr_task *task = &collector->execution->task;
-    for (uint32_t partition = 0, own = partition_of(collector, emitted);
-         partition < collector->buffer.partitions; partition++) {
-        struct mr_run run;
-        if (partition == own)
-            mr_run_writer_add_record(collector->writer, emitted->record);
-        if (mr_run_writer_end_run(collector->writer, &run, task->error) != 0)
-            return -1;
-        *MR_PUSH(task->arena, collector->run_ends) = run.offset + run.size;
-    }
-    return 0;
+    mr_run_writer_add_record(collector->writer, emitted->record);
+    return mr_run_writer_end_partition(collector->writer, partition_of(collector, emitted),
+                                       collector->execution->task.error);
 }
 
 /* Spills, and returns 1 if the record can now be added, or 0 if it has been written. */
@@ -190,6 +181,5 @@ int mr_collector_finish(struct mr_collector *collector)
     mr_count(task, "COMBINED_RECORDS", collector->combined);
     if (spill(collector) != 0)
         return -1;
-    return mr_run_writer_finish(collector->writer, collector->run_ends,
-                                collector->buffer.partitions, task->error);
+    return mr_run_writer_finish(collector->writer, collector->buffer.partitions, task->error);
 }

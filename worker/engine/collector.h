@@ -15,7 +15,6 @@ struct mr_collector {
     bool is_combining;
     struct mr_cutoffs cutoffs;
     struct mr_run_writer *writer;
-    mr_numbers run_ends;
     uint64_t records, combined;
 };
 

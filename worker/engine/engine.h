@@ -14,11 +14,10 @@ struct mr_engine {
     void (*progress)(void *owner);
     /* What the job says of its attempt. The text lasts until the task ends. */
     void (*say)(void *owner, const char *text);
-    /* Copies runs from another worker to the end of `into`, and lists them there.
-     * If the other side is at fault, it says which outputs could not be had. */
-    int (*fetch)(void *owner, struct mr_arena *arena, const struct mr_fetch *request,
-                 const struct mr_holder *holder, struct mr_inbox *into, mr_map_outputs *unfetched,
-                 struct mr_error *error);
+    /* Copies runs from other workers into the inbox. If one of them is at fault, it says which
+     * outputs could not be had, with a list that is borrowed from `wanted`. */
+    int (*fetch)(void *owner, mr_remote_runs_list wanted, struct mr_inbox *into,
+                 mr_map_outputs *unfetched, struct mr_error *error);
     void *owner;
 
     size_t worker_memory;             /* its --memory, for all slots */

@@ -33,17 +33,29 @@ static int move_to_disk(struct mr_inbox *inbox)
     return give_back_pages(inbox);
 }
 
-int mr_inbox_add(struct mr_inbox *inbox, struct mr_slice bytes)
+int mr_inbox_expect(struct mr_inbox *inbox, struct mr_partition_run run)
 {
+    if (inbox->file.path == NULL && inbox->size + run.run.size + MR_PADDING > inbox->room &&
+        move_to_disk(inbox) != 0)
+        return -1;
+    run.run.offset = inbox->size;
+    inbox->size += run.run.size;
+    *MR_PUSH(inbox->execution->task.arena, inbox->runs) = run;
+    return 0;
+}
+
+int mr_inbox_put(struct mr_inbox *inbox, uint64_t offset, struct mr_slice bytes)
+{
+    struct mr_error *error = inbox->execution->task.error;
     if (bytes.size == 0)
         return 0;
-    if (inbox->size + bytes.size + MR_PADDING <= inbox->room)
-        memcpy(inbox->memory + inbox->size, bytes.data, bytes.size);
-    else if ((inbox->file.path == NULL && move_to_disk(inbox) != 0) ||
-             mr_file_write(&inbox->file, bytes, inbox->execution->task.error) != 0)
-        return -1;
-    inbox->size += bytes.size;
-    return 0;
+    if (inbox->file.path == NULL) {
+        memcpy(inbox->memory + offset, bytes.data, bytes.size);
+        return 0;
+    }
+    if (lseek(inbox->file.descriptor, (off_t)offset, SEEK_SET) < 0)
+        return mr_fail_errno(error, "cannot seek in %s", inbox->file.path);
+    return mr_file_write(&inbox->file, bytes, error);
 }
 
 /* Makes the fetched runs ready to be read. */
@@ -81,45 +93,53 @@ static int find_local_output(struct mr_inbox *inbox, struct mr_share share,
     return 0;
 }
 
-static int gather_from(struct mr_inbox *inbox, struct mr_share share,
-                       const struct mr_holder *holder)
+static int find_local_outputs(struct mr_inbox *inbox, struct mr_share share, mr_map_outputs outputs)
 {
     struct mr_execution *execution = inbox->execution;
-    const struct mr_engine *engine = execution->engine;
-    struct mr_task *task = &execution->task;
     mr_map_outputs *unfetched = &execution->report->unfetched;
-    struct mr_fetch request = {execution->assignment->attempt.job, share.first_partition,
-                               share.partition_count};
-    if (mr_map_outputs_unpack(task->arena, holder->outputs, share, &request.outputs, task->error) !=
-        0)
-        return -1;
-    if (!holder->is_local && request.outputs.count > 0)
-        return engine->fetch(engine->owner, task->arena, &request, holder, inbox, unfetched,
-                             task->error);
-    MR_EACH(output, request.outputs)
+    MR_EACH(output, outputs)
         if (find_local_output(inbox, share, output) != 0)
-            *MR_PUSH(task->arena, *unfetched) = *output;
+            *MR_PUSH(execution->task.arena, *unfetched) = *output;
     return unfetched->count > 0 ? -1 : 0;
+}
+
+static void count_bytes(const struct mr_inbox *inbox)
+{
+    struct mr_execution *execution = inbox->execution;
+    uint64_t all = 0;
+    MR_EACH(each, inbox->runs)
+        all += each->run.size;
+    if (all > inbox->size)
+        mr_count(&execution->task, "LOCAL_SHUFFLE_BYTES", all - inbox->size);
+    if (inbox->size > 0)
+        mr_count(&execution->task, "REMOTE_SHUFFLE_BYTES", inbox->size);
+    execution->report->work.result.input_bytes += all;
 }
 
 static int gather_all(struct mr_inbox *inbox, const struct mr_feed *feed)
 {
     struct mr_execution *execution = inbox->execution;
+    const struct mr_engine *engine = execution->engine;
+    const struct mr_attempt *attempt = &execution->assignment->attempt;
+    struct mr_task *task = &execution->task;
+    mr_remote_runs_list remote = {0};
     for (size_t i = 0; i < feed->holders.count; i++) {
         /* Each reader starts at another worker, so that they do not all ask the same one. */
         const struct mr_holder *holder =
-            &feed->holders.items[(i + execution->assignment->attempt.index) % feed->holders.count];
-        size_t first = inbox->runs.count;
-        uint64_t bytes = 0;
-        if (gather_from(inbox, feed->share, holder) != 0)
+            &feed->holders.items[(i + attempt->index) % feed->holders.count];
+        struct mr_fetch request = {attempt->job, feed->share.first_partition,
+                                   feed->share.partition_count};
+        if (mr_map_outputs_unpack(task->arena, holder->outputs, feed->share, &request.outputs,
+                                  task->error) != 0 ||
+            (holder->is_local && find_local_outputs(inbox, feed->share, request.outputs) != 0))
             return -1;
-        for (; first < inbox->runs.count; first++)
-            bytes += inbox->runs.items[first].run.size;
-        if (bytes > 0)
-            mr_count(&execution->task,
-                     holder->is_local ? "LOCAL_SHUFFLE_BYTES" : "REMOTE_SHUFFLE_BYTES", bytes);
-        execution->report->work.result.input_bytes += bytes;
+        if (!holder->is_local && request.outputs.count > 0)
+            *MR_PUSH(task->arena, remote) = (struct mr_remote_runs){holder, request};
     }
+    if (remote.count > 0 && engine->fetch(engine->owner, remote, inbox,
+                                          &execution->report->unfetched, task->error) != 0)
+        return -1;
+    count_bytes(inbox);
     return finish_inbox(inbox);
 }
 

@@ -4,7 +4,7 @@
 
 #include "common/sort/run.h"
 #include "jobs/stage.h"
-#include "proto/task.h"
+#include "proto/messages.h"
 
 struct mr_execution;
 
@@ -22,8 +22,18 @@ struct mr_inbox {
     struct mr_file file;
 };
 
-/* Appends bytes of the last run. */
-int mr_inbox_add(struct mr_inbox *inbox, struct mr_slice bytes);
+/* What is asked of one other worker. */
+struct mr_remote_runs {
+    const struct mr_holder *holder;
+    struct mr_fetch request;
+};
+
+typedef MR_LIST(struct mr_remote_runs) mr_remote_runs_list;
+
+/* Lists a run, and makes room for it at the inbox's end. */
+int mr_inbox_expect(struct mr_inbox *inbox, struct mr_partition_run run);
+/* Fills a part of the room that has been made. */
+int mr_inbox_put(struct mr_inbox *inbox, uint64_t offset, struct mr_slice bytes);
 
 /* The feed's runs by partition, then by producer, then as they were written. They take at most
  * `room` bytes of the workspace. If another task is at fault, the report says which. */

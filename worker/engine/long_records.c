@@ -126,10 +126,8 @@ static int move_fetched_runs_to_disk(struct mr_execution *execution, mr_runs run
 int mr_long_records_prepare_merge(struct mr_execution *execution, mr_runs runs)
 {
     size_t largest = 0;
-    MR_EACH(run, runs) {
-        size_t block = run->size > mr_record_limit.usual_size ? mr_run_largest_block(*run) : 0;
-        largest = MR_MAX(largest, block);
-    }
+    MR_EACH(run, runs)
+        largest = MR_MAX(largest, run->largest_block);
     if (largest <= mr_record_limit.usual_size)
         return 0;
     /* The map ran on a worker with more memory. */

@@ -56,8 +56,9 @@ static int read_piece(struct transfer *transfer, struct mr_error *error)
     mr_file_close(&file);
     if (result != 0)
         return -1;
-    *MR_PUSH(&transfer->chunk_arena, transfer->chunk.pieces) = (struct mr_run_piece){
-        transfer->output, transfer->sent == 0, size, run->place, transfer->partition};
+    if (transfer->sent == 0)
+        *MR_PUSH(&transfer->chunk_arena, transfer->chunk.runs) = (struct mr_run_head){
+            transfer->output, transfer->partition, run->place, run->size, run->largest_block};
     transfer->bytes.size += size;
     transfer->sent = (transfer->sent + size) % run->size;
     transfer->next_run += transfer->sent == 0;
