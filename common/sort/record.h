@@ -6,6 +6,7 @@
 
 #include "common/base/slice.h"
 
+#define MR_SHORT_HEAD 4
 #define MR_RECORD_HEAD_MAX 12
 #define MR_LONG_RECORD 0x80000000U
 
@@ -19,7 +20,8 @@ MR_INLINE struct mr_record mr_record_at(const char *start)
 {
     uint32_t word = le32toh(mr_load32(start));
     if (MR_LIKELY(word < MR_LONG_RECORD))
-        return (struct mr_record){start, start + 4, word & 1023, word >> 10 & 1023, word >> 20};
+        return (struct mr_record){start, start + MR_SHORT_HEAD, word & 1023, word >> 10 & 1023,
+                                  word >> 20};
     return (struct mr_record){start, start + MR_RECORD_HEAD_MAX, word - MR_LONG_RECORD,
                               le32toh(mr_load32(start + 4)), le32toh(mr_load32(start + 8))};
 }
@@ -39,12 +41,22 @@ MR_INLINE struct mr_slice mr_record_bytes(struct mr_record record)
     return mr_slice_between(record.start, record.key + record.key_size + record.value_size);
 }
 
+MR_INLINE bool mr_record_is_short(struct mr_record record)
+{
+    return (record.key_size | record.value_size >> 1) < 1024;
+}
+
+MR_INLINE uint32_t mr_record_short_head(struct mr_record record)
+{
+    return htole32(record.key_size | record.group_size << 10 | record.value_size << 20);
+}
+
 /* Writes a record's sizes, and returns where its key goes. */
 MR_INLINE char *mr_record_write_head(char *to, struct mr_record from)
 {
-    if (MR_LIKELY((from.key_size | from.value_size >> 1) < 1024)) {
-        mr_store32(to, htole32(from.key_size | from.group_size << 10 | from.value_size << 20));
-        return to + 4;
+    if (MR_LIKELY(mr_record_is_short(from))) {
+        mr_store32(to, mr_record_short_head(from));
+        return to + MR_SHORT_HEAD;
     }
     mr_store32(to, htole32(from.key_size + MR_LONG_RECORD));
     mr_store32(to + 4, htole32(from.group_size));
@@ -81,16 +93,17 @@ MR_INLINE bool mr_padded_equal(struct mr_slice a, struct mr_slice b)
     return a.size <= 16 || memcmp(a.data + 16, b.data + 16, a.size - 16) == 0;
 }
 
+MR_INLINE uint64_t mr_words_hash(struct mr_words words, uint64_t seed)
+{
+    uint64_t a = words.first ^ 0x9e3779b97f4a7c15U, b = words.second ^ 0xc2b2ae3d27d4eb4fU ^ seed;
+    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64) ^ a ^ b;
+}
+
 MR_INLINE uint32_t mr_key_hash(struct mr_slice key)
 {
-    uint64_t hash = key.size;
-    size_t at = 0;
-    do {
-        struct mr_words words = mr_words_at(key.data + at, key.size - at);
-        uint64_t a = words.first ^ 0x9e3779b97f4a7c15U,
-                 b = words.second ^ 0xc2b2ae3d27d4eb4fU ^ hash;
-        __extension__ unsigned __int128 product = (unsigned __int128)a * b;
-        hash = (uint64_t)product ^ (uint64_t)(product >> 64) ^ a ^ b;
-    } while ((at += 16) < key.size);
+    uint64_t hash = mr_words_hash(mr_words_at(key.data, key.size), key.size);
+    for (size_t at = 16; MR_UNLIKELY(at < key.size); at += 16)
+        hash = mr_words_hash(mr_words_at(key.data + at, key.size - at), hash);
     return (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);
 }

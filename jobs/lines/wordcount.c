@@ -24,18 +24,23 @@ static int setup(void *state, struct mr_setup *setup)
     return 0;
 }
 
-MR_INLINE void emit(struct mr_task *task, struct mr_slice word)
+MR_INLINE void mr_emit(struct mr_task *task, struct mr_slice key, struct mr_slice value)
 {
-    struct mr_buffer *record = mr_emit_begin(task);
-    mr_append_padded(record, word);
-    mr_emit_end_key(task);
-    mr_store64(mr_buffer_reserve(record, sizeof(uint64_t)), htole64(1));
-    record->size += sizeof(uint64_t);
-    mr_emit_end(task);
+    uint32_t key_size = (uint32_t)key.size;
+    struct mr_record_head head = {key_size, key_size, key_size, (uint32_t)value.size};
+    size_t size = sizeof head + key.size + value.size;
+    char *to = mr_buffer_reserve(&task->records, size);
+    bool is_full = (task->records.size += size) >= MR_RECORDS_HANDED_OVER;
+    memcpy(to, &head, sizeof head);
+    mr_padded_copy(to + sizeof head, key);
+    memcpy(to + sizeof head + key.size, value.data, value.size);
+    if (MR_UNLIKELY(is_full))
+        task->services->take_records(task);
 }
 
 MR_INLINE void emit_words(struct mr_task *task, struct mr_slice text)
 {
+    const uint64_t one = htole64(1);
     const char *start = text.data;
     for (size_t block = 0; block <= text.size; block += MR_BLOCK) {
         uint64_t spaces = mr_mask_space(text.data + block);
@@ -47,23 +52,33 @@ MR_INLINE void emit_words(struct mr_task *task, struct mr_slice text)
         for (; spaces != 0; spaces &= spaces - 1) {
             const char *space = text.data + block + __builtin_ctzll(spaces);
             if (space > start)
-                emit(task, mr_slice_between(start, space));
+                mr_emit(task, mr_slice_between(start, space),
+                        (struct mr_slice){(const char *)&one, sizeof one});
             start = space + 1;
         }
     }
 }
 
+/* The lines from `*next` on that have only a line end between them. */
+static struct mr_slice take_adjacent_lines(const struct mr_batch *batch, size_t *next)
+{
+    struct mr_slice text = batch->lines[*next];
+    while (++*next < batch->count && batch->lines[*next].data == text.data + text.size + 1)
+        text.size += 1 + batch->lines[*next].size;
+    return text;
+}
+
 static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
 {
     struct wordcount *job = state;
-    for (size_t i = 0; i < batch->count; i++) {
-        struct mr_slice line = batch->lines[i];
-        if (job->lowercase && line.size > 0) {
+    for (size_t next = 0; next < batch->count;) {
+        struct mr_slice text = take_adjacent_lines(batch, &next);
+        if (job->lowercase && text.size > 0) {
             job->lowered->size = 0;
-            mr_utf8_lowercase(job->lowered, line);
-            line = mr_buffer_slice(job->lowered);
+            mr_utf8_lowercase(job->lowered, text);
+            text = mr_buffer_slice(job->lowered);
         }
-        emit_words(task, line);
+        emit_words(task, text);
     }
     return 0;
 }

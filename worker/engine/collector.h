@@ -15,7 +15,7 @@ struct mr_collector {
     bool is_combining;
     struct mr_cutoffs cutoffs;
     struct mr_run_writer *writer;
-    uint64_t records, combined;
+    uint64_t records, combined, spills;
 };
 
 int mr_collector_open(struct mr_collector *collector, struct mr_execution *execution);
@@ -30,12 +30,18 @@ struct mr_emitted {
     struct mr_slice partition_part;
 };
 
-MR_INLINE struct mr_emitted mr_emitted_take(struct mr_slice *emitted)
+MR_INLINE struct mr_emitted mr_emitted_at(const char *start)
 {
     struct mr_record_head head;
-    memcpy(&head, emitted->data, sizeof head);
-    const char *key = emitted->data + sizeof head;
-    *emitted = mr_slice_from(*emitted, sizeof head + head.key_size + head.value_size);
-    return (struct mr_emitted){{key, key, head.key_size, head.group_size, head.value_size},
+    memcpy(&head, start, sizeof head);
+    const char *key = start + sizeof head;
+    return (struct mr_emitted){{start, key, head.key_size, head.group_size, head.value_size},
                                {key, head.partition_size}};
+}
+
+MR_INLINE struct mr_emitted mr_emitted_take(struct mr_slice *emitted)
+{
+    struct mr_emitted first = mr_emitted_at(emitted->data);
+    *emitted = mr_slice_from(*emitted, mr_record_bytes(first.record).size);
+    return first;
 }
