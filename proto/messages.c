@@ -154,7 +154,8 @@ static MR_SCHEMA(run_head_schema,
     {MR_FIELD(partition, NUMBER)},
     {MR_FIELD(place, NUMBER)},
     {MR_FIELD(size, NUMBER)},
-    {MR_FIELD(largest_block, NUMBER)});
+    {MR_FIELD(largest_block, NUMBER)},
+    {MR_FIELD(shared_size, NUMBER)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_run_data

@@ -186,7 +186,7 @@ struct mr_fetch {
 struct mr_run_head {
     uint64_t output; /* an index into the fetch's outputs */
     uint64_t partition;
-    uint64_t place, size, largest_block; /* as in struct mr_run */
+    uint64_t place, size, largest_block, shared_size; /* as in struct mr_run */
 };
 
 struct mr_run_data {

@@ -23,17 +23,20 @@ static void load_block(struct mr_merge *merge, uint32_t run)
     mr_spill_note(&merge->context, 0);
 }
 
+MR_INLINE struct mr_slice next_key(const struct mr_merge *merge, uint32_t run)
+{
+    return mr_record_key(mr_record_at(merge->unread[run].data));
+}
+
 MR_INLINE void load_prefix(struct mr_merge *merge, uint32_t run)
 {
-    if (MR_UNLIKELY(merge->unread[run].size == 0))
-        load_block(merge, run);
     if (MR_UNLIKELY(merge->unread[run].size == 0)) {
         merge->prefixes[run] = ~(mr_uint128)0;
         return;
     }
     __builtin_prefetch(merge->unread[run].data + LOOK_AHEAD_BYTES);
-    struct mr_record record = mr_record_at(merge->unread[run].data);
-    struct mr_words words = mr_words_at(record.key, record.key_size);
+    struct mr_slice rest = mr_slice_from(next_key(merge, run), merge->depth);
+    struct mr_words words = mr_words_at(rest.data, rest.size);
     merge->prefixes[run] = (mr_uint128)be64toh(words.first) << 64 | be64toh(words.second);
 }
 
@@ -41,12 +44,11 @@ static bool wins_tie(const struct mr_merge *merge, uint32_t a, uint32_t b)
 {
     if (merge->unread[a].size == 0 || merge->unread[b].size == 0)
         return merge->unread[b].size == 0;
-    int order = mr_slice_compare(mr_record_key(mr_record_at(merge->unread[a].data)),
-                                 mr_record_key(mr_record_at(merge->unread[b].data)));
+    int order = mr_slice_compare(next_key(merge, a), next_key(merge, b));
     return order != 0 ? order < 0 : a < b;
 }
 
-MR_INLINE bool wins(const struct mr_merge *merge, uint32_t a, uint32_t b)
+static bool wins(const struct mr_merge *merge, uint32_t a, uint32_t b)
 {
     if (MR_UNLIKELY(merge->prefixes[a] == merge->prefixes[b]))
         return wins_tie(merge, a, b);
@@ -66,13 +68,21 @@ void mr_merge_advance(struct mr_merge *merge)
     uint32_t winner = merge->winner;
     merge->unread[winner] =
         mr_slice_from(merge->unread[winner], mr_record_bytes(merge->record).size);
+    if (MR_UNLIKELY(merge->unread[winner].size == 0))
+        load_block(merge, winner);
     load_prefix(merge, winner);
+    mr_uint128 least = merge->prefixes[winner];
     for (size_t node = (merge->count + winner) / 2; node > 0; node /= 2) {
-        /* Exchanged by a mask, since a branch here would be wrong half the time. */
         uint32_t rival = merge->losers[node];
-        uint32_t exchange = (rival ^ winner) & -(uint32_t)wins(merge, rival, winner);
+        mr_uint128 prefix = merge->prefixes[rival];
+        /* Exchanged by a mask, since a branch here would be wrong half the time. */
+        int64_t mask = -(int64_t)(prefix < least);
+        if (MR_UNLIKELY(prefix == least))
+            mask = -(int64_t)wins_tie(merge, rival, winner);
+        uint32_t exchange = (rival ^ winner) & (uint32_t)mask;
         merge->losers[node] = rival ^ exchange;
         winner ^= exchange;
+        least ^= (least ^ prefix) & (mr_uint128)(mr_int128)mask;
     }
     present(merge, winner);
 }
@@ -95,14 +105,32 @@ static void close_readers(void *object)
         mr_run_reader_close(&merge->readers[run]);
 }
 
+/* How many leading bytes all keys share, once each run has its first block. */
+static size_t shared_size(const struct mr_merge *merge)
+{
+    struct mr_slice shared = {NULL};
+    for (uint32_t run = 0; run < merge->count; run++) {
+        if (merge->unread[run].size == 0)
+            continue;
+        struct mr_slice own = next_key(merge, run);
+        own.size = MR_MIN(own.size, merge->readers[run].run.shared_size);
+        shared = (struct mr_slice){own.data,
+                                   shared.data != NULL ? mr_padded_shared(shared, own) : own.size};
+    }
+    return shared.size;
+}
+
 static void start(struct mr_merge *merge, const struct mr_run *runs, size_t count)
 {
     close_readers(merge);
     merge->count = count;
     for (uint32_t run = 0; run < count; run++) {
         merge->readers[run] = (struct mr_run_reader){runs[run]};
-        load_prefix(merge, run);
+        load_block(merge, run);
     }
+    merge->depth = shared_size(merge);
+    for (uint32_t run = 0; run < count; run++)
+        load_prefix(merge, run);
     present(merge, count > 0 ? play(merge, 1) : 0);
 }
 
@@ -111,6 +139,7 @@ static int merge_to_disk(struct mr_merge *merge, const struct mr_run *runs, size
 {
     for (start(merge, runs, count); !merge->has_ended; mr_merge_advance(merge))
         mr_run_writer_add(writer, mr_record_bytes(merge->record));
+    writer->shared_size = merge->depth;
     if (merge->has_failed || mr_run_writer_end_run(writer, merged, merge->context.error) != 0)
         return -1;
     merge->merges_to_disk++;

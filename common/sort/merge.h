@@ -16,9 +16,9 @@ struct mr_merge {
     size_t memory;           /* that its blocks may take */
 
     struct mr_spill_context context;
-    size_t count;
+    size_t count, depth; /* all keys share their first `depth` bytes */
     uint32_t winner, *losers;
-    mr_uint128 *prefixes; /* of each run's next key */
+    mr_uint128 *prefixes; /* of each run's next key, from that depth */
     struct mr_slice *unread;
     struct mr_run_reader *readers;
 };

@@ -15,8 +15,9 @@ enum { BLOCK_HEAD = 12 };
 #define WRITE_BYTES (256 * MR_KIB)
 
 struct index_entry {
-    uint64_t offset, size, largest_block; /* the footer's size is the number of partitions */
-    uint64_t previous;                    /* where the entry of the run before lies, or 0 */
+    uint64_t offset, size; /* the footer's size is the number of partitions */
+    uint64_t largest_block, shared_size;
+    uint64_t previous; /* where the entry of the run before lies, or 0 */
     uint64_t checksum;
 };
 
@@ -134,7 +135,7 @@ static void start_run(struct mr_run_writer *writer)
     if (writer->buffer.size >= WRITE_BYTES)
         write_buffer(writer);
     writer->run_start = position(writer);
-    writer->largest_block = 0;
+    writer->largest_block = writer->shared_size = 0;
     start_block(writer);
 }
 
@@ -142,13 +143,18 @@ static struct index_entry end_run(struct mr_run_writer *writer)
 {
     end_block(writer);
     return (struct index_entry){writer->run_start, position(writer) - writer->run_start,
-                                writer->largest_block};
+                                writer->largest_block, writer->shared_size};
 }
 
 static struct mr_run run_of(const char *path, struct index_entry entry, const void *origin)
 {
-    return (struct mr_run){path,   entry.offset,          entry.size,
-                           origin, .place = entry.offset, entry.largest_block};
+    return (struct mr_run){path,
+                           entry.offset,
+                           entry.size,
+                           origin,
+                           .place = entry.offset,
+                           entry.largest_block,
+                           entry.shared_size};
 }
 
 int mr_run_writer_end_run(struct mr_run_writer *writer, struct mr_run *run, struct mr_error *error)

@@ -12,9 +12,10 @@
 struct mr_run {
     const char *path;
     uint64_t offset, size;
-    const void *origin; /* who is to blame if it is damaged; NULL if it was written here */
-    uint64_t place;     /* its offset in the file that it was first written to */
+    const void *origin;     /* who is to blame if it is damaged; NULL if it was written here */
+    uint64_t place;         /* its offset in the file that it was first written to */
     uint64_t largest_block; /* of the payloads, which tells how much memory its reader needs */
+    uint64_t shared_size;   /* all its keys begin alike for at least so many bytes */
     /* If set, padded bytes that stand for the file, and `path` is only a name. */
     const char *memory;
     const struct mr_file *file; /* if set, it is read in place of opening `path` */
@@ -28,6 +29,7 @@ struct mr_run_writer {
     struct mr_buffer buffer;
     size_t block_start; /* in the buffer */
     uint64_t written, run_start, largest_block;
+    uint64_t shared_size;   /* may be set for the current run */
     struct mr_buffer index; /* the entry of each partition's latest run */
     bool has_failed;
     struct mr_error error;

@@ -82,6 +82,7 @@ static void write_partition(const struct mr_sort_buffer *buffer, struct mr_entry
 {
     const char *memory = buffer->memory;
     struct mr_limiter limiter = mr_limiter_for(buffer);
+    writer->shared_size = buffer->shared.size;
     mr_entries_sort(entries, spare, count);
     for (size_t at = 0, settled = 0; at < count; at++) {
         const struct mr_entry *ahead = &entries[MR_MIN(at + LOOK_AHEAD, count - 1)];

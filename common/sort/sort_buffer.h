@@ -67,7 +67,7 @@ const struct mr_entry *mr_sort_buffer_sorted(const struct mr_sort_buffer *buffer
 void mr_sort_buffer_discard(struct mr_sort_buffer *buffer, uint32_t offset);
 /* Removes the discarded records. The others move, and keep their order. */
 void mr_sort_buffer_compact(struct mr_sort_buffer *buffer);
-/* Empties a buffer of one partition into the writer's current run. */
+/* Empties a buffer of one partition into the writer's current run, which was empty. */
 void mr_sort_buffer_drain(struct mr_sort_buffer *buffer, struct mr_run_writer *writer);
 /* Empties the buffer into a run for each partition. */
 int mr_sort_buffer_spill(struct mr_sort_buffer *buffer, struct mr_run_writer *writer,

@@ -137,5 +137,6 @@ int mr_block_writer_finish(struct mr_block_writer *writer, struct mr_slice summa
                                               writer->partitions * sizeof *writer->volumes});
     if (end_run(writer, writer->partitions + MR_SIZES_PARTITION) != 0)
         return -1;
-    return mr_run_writer_finish(writer->file, writer->partitions + MR_EXTRA_PARTITIONS, execution->task.error);
+    return mr_run_writer_finish(writer->file, writer->partitions + MR_EXTRA_PARTITIONS,
+                                execution->task.error);
 }

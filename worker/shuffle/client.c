@@ -9,7 +9,7 @@ struct download {
     struct fetch *fetch;
     const struct mr_remote_runs *wanted;
     struct mr_connection *connection; /* NULL while there is no download here */
-    uint64_t next, end;               /* the part of the inbox that its latest run has yet to fill */
+    uint64_t next, end; /* the part of the inbox that its latest run has yet to fill */
     bool has_ended;
 };
 
@@ -61,7 +61,8 @@ static int start_run(struct download *download, const struct mr_run_head *head)
     struct mr_run run = {.size = head->size,
                          .origin = &outputs->items[head->output],
                          .place = head->place,
-                         .largest_block = head->largest_block};
+                         .largest_block = head->largest_block,
+                         .shared_size = head->shared_size};
     download->next = inbox->size;
     download->end = inbox->size + head->size;
     return mr_inbox_expect(inbox, (struct mr_partition_run){run, head->partition});

@@ -57,8 +57,9 @@ static int read_piece(struct transfer *transfer, struct mr_error *error)
     if (result != 0)
         return -1;
     if (transfer->sent == 0)
-        *MR_PUSH(&transfer->chunk_arena, transfer->chunk.runs) = (struct mr_run_head){
-            transfer->output, transfer->partition, run->place, run->size, run->largest_block};
+        *MR_PUSH(&transfer->chunk_arena, transfer->chunk.runs) =
+            (struct mr_run_head){transfer->output, transfer->partition, run->place,
+                                 run->size,        run->largest_block,  run->shared_size};
     transfer->bytes.size += size;
     transfer->sent = (transfer->sent + size) % run->size;
     transfer->next_run += transfer->sent == 0;

@@ -98,7 +98,8 @@ def test_a_reducer_that_never_reads_holds_up_nobody_and_takes_little(rig, rng, t
     wait_for(part.sprung, "the reduce")
     (run,) = (path for path in rig.scratch("w") if path.suffix == ".runs")
     uid, serial = run.stem.split("-")
-    fetch = message("fetch", job=uid, outputs=[{"map": 0, "serial": int(serial)}])
+    outputs = [{"map": 0, "serial": int(serial)}]
+    fetch = message("fetch", job=uid, partition_count=1, outputs=outputs)
     worker, address = rig.workers["w"].pid, rig.worker("w")["address"]
     before = memory(worker)
     with Peer(address, rig.key_file) as slow, Peer(address, rig.key_file) as quick:

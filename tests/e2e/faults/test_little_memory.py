@@ -96,3 +96,16 @@ def test_a_merge_is_as_narrow_as_the_descriptors_are_few(rng, tmp_path):
     )
     assert read_parts(tmp_path / "out") == [b"".join(sorted(lines))]
     assert read_manifest(tmp_path / "out")["counters"]["MERGES_TO_DISK"] > 0
+
+
+def test_runs_of_more_workers_than_are_asked_at_once_outgrow_the_memory(rng, tmp_path):
+    """The lines of each stretch share a prefix, and all of them a shorter one."""
+    lines = [b"site/\n"]
+    for stem in [b"site/a/", b"site/a/b/c/d/e/f/g/h/i/", b"site/b", b"site/"]:
+        lines += [stem + line for line in short_lines(rng, 35_000)]
+    (tmp_path / "in").write_bytes(b"".join(lines))
+    options = ["-r", 1, "--workers", 6, "--split-size", "700K"]
+    mrctl("run", "sort", "-i", "in", "-o", "out", *options, *LEAST, cwd=tmp_path).output()
+    is_right = read_parts(tmp_path / "out") == [b"".join(sorted(lines))]
+    assert is_right
+    assert read_manifest(tmp_path / "out")["counters"]["REMOTE_SHUFFLE_BYTES"] > 0
