@@ -83,6 +83,7 @@ struct mr_setup {
     bool is_nondeterministic;  /* if a finished map runs again, so do the reduces */
     bool has_plain_part_names; /* part-00000, for a map's as for a reduce's */
     bool omits_empty_parts;
+    bool holds_rows;           /* so it gets half of the engine's memory, as its `spare_memory` */
     uint64_t default_reducers; /* 0 to choose by the input's size */
     struct mr_splitting splitting;
 
@@ -93,13 +94,16 @@ struct mr_setup {
     mr_texts step_names;            /* names that stand for earlier steps, if there are such */
 };
 
-/* Makes the first input a table and asks for a value of each row: a column or an expression.
- * Returns its place in a row of the batch. */
+/* Makes the first input a table, of any format, and asks for a value of each row: a column, a field
+ * or an expression. Returns its place in a row of the batch. */
 size_t mr_want(struct mr_setup *setup, const char *value, enum mr_value_type type);
 /* Leaves out the rows that fail any of these comparisons. */
 int mr_want_only(struct mr_setup *setup, mr_texts where);
 /* Declares the next column of the output, for jobs that read it. Its numbers have a point. */
 void mr_declare_column(struct mr_setup *setup, const char *name);
+/* The same, with a type: "text", "number", "double", "boolean", "date" or "timestamp". Without one,
+ * whoever reads the column tells its type from its cells. */
+void mr_declare_typed_column(struct mr_setup *setup, const char *name, const char *type);
 /* The same, in `describe`, for a wanted value that is written as its text. */
 void mr_declare_value(struct mr_setup *setup, size_t input, size_t place);
 
@@ -135,43 +139,28 @@ struct mr_task {
     const struct mr_layout *output;
     bool row_has_cell, has_failed;
     uint64_t row_count;
-    const struct mr_task_services {
-        void (*take_records)(struct mr_task *task);
-        void (*take_rows)(struct mr_task *task);
-        int (*reject)(struct mr_task *task, uint64_t line, const char *cause);
-        void (*count)(struct mr_task *task, const char *name, uint64_t amount);
-        void (*progress)(struct mr_task *task);
-        void (*say)(struct mr_task *task, const char *text);
-    } * services;
+    const struct mr_task_outlets *outlets; /* see jobs/task.h */
+    mr_counters *counters;
+    uint64_t bad_records, max_bad_records;
+    bool is_sampling;           /* so it neither counts nor rejects */
     struct mr_task_facts facts; /* for the job to read, from `start` on */
 };
 
 /* Keeps --task-timeout from ending a task that waits, and neither reads nor writes. */
-static inline void mr_progress(struct mr_task *task)
-{
-    task->services->progress(task);
-}
+void mr_progress(struct mr_task *task);
 
 #define MR_SAYING_SIZE_MAX 1500
 
 /* Tells users what the attempt is at. The job's log keeps the last that it says. */
-static inline void mr_say(struct mr_task *task, const char *text)
-{
-    task->services->say(task, text);
-}
-
+void mr_say(struct mr_task *task, const char *text);
 /* Adds to a counter of the job. Call it for a batch, not for each record. */
-static inline void mr_count(struct mr_task *task, const char *name, uint64_t amount)
-{
-    task->services->count(task, name, amount);
-}
-
+void mr_count(struct mr_task *task, const char *name, uint64_t amount);
 /* Reports a row as a bad record. If that is one too many, returns -1, and `map` should too. */
-static inline int mr_reject(struct mr_task *task, const struct mr_batch *batch, size_t row,
-                            const char *cause)
-{
-    return task->services->reject(task, batch->line_numbers[row], cause);
-}
+int mr_reject(struct mr_task *task, const struct mr_batch *batch, size_t row, const char *cause);
+
+/* For the functions below: these pass on what the task has gathered. */
+void mr_hand_over_records(struct mr_task *task);
+void mr_hand_over_rows(struct mr_task *task);
 
 /* ---- Emitting a record from `map` ----
  *
@@ -222,7 +211,7 @@ MR_INLINE void mr_emit_end(struct mr_task *task)
     struct mr_record_head head = {MR_MIN(task->head.partition_size, group), group, key, size - key};
     memcpy(task->records.data + task->record_start - sizeof head, &head, sizeof head);
     if (MR_UNLIKELY(task->records.size >= MR_RECORDS_HANDED_OVER))
-        task->services->take_records(task);
+        mr_hand_over_records(task);
 }
 
 /* Appends text that came from a batch or a group, which is padded and so copies faster. */
@@ -274,7 +263,7 @@ MR_INLINE int mr_row_end(struct mr_task *task)
     task->row_has_cell = false;
     task->row_count++;
     if (MR_UNLIKELY(task->rows.size >= MR_ROWS_HANDED_OVER))
-        task->services->take_rows(task);
+        mr_hand_over_rows(task);
     return task->has_failed ? -1 : 0;
 }
 

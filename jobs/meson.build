@@ -146,12 +146,15 @@ jobs_sources = files(
   'stream/stream.c',
   'stream/workplace.c',
   'table/aggregate.c',
+  'table/flow.c',
+  'table/flow_task.c',
   'table/join.c',
   'table/label.c',
-  'table/measure.c',
   'table/order_topn.c',
+  'table/sides.c',
   'table/sort.c',
   'table/topn.c',
+  'task.c',
 )
 jobs_sources += custom_target(
   input: 'stream/pipes.bash',

@@ -101,12 +101,13 @@ int mr_instance_open(struct mr_arena *arena, const struct mr_node *step,
     return check_format(instance, error) != 0 ? -1 : check_partitioning(step, instance, error);
 }
 
-int mr_instance_describe(struct mr_instance *instance, const struct mr_layout *models)
+int mr_instance_describe(struct mr_instance *instance, const struct mr_layout *models,
+                         const struct mr_table *const *tables)
 {
     struct mr_setup *setup = &instance->setup;
     for (size_t i = 0; i < setup->input_count; i++) {
         struct mr_input *input = &setup->inputs[i];
-        if (mr_request_bind(setup->arena, &input->query, &models[i], &models[i], &input->model,
+        if (mr_request_bind(setup->arena, &input->query, &models[i], tables[i], &input->model,
                             setup->error) != 0)
             return -1;
     }

@@ -26,5 +26,7 @@ struct mr_instance {
 /* Checks all of the spec that can be checked without the input. */
 int mr_instance_open(struct mr_arena *arena, const struct mr_node *step,
                      struct mr_instance *instance, struct mr_error *error);
-/* Tells it the layout of each of its inputs, which it borrows. */
-int mr_instance_describe(struct mr_instance *instance, const struct mr_layout *models);
+/* Tells it the model and the table of each of its inputs, as for mr_request_bind. It borrows them.
+ */
+int mr_instance_describe(struct mr_instance *instance, const struct mr_layout *models,
+                         const struct mr_table *const *tables);

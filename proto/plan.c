@@ -77,6 +77,8 @@ MR_SCHEMA(mr_task_result_schema,
 MR_SCHEMA(mr_shape_schema,
     {MR_FIELD(reducers, NUMBER)},
     {MR_FIELD(models, STRUCT), .is_list = true, .schema = &mr_layout_schema},
+    {MR_FIELD(tables, BYTES), .is_list = true},
+    {MR_FIELD(is_survey, BOOL)},
     {MR_FIELD(boundaries, BYTES), .is_list = true});
 #undef MR_DESCRIBED
 

@@ -8,6 +8,8 @@
 struct mr_shape {
     uint64_t reducers;    /* 0 for a job that only maps */
     mr_layouts models;    /* for each input, the layout that stands for all its files */
+    mr_slices tables;     /* for each input, its packed mr_table; empty for plain lines */
+    bool is_survey;       /* the stage only finds out the columns of its files' table */
     mr_slices boundaries; /* for a total order: where each partition but the first starts */
 };
 

@@ -94,6 +94,12 @@ MR_INLINE void put_cell(struct mr_buffer *key, const struct mr_key_field *field,
     }
 }
 
+void mr_key_put_row(struct mr_buffer *key, const struct mr_key_field *field,
+                    const struct mr_vector *vector, size_t row)
+{
+    put_cell(key, field, vector, row);
+}
+
 void mr_key_put_scalar(struct mr_buffer *key, const struct mr_key_field *field,
                        struct mr_scalar value)
 {

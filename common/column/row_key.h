@@ -31,6 +31,8 @@ void mr_row_keys_decode(mr_key_fields fields, struct mr_slice *keys, size_t coun
                         struct mr_vector_builder *into);
 
 /* The same for one value. */
+void mr_key_put_row(struct mr_buffer *key, const struct mr_key_field *field,
+                    const struct mr_vector *vector, size_t row);
 void mr_key_put_scalar(struct mr_buffer *key, const struct mr_key_field *field,
                        struct mr_scalar value);
 /* A text points into the padded key or into `pool`. */

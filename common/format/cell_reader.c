@@ -7,12 +7,15 @@ struct mr_cell_reader mr_cell_reader_of(struct mr_file_scan *scan,
                                         const struct mr_file_column *column,
                                         const struct mr_layout *layout, size_t place)
 {
-    bool is_declared = column->facts->is_declared || layout->types.count > 0 ||
-                       column->wanted->reading == MR_READ_NUMBER;
-    bool is_as_printed =
-        column->facts->is_recorded || (layout->is_exact && layout->types.count > 0);
-    return (struct mr_cell_reader){
-        scan, layout, place, is_declared, column->facts->currency, is_as_printed};
+    bool is_recorded = mr_layout_records_type(layout, place);
+    bool must_be_number = column->wanted->reading == MR_READ_NUMBER;
+    bool is_ours = column->facts->is_recorded || (is_recorded && layout->is_exact);
+    return (struct mr_cell_reader){scan,
+                                   layout,
+                                   place,
+                                   column->facts->is_declared || is_recorded || must_be_number,
+                                   column->facts->currency,
+                                   is_ours && !must_be_number};
 }
 
 static const char *name_of(const struct mr_cell_reader *reader)
@@ -83,7 +86,7 @@ static bool surprises_plan(const struct mr_cell_reader *reader, struct mr_type t
     mr_currency found = reader->layout->mixes_currencies ? MR_NO_CURRENCY : value->amount.currency;
     if (reader->scan->request->table->is_certain)
         return false;
-    if (value->status == MR_CELL_INEXACT && type.kind == MR_TYPE_NUMBER)
+    if (value->status == MR_CELL_INEXACT && type.kind == MR_TYPE_NUMBER && !reader->takes_nearest)
         return true;
     if (value->moment.has_offset && !reader->is_declared)
         return !type.has_zone;
@@ -104,7 +107,7 @@ static int take_number(struct mr_cell_reader *reader, struct mr_type type, struc
         return -1;
     if (type.kind == MR_TYPE_DOUBLE)
         *scalar = mr_double_scalar(is_exact ? mr_decimal_to_double(amount.number) : amount.nearest);
-    else if (is_exact || mr_decimal_of_double(amount.nearest, &amount.number))
+    else if (is_exact || mr_decimal_holding(amount.nearest, &amount.number))
         *scalar = mr_number_scalar(amount.number);
     else
         return mr_cell_refuse_number(reader->layout, reader->place, cell, value->status, error);

@@ -12,7 +12,8 @@ struct mr_cell_reader {
     size_t place; /* of the column in the layout */
     bool is_declared;
     mr_currency currency;
-    bool is_as_printed; /* by a query */
+    bool is_as_printed; /* we wrote the cell, as a value of its type */
+    bool takes_nearest; /* for a number that is not exact, also where the plan could still change */
 };
 
 /* Borrows the scan and the layout. */

@@ -143,6 +143,18 @@ static void describe_odd_cells(struct mr_arena *arena, const struct mr_finding *
             mr_arena_format(arena, "%s:%" PRIu64 ": %s", odd->path, odd->line, odd->shown);
 }
 
+/* Of a nested column: the first of some part that has several, so that the others are refused. */
+static mr_currency contested_currency(const struct mr_finding *finding)
+{
+    if (finding == NULL || finding->has_several_currencies)
+        return finding != NULL ? finding->currency : MR_NO_CURRENCY;
+    mr_currency found = contested_currency(finding->item);
+    found = found != MR_NO_CURRENCY ? found : contested_currency(finding->value);
+    MR_EACH(field, finding->fields)
+        found = found != MR_NO_CURRENCY ? found : contested_currency(*field);
+    return found;
+}
+
 void mr_findings_conclude(struct mr_arena *arena, struct mr_findings *findings, mr_columns *columns,
                           mr_columns_facts *facts)
 {
@@ -153,6 +165,8 @@ void mr_findings_conclude(struct mr_arena *arena, struct mr_findings *findings, 
         struct mr_column_facts own = {.currency = (*field)->currency,
                                       .two_spellings =
                                           clash != NULL ? mr_arena_text(arena, clash) : NULL};
+        if (mr_type_is_nested(type))
+            own.currency = contested_currency(*field);
         if (type.kind == MR_TYPE_TEXT)
             describe_odd_cells(arena, *field, &own);
         *MR_PUSH(arena, *columns) = (struct mr_column){mr_arena_copy(arena, (*field)->name), type};

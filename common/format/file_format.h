@@ -59,6 +59,7 @@ struct mr_inspection {
     mr_table_files files;
     struct mr_findings *findings; /* add the columns that come to light; may be NULL */
     mr_texts *notes;
+    struct mr_layout *model; /* for text to fill, as in struct mr_table; may be NULL */
 };
 
 struct mr_file_format {

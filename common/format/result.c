@@ -101,7 +101,7 @@ mr_columns mr_recorded_columns(struct mr_arena *arena, const struct mr_layout *r
     mr_texts names = mr_column_names(arena, result, NULL);
     mr_columns columns = {0};
     for (size_t i = 0; i < names.count; i++) {
-        const char *record = mr_records_type(result, i) ? result->types.items[i] : "text";
+        const char *record = mr_layout_records_type(result, i) ? result->types.items[i] : "text";
         *MR_PUSH(arena, columns) =
             (struct mr_column){names.items[i], mr_recorded_type(arena, record)};
     }

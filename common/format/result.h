@@ -24,11 +24,6 @@ mr_columns mr_recorded_columns(struct mr_arena *arena, const struct mr_layout *r
 /* The same, all as text: a table's `types`, with which its cells stay as they are spelt. */
 mr_columns mr_columns_as_spelt(struct mr_arena *arena, const struct mr_layout *result);
 
-static inline bool mr_records_type(const struct mr_layout *result, size_t column)
-{
-    return result->types.count > 0 && result->types.items[column][0] != '\0';
-}
-
 static inline bool mr_has_delimited_parts(const struct mr_layout *result)
 {
     return result->form == MR_AS_WRITTEN || result->form == MR_AS_CSV;

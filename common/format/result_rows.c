@@ -63,7 +63,7 @@ int mr_result_rows_open(struct mr_arena *arena, const struct mr_manifest *manife
     struct mr_table_source *source = MR_NEW(arena, struct mr_table_source);
     bool lacks_types = false;
     for (size_t i = 0; i < layout->width; i++)
-        lacks_types |= !mr_records_type(layout, i);
+        lacks_types |= !mr_layout_records_type(layout, i);
     *rows = (struct mr_result_rows){mr_recorded_columns(arena, layout)};
     source->files = parts;
     if (reading == MR_CELLS_AS_SPELT && mr_has_delimited_parts(layout))

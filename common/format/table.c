@@ -50,8 +50,8 @@ static int sample_file(struct opening *opening, struct mr_table_file file, uint6
 static int inspect_and_sample(struct opening *opening, mr_table_files files, struct mr_error *error)
 {
     struct mr_table *table = opening->table;
-    struct mr_inspection inspection = {opening->arena, table->source, files, &opening->sample,
-                                       &table->notes};
+    struct mr_inspection inspection = {opening->arena,   table->source, files,
+                                       &opening->sample, &table->notes, &table->model};
     mr_table_files filled = {0};
     if (table->format->inspect(&inspection, error) != 0)
         return -1;
@@ -228,7 +228,7 @@ static void take_recorded_folders(struct opening *opening)
         if (place == MR_NO_NAME)
             continue;
         opening->facts.items[place].is_recorded = true;
-        if (mr_records_type(result, i)) {
+        if (mr_layout_records_type(result, i)) {
             opening->table->columns.items[place].type =
                 mr_recorded_type(opening->arena, result->types.items[i]);
             opening->facts.items[place] = (struct mr_column_facts){MR_FROM_FOLDER, true, true};
@@ -240,7 +240,9 @@ static int open_table(struct opening *opening, struct mr_error *error)
 {
     struct mr_table *table = opening->table;
     struct mr_findings folders = {&opening->scratch};
-    const bool *varies = mr_survey_folders(&opening->scratch, table->files, &folders);
+    bool has_path_columns = !table->source->has_only_own_columns;
+    const bool *varies = mr_survey_folders(
+        &opening->scratch, has_path_columns ? table->files : (mr_table_files){0}, &folders);
     table->is_inspected = memchr(varies, true, folders.root.fields.count) == NULL;
     opening->sample = (struct mr_findings){&opening->scratch, true};
     if (mr_findings_check(&folders, error) != 0 ||
@@ -259,7 +261,7 @@ static int open_table(struct opening *opening, struct mr_error *error)
     take_recorded_folders(opening);
     if (declare_types(opening, error) != 0)
         return -1;
-    if (find_column(table, "filename") == MR_NO_NAME)
+    if (has_path_columns && find_column(table, "filename") == MR_NO_NAME)
         add_column(opening, (struct mr_column){"filename", MR_TYPE(TEXT)},
                    (struct mr_column_facts){MR_FROM_FILENAME});
     table->facts = opening->facts.items;

@@ -14,6 +14,7 @@
 #include "common/storage/layout.h"
 #include "common/value/currency.h"
 
+struct mr_expectation;
 struct mr_file_format;
 
 /* What a table is opened from. */
@@ -26,6 +27,8 @@ struct mr_table_source {
     const char *own_folder; /* of an earlier step's result, which no separator overrules; or NULL */
     void (*progress)(void *owner); /* called for each file that is opened; may be NULL */
     void *owner;
+    const struct mr_expectation *expected; /* a table job's, in place of `mentioned`; or NULL */
+    bool has_only_own_columns;             /* so none of folders, and no `filename` */
 };
 
 enum mr_column_origin {
@@ -70,10 +73,11 @@ struct mr_table {
     /* The rest is only for the plan, and is not packed. */
     const struct mr_table_source *source;
     mr_table_files files;
-    bool may_lack_columns; /* a survey could find more, or more fields */
-    bool is_inspected;     /* all files have been opened */
-    uint64_t bytes, rows;  /* estimates that depend on the files alone; bytes are as expanded */
-    mr_texts notes;        /* for the user; a warning starts with "warning: " */
+    struct mr_layout model; /* of text: that which stands for the files that were opened */
+    bool may_lack_columns;  /* a survey could find more, or more fields */
+    bool is_inspected;      /* all files have been opened */
+    uint64_t bytes, rows;   /* estimates that depend on the files alone; bytes are as expanded */
+    mr_texts notes;         /* for the user; a warning starts with "warning: " */
 };
 
 /* The table borrows `source`. Where a filter on folders could spare files, only one is opened. */

@@ -9,6 +9,9 @@
 /* In place of '.' or ',': a number is read only if both marks cannot give it different values. */
 #define MR_MARK_UNSETTLED '?'
 
+/* In place of a type, for cells that a job passed on unread: theirs is guessed, as in any file. */
+#define MR_TYPE_UNRECORDED ""
+
 enum mr_output_form {
     MR_AS_WRITTEN, /* a job's own text: tab-separated, or lines as its input had them */
     MR_AS_TSV,
@@ -32,7 +35,7 @@ struct mr_layout {
 
     uint64_t width;        /* in columns; 0 for plain lines */
     mr_texts names;        /* none, or one for each column */
-    mr_texts types;        /* none, or the name of each column's, where a query wrote the file */
+    mr_texts types;        /* none, or each column's, where a job wrote the file */
     const char *separator; /* or else */
     const char *pattern;
     bool quotes;
@@ -60,6 +63,16 @@ struct mr_layout {
     enum mr_output_form form; /* of its parts; never MR_AS_TSV, which is as written */
     mr_texts partitioned_by;  /* the columns that its folders give, and its parts lack */
 };
+
+static inline const char *mr_layout_recorded_type(const struct mr_layout *layout, size_t column)
+{
+    return column < layout->types.count ? layout->types.items[column] : MR_TYPE_UNRECORDED;
+}
+
+static inline bool mr_layout_records_type(const struct mr_layout *layout, size_t column)
+{
+    return mr_layout_recorded_type(layout, column)[0] != '\0';
+}
 
 static inline char mr_layout_mark(const struct mr_layout *layout, size_t column)
 {

@@ -8,7 +8,7 @@
 #define MR_DECIMAL_PLACES_MAX 38 /* of any decimal */
 #define MR_DECIMAL_SCALE_MAX 18  /* of one that is read from a cell, or held in 64 bits */
 #define MR_QUOTIENT_PLACES 6
-#define MR_DECIMAL_LIMITS "the limit of 38 digits, 18 of them after the decimal mark"
+#define MR_DECIMAL_LIMITS "the limit of 38 digits"
 
 __extension__ typedef __int128 mr_int128 __attribute__((aligned(8)));
 __extension__ typedef unsigned __int128 mr_uint128 __attribute__((aligned(8)));
@@ -93,3 +93,5 @@ double mr_decimal_to_double(struct mr_decimal number);
 struct mr_decimal mr_shortest_decimal(double real);
 /* The same, to at most 38 places. False if it is too large, or not finite. */
 bool mr_decimal_of_double(double real, struct mr_decimal *number);
+/* The same, but also false if those places lose any of its digits. */
+bool mr_decimal_holding(double real, struct mr_decimal *number);

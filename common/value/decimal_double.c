@@ -79,3 +79,8 @@ bool mr_decimal_of_double(double real, struct mr_decimal *number)
     *number = mr_decimal_round(*number, MR_DECIMAL_PLACES_MAX);
     return true;
 }
+
+bool mr_decimal_holding(double real, struct mr_decimal *number)
+{
+    return mr_decimal_of_double(real, number) && mr_decimal_to_double(*number) == real;
+}

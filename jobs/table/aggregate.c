@@ -1,20 +1,38 @@
-/* Totals for each group. A row gives one record whose value is the states of all the measures.
- * Each count_distinct adds a record with the value in its key, so equal ones arrive side by side
- * and are counted with no set in memory. */
+/* Totals for each group: a partial aggregate in each map, and a final one in each reduce. */
+#include "jobs/operators/aggregate/aggregate.h"
+#include "common/table/syntax.h"
+#include "common/text/utf8.h"
+#include "jobs/operators/aggregate/function.h"
+#include "jobs/table/flow.h"
 #include "jobs/table/label.h"
-#include "jobs/table/measure.h"
+
+enum measure_kind { COUNT, COUNT_DISTINCT, SUM, MEAN, EXTREME };
+
+static const struct function {
+    const char *name, *in_sql;
+    enum measure_kind kind;
+} functions[] = {
+    {"count", "count", COUNT}, {"count_distinct", "count", COUNT_DISTINCT},
+    {"sum", "sum", SUM},       {"mean", "avg", MEAN},
+    {"avg", "avg", MEAN},      {"min", "min", EXTREME},
+    {"max", "max", EXTREME},
+};
+
+/* One result of `compute`, such as sum(price). */
+struct measure {
+    const struct function *function;
+    const char *name;
+    size_t place; /* of its value; MR_NO_PLACE for a count of rows */
+};
 
 struct aggregate {
+    struct mr_flow flow;
     mr_texts group, where, compute;
     const struct mr_node *label;
     uint64_t decimals;
 
     struct mr_labeller labeller;
-    MR_LIST(struct mr_measure) measures;
-    size_t *offsets, states_size;
-    bool has_distinct, has_written;
-    char *totals;
-    struct mr_buffer *last_distinct, *scratch;
+    MR_LIST(struct measure) measures;
 };
 
 static const struct mr_setting parameters[] = {
@@ -30,19 +48,24 @@ static const struct mr_setting parameters[] = {
     {0},
 };
 
-static int add_measures(struct aggregate *job, struct mr_setup *setup)
+static int add_measure(struct aggregate *job, const char *text, struct mr_setup *setup)
 {
-    if (job->compute.count == 0)
-        return mr_fail(setup->error, MR_ERROR_USAGE, "compute is empty");
-    job->offsets = MR_NEW_ARRAY(setup->arena, size_t, job->compute.count);
-    for (size_t i = 0; i < job->compute.count; i++) {
-        struct mr_measure *measure = MR_PUSH(setup->arena, job->measures);
-        if (mr_measure_parse(measure, job->compute.items[i], setup) != 0)
-            return -1;
-        job->offsets[i] = job->states_size;
-        job->states_size += measure->size;
-        job->has_distinct |= measure->kind == MR_COUNT_DISTINCT;
-    }
+    struct mr_written_call call = mr_split_call(setup->arena, text);
+    struct measure measure = {NULL, call.name, MR_NO_PLACE};
+    for (size_t i = 0; i < MR_COUNT(functions); i++)
+        if (mr_utf8_equal_ignoring_case(call.function, mr_slice_of(functions[i].name)))
+            measure.function = &functions[i];
+    bool has_value = call.argument.size > 0 && !mr_slice_equal(call.argument, mr_slice_of("*"));
+    if (measure.function == NULL || (!has_value && measure.function->kind != COUNT))
+        return mr_fail(setup->error, MR_ERROR_USAGE,
+                       "compute cannot do %s; it has count, count(v), count_distinct(v), sum(v), "
+                       "min(v), max(v) and mean(v)",
+                       MR_SHOW(mr_slice_of(text)));
+    if (has_value)
+        measure.place = mr_want(setup, mr_arena_copy(setup->arena, call.argument),
+                                measure.function->kind >= SUM ? MR_AS_NUMBER : MR_AS_KEY);
+    *MR_PUSH(setup->arena, job->measures) = measure;
+    *MR_PUSH(setup->arena, job->flow.subjects) = measure.name;
     return 0;
 }
 
@@ -50,127 +73,117 @@ static int setup(void *state, struct mr_setup *setup)
 {
     struct aggregate *job = state;
     setup->chart = (struct mr_chart){MR_CHART_TOTALS, .totals = job->compute};
+    mr_flow_open(&job->flow, setup);
+    setup->holds_rows = true;
     MR_EACH(value, job->group)
         mr_want(setup, *value, MR_AS_TEXT);
-    if ((job->label != NULL && mr_labeller_open(&job->labeller, job->label, setup) != 0) ||
-        add_measures(job, setup) != 0)
+    if (job->label != NULL && mr_labeller_open(&job->labeller, job->label, setup) != 0)
         return -1;
-    job->totals = mr_arena_allocate(setup->arena, job->states_size, 1);
-    job->last_distinct = mr_buffer_new(setup->arena);
-    job->scratch = mr_buffer_new(setup->arena);
+    if (job->compute.count == 0)
+        return mr_fail(setup->error, MR_ERROR_USAGE, "compute is empty");
+    MR_EACH(text, job->compute)
+        if (add_measure(job, *text, setup) != 0)
+            return -1;
     return mr_want_only(setup, job->where);
+}
+
+static struct mr_result_style style_of(const struct aggregate *job, const struct measure *measure,
+                                       const struct mr_setup *setup)
+{
+    enum measure_kind kind = measure->function->kind;
+    if (kind < SUM)
+        return (struct mr_result_style){.places = MR_PLACES_UNSET};
+    const struct mr_bound_value *value = &setup->inputs[0].model.values.items[measure->place];
+    return (struct mr_result_style){kind == EXTREME ? value->date_unit : MR_NOT_A_DATE,
+                                    value->is_quotient || kind == MEAN, job->decimals,
+                                    value->is_quotient && kind != EXTREME};
+}
+
+/* Adds its call to the aggregate, and its printed result to `cells`. */
+static int add_call(struct aggregate *job, const struct measure *measure, struct mr_setup *setup,
+                    struct mr_relation *whole, mr_expressions *cells)
+{
+    struct mr_flow *flow = &job->flow;
+    const struct mr_relation *values = mr_input_of(whole);
+    enum measure_kind kind = measure->function->kind;
+    uint32_t subject = (uint32_t)(measure - job->measures.items);
+    struct mr_aggregate_call call = {mr_aggregate_function_named(measure->function->in_sql),
+                                     .is_distinct = kind == COUNT_DISTINCT,
+                                     .span = {subject, subject + 1}};
+    struct mr_aggregate_signature signature;
+    mr_expressions arguments = {0};
+    if (measure->place != MR_NO_PLACE) {
+        enum mr_date_unit unit = setup->inputs[0].model.values.items[measure->place].date_unit;
+        if ((kind == SUM || kind == MEAN) && (unit == MR_DAY || unit == MR_MONTH))
+            return mr_fail(setup->error, MR_ERROR_USAGE, "%s: dates cannot be added up",
+                           measure->name);
+        mr_flow_add_columns(flow, values, measure->place, 1, &arguments);
+        *MR_PUSH(setup->arena, call.arguments) = values->columns.items[measure->place].id;
+    }
+    if (mr_aggregate_resolve(&flow->builder, call.function, arguments, &signature) != 0)
+        return -1;
+    call.result = mr_flow_new_column(flow, signature.result);
+    *MR_PUSH(setup->arena, whole->aggregate.calls) = call;
+    const struct mr_expression *result = mr_column_expression(setup->arena, call.result, call.span);
+    struct mr_result_style style = style_of(job, measure, setup);
+    *MR_PUSH(setup->arena, *cells) = mr_result_text(&flow->builder, result, style);
+    mr_declare_typed_column(setup, measure->name,
+                            mr_result_recorded_type(setup->arena, result, style));
+    return 0;
+}
+
+/* Sets the partial aggregate as the map, and returns the final one. */
+static struct mr_relation *split(struct mr_flow *flow, struct mr_relation *whole)
+{
+    struct mr_arena *arena = flow->builder.arena;
+    size_t keys = whole->aggregate.keys.count;
+    mr_relation_derive_columns(arena, whole);
+    whole->aggregate.operands = mr_input_of(whole)->columns;
+    struct mr_relation *partial = flow->maps[0] = mr_relation_copy(arena, whole);
+    partial->columns = mr_aggregate_partial_columns(arena, whole, &flow->last_id);
+    partial->aggregate.phase = MR_PARTIAL_AGGREGATE;
+    flow->shuffle = (struct mr_shuffle){keys, keys, keys};
+    flow->reduces_no_rows = keys == 0;
+    whole->aggregate.phase = MR_FINAL_AGGREGATE;
+    whole->inputs.items[0] = mr_flow_shuffled(flow);
+    return whole;
 }
 
 static int describe(void *state, struct mr_setup *setup)
 {
     struct aggregate *job = state;
-    for (size_t place = 0; place < job->group.count; place++)
+    struct mr_flow *flow = &job->flow;
+    size_t keys = job->group.count + (job->label != NULL);
+    struct mr_relation *values = mr_flow_values(flow, &setup->inputs[0]);
+    if (job->label != NULL && job->labeller.names.count == job->labeller.rule_count)
+        values = mr_flow_without_nulls(flow, values, job->group.count);
+    struct mr_relation *whole = mr_relation_new(setup->arena, MR_AGGREGATE, values, NULL);
+    mr_expressions cells = {0}, sorted = {0};
+    for (size_t place = 0; place < keys; place++) {
         mr_declare_value(setup, 0, place);
-    if (job->label != NULL)
-        mr_declare_column(setup, job->labeller.column_name);
+        *MR_PUSH(setup->arena, whole->aggregate.keys) = values->columns.items[place].id;
+    }
+    mr_flow_add_columns(flow, values, 0, keys, &cells);
     MR_EACH(measure, job->measures)
-        if (mr_measure_describe(measure, setup) != 0)
+        if (add_call(job, measure, setup, whole, &cells) != 0)
             return -1;
+    mr_flow_add_columns(flow, values, 0, keys, &sorted);
+    *MR_PUSH(setup->arena, sorted) = mr_printed_row(&flow->builder, cells);
+    flow->reduce = mr_flow_sort(flow, mr_flow_project(flow, split(flow, whole), sorted));
     return 0;
 }
 
-MR_INLINE struct mr_buffer *begin_record(const struct aggregate *job, const struct mr_value *row,
-                                         struct mr_slice label, struct mr_task *task)
-{
-    struct mr_buffer *record = mr_emit_begin(task);
-    for (size_t place = 0; place < job->group.count; place++)
-        mr_key_put_text(record, row[place].text, MR_ASCENDING);
-    if (job->label != NULL)
-        mr_key_put_text(record, label, MR_ASCENDING);
-    mr_emit_end_group(task);
-    return record;
-}
-
-static void emit_row(const struct aggregate *job, const struct mr_value *row, struct mr_slice label,
-                     struct mr_task *task)
-{
-    struct mr_buffer *record = begin_record(job, row, label, task);
-    mr_emit_end_key(task);
-    char *states = mr_buffer_reserve(record, job->states_size);
-    for (size_t i = 0; i < job->measures.count; i++)
-        mr_measure_start(&job->measures.items[i], row, states + job->offsets[i]);
-    record->size += job->states_size;
-    mr_emit_end(task);
-
-    for (size_t i = 0; job->has_distinct && i < job->measures.count; i++) {
-        const struct mr_measure *measure = &job->measures.items[i];
-        if (measure->kind != MR_COUNT_DISTINCT || row[measure->place].text.size == 0)
-            continue;
-        mr_buffer_append_byte(begin_record(job, row, label, task), (char)i);
-        mr_append_padded(record, mr_measure_distinct_text(measure, row));
-        mr_emit_end(task);
-    }
-}
-
-static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
+static int count_unlabelled_and_map(void *state, const struct mr_batch *batch, struct mr_task *task)
 {
     const struct aggregate *job = state;
+    const uint8_t *nulls =
+        job->label != NULL ? batch->chunk->vectors[job->group.count].nulls : NULL;
     uint64_t unlabelled = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct mr_value *row = mr_batch_row(batch, i);
-        struct mr_slice label = MR_EMPTY;
-        struct mr_error fault;
-        int is_kept =
-            job->label != NULL ? mr_labeller_apply(&job->labeller, row, &label, &fault) : 1;
-        if (is_kept < 0 && mr_reject(task, batch, i, fault.message) != 0)
-            return -1;
-        if (is_kept == 1)
-            emit_row(job, row, label, task);
-        unlabelled += is_kept == 0;
-    }
+    for (size_t i = 0; nulls != NULL && i < batch->count; i++)
+        unlabelled += nulls[mr_selected_row(batch->chunk->selection, i)];
     if (unlabelled > 0)
         mr_count(task, MR_UNLABELLED_ROWS, unlabelled);
-    return 0;
-}
-
-static void combine(void *state, char *into, const char *value, size_t size)
-{
-    const struct aggregate *job = state;
-    for (size_t i = 0; size > 0 && i < job->measures.count; i++)
-        mr_measure_merge(&job->measures.items[i], into + job->offsets[i], value + job->offsets[i]);
-}
-
-static int write_totals(struct aggregate *job, struct mr_task *task)
-{
-    for (size_t i = 0; i < job->measures.count; i++)
-        if (mr_measure_print(&job->measures.items[i], job->totals + job->offsets[i], job->decimals,
-                             mr_row_cell(task), task->error) != 0)
-            return -1;
-    job->has_written = true;
-    return mr_row_end(task);
-}
-
-static int reduce(void *state, struct mr_group *group, struct mr_task *task)
-{
-    struct aggregate *job = state;
-    memset(job->totals, 0, job->states_size);
-    job->last_distinct->size = 0;
-    while (mr_group_next(group)) {
-        if (group->rest.size == 0) {
-            combine(job, job->totals, group->value.data, group->value.size);
-        } else if (!mr_slice_equal(group->rest, mr_buffer_slice(job->last_distinct))) {
-            mr_measure_count_one(job->totals + job->offsets[(unsigned char)group->rest.data[0]]);
-            job->last_distinct->size = 0;
-            mr_append_padded(job->last_distinct, group->rest);
-        }
-    }
-    for (struct mr_slice key = group->key; key.size > 0;)
-        mr_row_text(task, mr_key_take_text(&key, MR_ASCENDING, job->scratch));
-    return write_totals(job, task);
-}
-
-/* The whole input has its one row of totals even if it has no rows. */
-static int finish(void *state, struct mr_task *task)
-{
-    struct aggregate *job = state;
-    bool is_whole_input = job->group.count == 0 && job->label == NULL;
-    return is_whole_input && task->partition == 0 && !job->has_written ? write_totals(job, task)
-                                                                       : 0;
+    return mr_flow_map(state, batch, task);
 }
 
 const struct mr_job mr_aggregate_job = {
@@ -183,8 +196,8 @@ const struct mr_job mr_aggregate_job = {
     .state_size = sizeof(struct aggregate),
     .setup = setup,
     .describe = describe,
-    .map = map,
-    .combine = combine,
-    .reduce = reduce,
-    .finish = finish,
+    .map = count_unlabelled_and_map,
+    .finish_map = mr_flow_finish_map,
+    .reduce = mr_flow_reduce,
+    .finish = mr_flow_finish,
 };

@@ -1,29 +1,24 @@
-/* Joins two tables. Within a key the right rows sort first and are stashed; then each left row
- * meets them all. The stash moves to disk when it is large, so neither side is held in memory.
- * Rows with an empty cell in their key match nothing, and share the key whose cells are all empty.
+/* Joins two tables. The shuffle brings each key's rows together and numbers them, the join operator
+ * pairs those of one group, and a sort puts the pairs in the order of their rows' numbers.
  *
- * A record's value is the size of the key's cells as they print, those cells, and then the row's
- * others, each after a tab. Where the record's own key spells them, the size is 0. */
+ * Rows with an empty cell in their key match nothing. They go to the key whose cells are all empty,
+ * as a group for each side. */
+#include "jobs/operators/join/join.h"
 #include "common/config/format.h"
-#include "jobs/job.h"
+#include "jobs/table/flow.h"
+#include "jobs/table/sides.h"
 
-enum side { LEFT, RIGHT };
 enum kind { INNER, LEFT_OUTER, FULL_OUTER, ANTI };
 static const char *const kinds[] = {"inner", "left", "full", "anti", NULL};
 
-/* What follows the key, and so the order in which a key's rows arrive. */
-enum tag { KEYLESS_LEFT, KEYLESS_RIGHT, KEYED_RIGHT, KEYED_LEFT };
+/* Which group of its key a row is in. The first two are the sides' numbers. */
+enum { KEYED = 2 };
 
 struct join {
+    struct mr_flow flow;
     mr_texts left, right, on, right_on;
     const struct mr_node *left_format, *right_format;
     enum kind kind;
-
-    const struct mr_input *inputs;
-    struct mr_slice blanks[2]; /* the other cells of a row that is absent */
-    struct mr_buffer *key_cells, *scratch;
-    struct mr_stash *right_rows;
-    uint64_t matched, unmatched[2];
 };
 
 static const struct mr_setting parameters[] = {
@@ -44,16 +39,19 @@ static const struct mr_setting parameters[] = {
     {0},
 };
 
-static int want_side(struct mr_setup *setup, enum side side, mr_texts paths, mr_texts key,
+/* Its values are the key as it is written, the key as it is compared, and the other columns. */
+static int want_side(struct mr_setup *setup, enum mr_join_side side, mr_texts paths, mr_texts key,
                      const struct mr_node *format)
 {
-    struct mr_request *query = &setup->inputs[side].query;
+    struct mr_request *request = &setup->inputs[side].query;
     struct mr_format checked;
     setup->inputs[side].paths = paths;
-    query->format = format;
-    query->is_table = query->wants_columns = query->omits_wanted = true;
+    request->format = format;
+    request->wants_columns = request->omits_wanted = true;
     MR_EACH(value, key)
-        *MR_PUSH(setup->arena, query->wanted) = (struct mr_wanted){*value, MR_AS_TEXT};
+        *MR_PUSH(setup->arena, request->wanted) = (struct mr_wanted){*value, MR_AS_TEXT};
+    MR_EACH(value, key)
+        *MR_PUSH(setup->arena, request->wanted) = (struct mr_wanted){*value, MR_AS_KEY};
     return mr_format_read(setup->arena, format, &checked, setup->error);
 }
 
@@ -66,180 +64,144 @@ static int setup(void *state, struct mr_setup *setup)
     if (job->right_on.count > 0 && job->right_on.count != job->on.count)
         return mr_fail(setup->error, MR_ERROR_USAGE, "on and right_on must have as many columns");
     setup->input_count = 2;
-    job->key_cells = mr_buffer_new(setup->arena);
-    job->scratch = mr_buffer_new(setup->arena);
-    if (want_side(setup, LEFT, job->left, job->on, job->left_format) != 0)
+    setup->holds_rows = true;
+    mr_flow_open(&job->flow, setup);
+    if (want_side(setup, MR_LEFT_SIDE, job->left, job->on, job->left_format) != 0)
         return -1;
-    return want_side(setup, RIGHT, job->right, job->right_on.count > 0 ? job->right_on : job->on,
-                     job->right_format);
+    return want_side(setup, MR_RIGHT_SIDE, job->right,
+                     job->right_on.count > 0 ? job->right_on : job->on, job->right_format);
+}
+
+/* The number of a side's other columns that the result has. */
+static size_t count_others(const struct join *job, const struct mr_setup *setup,
+                           enum mr_join_side side)
+{
+    bool is_printed = side == MR_LEFT_SIDE || job->kind != ANTI;
+    return is_printed ? setup->inputs[side].model.values.count - 2 * job->on.count : 0;
+}
+
+static void declare_columns(const struct join *job, struct mr_setup *setup)
+{
+    size_t keys = job->on.count;
+    for (size_t place = 0; place < keys; place++)
+        mr_declare_value(setup, MR_LEFT_SIDE, place);
+    /* A full join also prints the right's keys there, which may be of another type. */
+    for (size_t place = 0; job->kind == FULL_OUTER && place < setup->output.types.count; place++)
+        if (strcmp(setup->output.types.items[place],
+                   setup->inputs[MR_RIGHT_SIDE].model.values.items[place].recorded_type) != 0)
+            setup->output.types.items[place] = MR_TYPE_UNRECORDED;
+    for (enum mr_join_side side = MR_LEFT_SIDE; side <= MR_RIGHT_SIDE; side++)
+        for (size_t i = 0; i < count_others(job, setup, side); i++)
+            mr_declare_value(setup, side, 2 * keys + i);
+}
+
+static void add_empty_cells(struct mr_arena *arena, size_t count, mr_expressions *cells)
+{
+    for (; count > 0; count--)
+        *MR_PUSH(arena, *cells) = mr_text_constant(arena, MR_EMPTY_TEXT);
+}
+
+static const struct mr_expression *form(struct mr_flow *flow, enum mr_expression_kind kind,
+                                        mr_expressions arguments)
+{
+    return mr_build_form(&flow->builder, kind, arguments, (struct mr_span){0});
+}
+
+/* Appends the keys, which are all NULL if any is, and the row's group among those of its key. */
+static void add_group(struct join *job, const struct mr_relation *values, enum mr_join_side side,
+                      mr_expressions *sent)
+{
+    struct mr_flow *flow = &job->flow;
+    struct mr_arena *arena = flow->builder.arena;
+    mr_expressions keys = {0}, tests = {0};
+    mr_flow_add_columns(flow, values, job->on.count, job->on.count, &keys);
+    MR_EACH(key, keys)
+        *MR_PUSH(arena, tests) = mr_known_call(arena, "is not null", MR_ARGUMENTS(*key));
+    const struct mr_expression *is_keyed = mr_junction(arena, MR_AND, tests);
+    const struct mr_expression *none = mr_null_constant(arena, MR_TYPE(TEXT));
+    MR_EACH(key, keys)
+        *MR_PUSH(arena, *sent) =
+            keys.count > 1 ? form(flow, MR_CASE, MR_ARGUMENTS(is_keyed, *key, none)) : *key;
+    *MR_PUSH(arena, *sent) = form(flow, MR_CASE,
+                                  MR_ARGUMENTS(is_keyed, mr_integer_constant(arena, KEYED),
+                                               mr_integer_constant(arena, side)));
+}
+
+/* After its group, a row has the columns of sides.h. */
+static struct mr_relation *map_side(struct join *job, const struct mr_setup *setup,
+                                    enum mr_join_side side)
+{
+    struct mr_flow *flow = &job->flow;
+    struct mr_relation *values = mr_flow_values(flow, &setup->inputs[side]);
+    size_t keys = job->on.count, others = count_others(job, setup, side);
+    mr_expressions sent = {0}, head = {0}, tail = {0};
+    if (side == MR_LEFT_SIDE || job->kind == FULL_OUTER)
+        mr_flow_add_columns(flow, values, 0, keys, &head);
+    if (side == MR_RIGHT_SIDE) {
+        add_empty_cells(setup->arena, head.count > 0 ? count_others(job, setup, MR_LEFT_SIDE) : 0,
+                        &head);
+        add_empty_cells(setup->arena, 1, &tail);
+    }
+    mr_flow_add_columns(flow, values, 2 * keys, others, side == MR_LEFT_SIDE ? &head : &tail);
+    add_group(job, values, side, &sent);
+    *MR_PUSH(setup->arena, sent) = mr_boolean_constant(setup->arena, side == MR_LEFT_SIDE);
+    *MR_PUSH(setup->arena, sent) = mr_printed_row(&flow->builder, head);
+    *MR_PUSH(setup->arena, sent) = mr_printed_row(&flow->builder, tail);
+    return mr_flow_project(flow, values, sent);
+}
+
+/* The numbers of a pair's rows, and its line. */
+static mr_expressions pair_values(struct join *job, const struct mr_setup *setup,
+                                  const struct mr_relation *left, const struct mr_relation *right)
+{
+    struct mr_flow *flow = &job->flow;
+    const struct mr_expression *number = mr_flow_column(flow, left, MR_SIDE_ROW_NUMBER);
+    const struct mr_expression *line = mr_flow_column(flow, left, MR_SIDE_HEAD);
+    const struct mr_expression *right_number = mr_flow_column(flow, right, MR_SIDE_ROW_NUMBER);
+    mr_expressions values = {0}, blanks = {0};
+    if (job->kind == FULL_OUTER) {
+        number = form(flow, MR_COALESCE, MR_ARGUMENTS(number, right_number));
+        line =
+            form(flow, MR_COALESCE, MR_ARGUMENTS(line, mr_flow_column(flow, right, MR_SIDE_HEAD)));
+    }
+    *MR_PUSH(setup->arena, values) = number;
+    if (job->kind != ANTI) {
+        const struct mr_expression *tail = mr_flow_column(flow, right, MR_SIDE_TAIL);
+        add_empty_cells(setup->arena, 1 + count_others(job, setup, MR_RIGHT_SIDE), &blanks);
+        if (job->kind != INNER)
+            tail =
+                form(flow, MR_COALESCE, MR_ARGUMENTS(tail, mr_printed_row(&flow->builder, blanks)));
+        line = mr_known_call(setup->arena, "||", MR_ARGUMENTS(line, tail));
+        *MR_PUSH(setup->arena, values) = right_number;
+    }
+    *MR_PUSH(setup->arena, values) = line;
+    return values;
 }
 
 static int describe(void *state, struct mr_setup *setup)
 {
+    static const enum mr_join_kind join_kinds[] = {MR_INNER_JOIN, MR_LEFT_JOIN, MR_FULL_JOIN,
+                                                   MR_ANTI_JOIN};
     struct join *job = state;
-    job->inputs = setup->inputs;
-    job->blanks[RIGHT] = MR_EMPTY;
-    for (enum side side = LEFT; side <= (job->kind == ANTI ? LEFT : RIGHT); side++) {
-        size_t width = setup->inputs[side].model.values.count, others = width - job->on.count;
-        for (size_t place = side == LEFT ? 0 : job->on.count; place < width; place++)
-            mr_declare_value(setup, side, place);
-        job->blanks[side] = (struct mr_slice){
-            memset(mr_arena_allocate(setup->arena, others, 1), '\t', others), others};
-    }
-    return 0;
-}
+    struct mr_flow *flow = &job->flow;
+    size_t keys = job->on.count;
+    declare_columns(job, setup);
+    for (enum mr_join_side side = MR_LEFT_SIDE; side <= MR_RIGHT_SIDE; side++)
+        flow->maps[side] = map_side(job, setup, side);
+    flow->shuffle = (struct mr_shuffle){keys, keys + 1, keys + 1, .numbers_rows = true};
+    flow->open_join = mr_join_of_sides_new;
 
-static bool has_empty_cell(const struct mr_value *key, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (key[i].text.size == 0)
-            return true;
-    return false;
-}
-
-/* Returns whether the key's cells are spelt otherwise in the row. */
-static bool put_key(const struct join *job, enum side side, const struct mr_value *row,
-                    bool is_keyless, struct mr_buffer *record)
-{
-    const struct mr_bound_request *model = &job->inputs[side].model;
-    bool is_respelt = false;
-    for (size_t place = 0; place < job->on.count; place++) {
-        const struct mr_formula *formula = &model->values.items[place].formula;
-        struct mr_slice text = is_keyless ? MR_EMPTY : row[place].text;
-        if (formula->is_column)
-            text = mr_cell_as_key(model->layout, formula->column, text);
-        mr_key_put_text(record, text, MR_ASCENDING);
-        is_respelt |= text.size != row[place].text.size;
-    }
-    return is_respelt;
-}
-
-static void put_cells(const struct mr_value *values, size_t from, size_t to,
-                      struct mr_buffer *record, const struct mr_task *task)
-{
-    for (size_t place = from; place < to; place++) {
-        if (place > 0)
-            mr_buffer_append_byte(record, '\t');
-        mr_append_cell(record, task->output, values[place].text);
-    }
-}
-
-static void emit_row(const struct join *job, enum side side, const struct mr_value *row,
-                     size_t width, struct mr_task *task)
-{
-    static const enum tag tags[2][2] = {{KEYED_LEFT, KEYED_RIGHT}, {KEYLESS_LEFT, KEYLESS_RIGHT}};
-    bool is_keyless = has_empty_cell(row, job->on.count);
-    struct mr_buffer *record = mr_emit_begin(task);
-    bool is_respelt = put_key(job, side, row, is_keyless, record);
-    mr_emit_end_group(task);
-    mr_buffer_append_byte(record, (char)tags[is_keyless][side]);
-    mr_emit_end_key(task);
-    mr_buffer_reserve(record, sizeof(uint32_t));
-    size_t start = record->size += sizeof(uint32_t);
-    put_cells(row, 0, is_respelt ? job->on.count : 0, record, task);
-    mr_store32(record->data + start - sizeof(uint32_t), (uint32_t)(record->size - start));
-    if (side == LEFT || job->kind != ANTI)
-        put_cells(row, job->on.count, width, record, task);
-    mr_emit_end(task);
-}
-
-static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
-{
-    for (size_t i = 0; i < batch->count; i++)
-        emit_row(state, (enum side)batch->input, mr_batch_row(batch, i), batch->width, task);
-    return 0;
-}
-
-struct cells {
-    struct mr_slice key, others;
-};
-
-static struct cells cells_of(const struct join *job, struct mr_slice value)
-{
-    struct mr_slice key = {value.data + sizeof(uint32_t), mr_load32(value.data)};
-    return (struct cells){key.size > 0 ? key : mr_buffer_slice(job->key_cells),
-                          mr_slice_from(value, sizeof(uint32_t) + key.size)};
-}
-
-static int write_row(struct mr_slice key, struct mr_slice left, struct mr_slice right,
-                     struct mr_task *task)
-{
-    struct mr_buffer *row = mr_row_cell(task);
-    mr_buffer_append(row, key);
-    mr_buffer_append(row, left);
-    mr_buffer_append(row, right);
-    return mr_row_end(task);
-}
-
-static int write_unmatched(const struct join *job, enum side side, struct mr_slice value,
-                           struct mr_task *task)
-{
-    struct cells row = cells_of(job, value);
-    if (side == LEFT)
-        return job->kind != INNER ? write_row(row.key, row.others, job->blanks[RIGHT], task) : 0;
-    return job->kind == FULL_OUTER ? write_row(row.key, job->blanks[LEFT], row.others, task) : 0;
-}
-
-/* Writes each stashed row beside `left`, or alone if that is NULL. */
-static int write_right_rows(const struct join *job, const struct cells *left, struct mr_task *task)
-{
-    struct mr_slice value;
-    int more;
-    mr_stash_rewind(job->right_rows);
-    while ((more = mr_stash_next(job->right_rows, &value, task->error)) == 1)
-        if ((left != NULL ? write_row(left->key, left->others, cells_of(job, value).others, task)
-                          : write_unmatched(job, RIGHT, value, task)) != 0)
-            return -1;
-    return more;
-}
-
-static int start_key(struct join *job, struct mr_slice key, struct mr_task *task)
-{
-    job->key_cells->size = 0;
-    for (size_t i = 0; i < job->on.count; i++) {
-        mr_buffer_append_text(job->key_cells, i > 0 ? "\t" : "");
-        mr_append_cell(job->key_cells, task->output,
-                       mr_key_take_text(&key, MR_ASCENDING, job->scratch));
-    }
-    if (job->right_rows == NULL)
-        job->right_rows = mr_stash_new(task->arena, task->scratch_folder);
-    return mr_stash_clear(job->right_rows, task->error);
-}
-
-static int reduce(void *state, struct mr_group *group, struct mr_task *task)
-{
-    struct join *job = state;
-    uint64_t stashed = 0, matched = 0;
-    int result = start_key(job, group->key, task);
-    while (result == 0 && mr_group_next(group)) {
-        enum tag tag = (enum tag)group->rest.data[0];
-        if (tag == KEYED_RIGHT) {
-            stashed++;
-            result =
-                job->kind != ANTI ? mr_stash_add(job->right_rows, group->value, task->error) : 0;
-        } else if (stashed > 0) {
-            struct cells left = cells_of(job, group->value);
-            matched++;
-            result = write_right_rows(job, &left, task);
-        } else {
-            enum side side = tag == KEYLESS_RIGHT ? RIGHT : LEFT;
-            job->unmatched[side]++;
-            result = write_unmatched(job, side, group->value, task);
-        }
-    }
-    job->matched += matched;
-    job->unmatched[RIGHT] += matched == 0 ? stashed : 0;
-    return result == 0 && matched == 0 && job->kind == FULL_OUTER
-               ? write_right_rows(job, NULL, task)
-               : result;
-}
-
-static int finish(void *state, struct mr_task *task)
-{
-    const struct join *job = state;
-    mr_count(task, MR_LEFT_MATCHED, job->matched);
-    mr_count(task, MR_LEFT_UNMATCHED, job->unmatched[LEFT]);
-    mr_count(task, MR_RIGHT_UNMATCHED, job->unmatched[RIGHT]);
+    struct mr_relation *left = mr_flow_shuffled(flow), *right = mr_flow_shuffled(flow);
+    struct mr_relation *pairs =
+        mr_relation_join(setup->arena, join_kinds[job->kind], left, right, (mr_expressions){0});
+    *MR_PUSH(setup->arena, pairs->join.keys) =
+        (struct mr_join_key){left->columns.items[MR_SIDE_GROUP_NUMBER].id,
+                             right->columns.items[MR_SIDE_GROUP_NUMBER].id};
+    mr_expressions values = pair_values(job, setup, left, right);
+    pairs->columns = (mr_typed_columns){0};
+    MR_EACH(value, values)
+        mr_expression_columns(setup->arena, *value, &pairs->columns);
+    flow->reduce = mr_flow_sort(flow, mr_flow_project(flow, pairs, values));
     return 0;
 }
 
@@ -252,7 +214,8 @@ const struct mr_job mr_join_job = {
     .state_size = sizeof(struct join),
     .setup = setup,
     .describe = describe,
-    .map = map,
-    .reduce = reduce,
-    .finish = finish,
+    .map = mr_flow_map,
+    .finish_map = mr_flow_finish_map,
+    .reduce = mr_flow_reduce,
+    .finish = mr_flow_finish,
 };

@@ -1,5 +1,6 @@
 #include "jobs/table/label.h"
 
+#include "common/expression/kernel.h"
 #include "common/text/utf8.h"
 
 struct label {
@@ -67,6 +68,11 @@ static int add_tests(struct mr_labeller *labeller, const struct rule *rule, stru
     return 0;
 }
 
+static struct mr_slice padded(struct mr_arena *arena, const char *text)
+{
+    return mr_slice_of(mr_arena_text(arena, text));
+}
+
 static int add_rule(struct mr_labeller *labeller, const struct mr_node *node,
                     struct mr_setup *setup)
 {
@@ -80,8 +86,20 @@ static int add_rule(struct mr_labeller *labeller, const struct mr_node *node,
         mr_node_blame(node, setup->error);
         return -1;
     }
-    *MR_PUSH(setup->arena, labeller->names) = mr_slice_of(rule.name);
+    *MR_PUSH(setup->arena, labeller->names) = padded(setup->arena, rule.name);
     return 0;
+}
+
+MR_ROW_KERNEL(find_label)
+{
+    const struct mr_labeller *labeller = (const struct mr_labeller *)call->expression->function;
+    size_t rule = labeller->rule_count;
+    for (size_t i = 0; i < call->count; i++)
+        labeller->texts[i] = mr_text_argument(call, i, row);
+    if (mr_matcher_search(labeller->matcher, labeller->texts, call->count, &rule, call->error) != 0)
+        return -1;
+    return rule < labeller->names.count ? mr_give_text(call, row, labeller->names.items[rule])
+                                        : mr_give_null(call, row);
 }
 
 int mr_labeller_open(struct mr_labeller *labeller, const struct mr_node *label,
@@ -94,33 +112,18 @@ int mr_labeller_open(struct mr_labeller *labeller, const struct mr_node *label,
         return mr_node_fail(keys.rules, setup->error, "a label has from 1 rule to the limit of %d",
                             MR_RULES_MAX);
     *labeller = (struct mr_labeller){
-        .column_name = keys.name,
-        .first_place = setup->inputs[0].query.wanted.count,
+        .function = {"label", .kernel = find_label, MR_CAN_FAIL},
         .columns = keys.from,
         .texts = MR_NEW_ARRAY(setup->arena, struct mr_slice, keys.from.count),
         .matcher = mr_matcher_new(setup->arena),
     };
-    MR_EACH(column, keys.from)
-        mr_want(setup, *column, MR_AS_TEXT);
+    size_t place = mr_want(setup, keys.name, MR_AS_TEXT);
+    setup->inputs[0].query.wanted.items[place].function = &labeller->function;
+    setup->inputs[0].query.wanted.items[place].operands = keys.from;
     MR_EACH(rule, keys.rules->children)
         if (add_rule(labeller, rule, setup) != 0)
             return -1;
     if (keys.otherwise != NULL)
-        *MR_PUSH(setup->arena, labeller->names) = mr_slice_of(keys.otherwise);
+        *MR_PUSH(setup->arena, labeller->names) = padded(setup->arena, keys.otherwise);
     return 0;
-}
-
-int mr_labeller_apply(const struct mr_labeller *labeller, const struct mr_value *row,
-                      struct mr_slice *label, struct mr_error *error)
-{
-    size_t rule = labeller->rule_count;
-    for (size_t i = 0; i < labeller->columns.count; i++)
-        labeller->texts[i] = row[labeller->first_place + i].text;
-    if (mr_matcher_search(labeller->matcher, labeller->texts, labeller->columns.count, &rule,
-                          error) != 0)
-        return -1;
-    if (rule == labeller->names.count)
-        return 0;
-    *label = labeller->names.items[rule];
-    return 1;
 }

@@ -1,7 +1,7 @@
 /* Sorts lines across all the part files. The group is what is sorted by. The line follows it in
  * the key, to break ties, or under `unique` is the value, so the first in the input is kept.
  * Plain lines in rising order are their own key, with nothing added. */
-#include "common/format/text/cell_order.h"
+#include "common/format/text/cell.h"
 #include "jobs/job.h"
 
 enum { HAS_NUMBER, HAS_NO_NUMBER };
@@ -14,7 +14,6 @@ struct sort {
     enum mr_direction direction;
     struct mr_buffer *scratch;
     const struct mr_bound_request *model;
-    mr_currency *currencies; /* of each value */
 };
 
 static const struct mr_setting parameters[] = {
@@ -32,9 +31,14 @@ static int setup(void *state, struct mr_setup *setup)
 {
     struct sort *job = state;
     setup->chart.kind = MR_CHART_NONE;
+    enum mr_value_type type = job->numeric == MR_YES  ? MR_AS_NUMBER
+                              : job->numeric == MR_NO ? MR_AS_TEXT
+                                                      : MR_AS_SORT_KEY;
     MR_EACH(value, job->by) {
-        size_t place = mr_want(setup, *value, job->numeric == MR_YES ? MR_AS_NUMBER : MR_AS_TEXT);
-        setup->inputs[0].query.wanted.items[place].may_be_number = job->numeric == MR_UNANSWERED;
+        mr_want(setup, *value, type);
+        /* The versions 1.1 and 1.10 are equal as numbers, yet neither may be lost. */
+        if (job->unique && type == MR_AS_SORT_KEY)
+            mr_want(setup, *value, MR_AS_KEY);
     }
     setup->inputs[0].query.keeps_lines = true;
     job->is_plain = job->by.count == 0 && job->numeric != MR_YES && !job->reverse;
@@ -45,15 +49,12 @@ static int setup(void *state, struct mr_setup *setup)
     return 0;
 }
 
-/* The output is the input's rows as they were written, without the header. */
+/* The output is the input's rows as they were written, without the header, or else as they print.
+ */
 static int describe(void *state, struct mr_setup *setup)
 {
     struct sort *job = state;
     job->model = &setup->inputs[0].model;
-    job->currencies = MR_NEW_ARRAY(setup->arena, mr_currency, job->by.count);
-    for (size_t i = 0; i < job->by.count; i++)
-        job->currencies[i] =
-            mr_layout_currency(job->model->layout, job->model->values.items[i].formula.column);
     setup->output = *job->model->layout;
     return 0;
 }
@@ -65,58 +66,63 @@ static void put_number(const struct sort *job, const struct mr_value *value, str
         mr_key_put_decimal(key, value->number, job->direction);
 }
 
-static int put_value(const struct sort *job, size_t place, const struct mr_value *value,
-                     struct mr_buffer *key, struct mr_error *error)
+static void put_value(const struct sort *job, const struct mr_bound_value *wanted,
+                      const struct mr_value *value, struct mr_buffer *key)
 {
-    if (job->numeric == MR_NO) {
+    if (wanted->type == MR_AS_TEXT || (wanted->type == MR_AS_KEY && wanted->is_cell)) {
         mr_key_put_text(key, value->text, job->direction);
-        return 0;
-    }
-    if (job->numeric == MR_YES || !job->model->values.items[place].formula.is_column) {
+    } else if (wanted->type == MR_AS_NUMBER || !wanted->is_cell) {
         put_number(job, value, key);
-        return 0;
+    } else {
+        size_t start = key->size;
+        mr_append_padded(key, value->text);
+        for (size_t at = start; job->direction == MR_DESCENDING && at < key->size; at++)
+            key->data[at] = (char)~key->data[at];
     }
-    const struct mr_layout *layout = job->model->layout;
-    size_t column = job->model->values.items[place].formula.column;
-    if (mr_key_put_cell(key, layout, column, value->text, job->direction, &job->currencies[place],
-                        error) != 0)
-        return -1;
-    if (job->unique) /* the versions 1.1 and 1.10 are equal as numbers, yet neither may be lost */
-        mr_key_put_text(key, mr_cell_as_key(layout, column, value->text), job->direction);
-    return 0;
 }
 
-static int emit(const struct sort *job, const struct mr_value *values, size_t count,
-                struct mr_slice line, struct mr_task *task)
+/* Follows what the line is sorted by, if that is not the line itself. */
+static void end_record(const struct sort *job, struct mr_slice line, struct mr_task *task)
+{
+    bool has_values = mr_emitted_size(task) > 0;
+    if (has_values && job->unique)
+        mr_emit_end_key(task);
+    else if (has_values)
+        mr_emit_end_group(task);
+    mr_key_put_text(&task->records, line, job->direction);
+    mr_emit_end(task);
+}
+
+static void emit_row(const struct sort *job, const struct mr_batch *batch, size_t row,
+                     struct mr_task *task)
 {
     struct mr_buffer *key = mr_emit_begin(task);
-    int result = 0;
-    for (size_t i = 0; i < count && result == 0; i++)
-        result = put_value(job, i, &values[i], key, task->error);
-    if (count > 0 && job->unique)
-        mr_emit_end_key(task);
-    else if (count > 0)
-        mr_emit_end_group(task);
-    mr_key_put_text(key, line, job->direction);
-    mr_emit_end(task);
-    return result;
+    for (size_t i = 0; i < batch->width; i++)
+        put_value(job, &job->model->values.items[i], &mr_batch_row(batch, row)[i], key);
+    end_record(job, batch->lines[row], task);
 }
 
 static int emit_number_line(const struct sort *job, const struct mr_batch *batch, size_t row,
                             struct mr_task *task)
 {
     static const struct mr_layout one_number = {.width = 1, .marks = "."};
-    struct mr_value value = {0};
+    struct mr_slice line = batch->lines[row];
+    struct mr_amount amount = {0};
     struct mr_error fault;
-    mr_currency currency = MR_NO_CURRENCY; /* lines have no column to share one */
-    enum mr_outcome outcome = mr_row_number(
-        &(struct mr_row){&one_number, &batch->lines[row], &currency}, 0, &value.number, &fault);
-    if (outcome == MR_BAD) {
+    enum mr_cell_status status = mr_number_parse_plain(line, '.', &amount.number)
+                                     ? MR_CELL_READ
+                                     : mr_cell_read_number(&one_number, 0, line, &amount);
+    if (status == MR_CELL_INEXACT && mr_decimal_holding(amount.nearest, &amount.number))
+        status = MR_CELL_READ;
+    if (status != MR_CELL_READ && status != MR_CELL_MISSING) {
+        mr_cell_refuse_number(&one_number, 0, line, status, &fault);
         mr_error_append(&fault, "; `by` names a column to sort by");
         return mr_reject(task, batch, row, fault.message);
     }
-    value.is_missing = outcome == MR_MISSING;
-    return emit(job, &value, 1, batch->lines[row], task);
+    struct mr_value value = {line, amount.number, status == MR_CELL_MISSING};
+    put_number(job, &value, mr_emit_begin(task));
+    end_record(job, line, task);
+    return 0;
 }
 
 static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
@@ -127,8 +133,7 @@ static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
             mr_append_padded(mr_emit_begin(task), batch->lines[i]);
             mr_emit_end(task);
         } else if (batch->width > 0 || job->numeric != MR_YES) {
-            if (emit(job, mr_batch_row(batch, i), batch->width, batch->lines[i], task) != 0)
-                return -1;
+            emit_row(job, batch, i, task);
         } else if (emit_number_line(job, batch, i, task) != 0) {
             return -1;
         }

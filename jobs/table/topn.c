@@ -1,21 +1,17 @@
-/* The first n rows of each group. The key is the group, the rank and the row as it is printed,
- * so the engine ranks the rows and keeps n. Under `distinct`, the engine's group also takes in the
- * rank and keeps one row, and the reducer counts to n. */
-#include "jobs/job.h"
+/* The first n rows of each group. The shuffle sorts by the group, the rank and the row as it is
+ * printed, and keeps n. Under `distinct` it keeps one row of each rank, and a top-N follows. */
+#include "jobs/table/flow.h"
 
 enum order { DESCENDING, ASCENDING };
 static const char *const orders[] = {"desc", "asc", NULL};
 
 struct topn {
+    struct mr_flow flow;
     const char *by;
     uint64_t n, decimals;
     mr_texts group, select, where;
     enum order order;
     bool distinct;
-
-    enum mr_direction direction;
-    struct mr_buffer *last_group, *scratch;
-    uint64_t taken; /* of the last group */
 };
 
 static const struct mr_setting parameters[] = {
@@ -41,6 +37,7 @@ static int setup(void *state, struct mr_setup *setup)
     struct topn *job = state;
     setup->chart = (struct mr_chart){MR_CHART_RANKING, .rank = job->by, .groups = job->group,
                                      .selected = job->select, .selector = "select"};
+    mr_flow_open(&job->flow, setup);
     MR_EACH(value, job->group)
         mr_want(setup, *value, MR_AS_TEXT);
     mr_want(setup, job->by, MR_AS_NUMBER);
@@ -49,71 +46,40 @@ static int setup(void *state, struct mr_setup *setup)
     setup->inputs[0].query.wants_columns = job->select.count == 0;
     setup->inputs[0].query.places = job->decimals;
     setup->limit_per_group = job->distinct ? 1 : job->n;
-    job->direction = job->order == DESCENDING ? MR_DESCENDING : MR_ASCENDING;
-    job->last_group = mr_buffer_new(setup->arena);
-    job->scratch = mr_buffer_new(setup->arena);
+    setup->holds_rows = job->distinct;
     return mr_want_only(setup, job->where);
+}
+
+/* Of rows that are the group's keys, the rank and the line. */
+static struct mr_relation *first_ranks(struct topn *job, struct mr_relation *rows)
+{
+    struct mr_relation *sort = mr_flow_sort(&job->flow, rows);
+    sort->sort.keys.items[job->group.count].is_descending = job->order == DESCENDING;
+    sort->sort.group_keys = job->group.count;
+    sort->sort.limit = job->n;
+    return sort;
 }
 
 static int describe(void *state, struct mr_setup *setup)
 {
-    const struct topn *job = state;
-    for (size_t place = job->group.count + 1; place < setup->inputs[0].model.values.count; place++)
-        mr_declare_value(setup, 0, place);
-    return 0;
-}
-
-static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
-{
-    const struct topn *job = state;
-    size_t rank = job->group.count;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct mr_value *row = mr_batch_row(batch, i);
-        if (row[rank].is_missing)
-            continue;
-        struct mr_buffer *key = mr_emit_begin(task);
-        for (size_t place = 0; place < rank; place++)
-            mr_key_put_text(key, row[place].text, MR_ASCENDING);
-        mr_emit_end_partition(task);
-        mr_emit_end_group(task);
-        mr_key_put_decimal(key, row[rank].number, job->direction);
-        if (job->distinct)
-            mr_emit_end_group(task);
-        for (size_t place = rank + 1; place < batch->width; place++) {
-            if (place > rank + 1)
-                mr_buffer_append_byte(key, '\t');
-            mr_append_cell(key, task->output, row[place].text);
-        }
-        mr_emit_end(task);
-    }
-    return 0;
-}
-
-/* Counts one more rank in the group that `key` starts with, and says whether it is among the n. */
-static bool take_rank(struct topn *job, struct mr_slice key)
-{
-    struct mr_slice rank = key;
-    for (size_t i = 0; i < job->group.count; i++)
-        mr_key_take_text(&rank, MR_ASCENDING, job->scratch);
-    key.size -= rank.size;
-    if (!mr_slice_equal(key, mr_buffer_slice(job->last_group))) {
-        job->taken = job->last_group->size = 0;
-        mr_buffer_append(job->last_group, key);
-    }
-    return job->taken++ < job->n;
-}
-
-static int reduce(void *state, struct mr_group *group, struct mr_task *task)
-{
     struct topn *job = state;
-    if (job->distinct && !take_rank(job, group->key))
-        return 0;
-    while (mr_group_next(group)) {
-        if (!job->distinct)
-            mr_key_take_decimal(&group->rest, job->direction);
-        mr_append_padded(mr_row_cell(task), group->rest);
-        mr_row_end(task);
-    }
+    struct mr_flow *flow = &job->flow;
+    size_t rank = job->group.count, width = setup->inputs[0].model.values.count;
+    struct mr_relation *values = mr_flow_values(flow, &setup->inputs[0]);
+    mr_expressions cells = {0}, sent = {0};
+    for (size_t place = rank + 1; place < width; place++)
+        mr_declare_value(setup, 0, place);
+    mr_flow_add_columns(flow, values, 0, rank + 1, &sent);
+    mr_flow_add_columns(flow, values, rank + 1, width - rank - 1, &cells);
+    *MR_PUSH(setup->arena, sent) = mr_printed_row(&flow->builder, cells);
+    flow->maps[0] = mr_flow_project(flow, mr_flow_without_nulls(flow, values, rank), sent);
+    flow->shuffle = (struct mr_shuffle){rank, rank + job->distinct, sent.count,
+                                        job->order == DESCENDING ? rank + 1 : 0, !job->distinct};
+    flow->spans_groups = true;
+    struct mr_relation *rows = mr_flow_shuffled(flow);
+    flow->reduce = job->distinct
+                       ? first_ranks(job, rows)
+                       : mr_flow_project(flow, rows, MR_ARGUMENTS(mr_flow_column(flow, rows, 1)));
     return 0;
 }
 
@@ -126,6 +92,8 @@ const struct mr_job mr_topn_job = {
     .state_size = sizeof(struct topn),
     .setup = setup,
     .describe = describe,
-    .map = map,
-    .reduce = reduce,
+    .map = mr_flow_map,
+    .finish_map = mr_flow_finish_map,
+    .reduce = mr_flow_reduce,
+    .finish = mr_flow_finish,
 };

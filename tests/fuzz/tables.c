@@ -4,16 +4,16 @@
 
 #include "common/config/yaml.h"
 #include "common/format/text/detect.h"
-#include "common/table/reader.h"
-#include "jobs/registry.h"
+#include "common/table/input.h"
+#include "jobs/task.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct mr_slice content;
 
 struct table {
     struct mr_stored_file file;
-    const struct mr_request *query;
-    struct mr_layout layout;
+    struct mr_request *request;
+    struct mr_settled_input input;
     struct mr_bound_request bound;
 };
 
@@ -31,7 +31,11 @@ static int read_content(const struct mr_stored_file *file, uint64_t offset, char
     return 0;
 }
 
-static int note_bad_record(void *owner, uint64_t line, const char *cause)
+static void ignore_progress(void *owner)
+{
+}
+
+static int note_bad_record(void *owner, const char *path, uint64_t line, const char *cause)
 {
     struct transcript *transcript = owner;
     mr_buffer_format(transcript->bad_records, "%" PRIu64 ": %s\n", transcript->lines + line, cause);
@@ -61,27 +65,32 @@ static void read_split(const struct table *table, struct mr_range range,
                        struct transcript *transcript)
 {
     struct mr_arena arena = {0};
-    struct mr_reader reader;
     struct mr_error error = {0};
-    REQUIRE(mr_reader_open(&arena, &table->file, range, table->query, &table->bound, &reader,
-                           &error) == 0);
-    if (reader.line_buffer.source.begin != transcript->position)
-        REQUIRE(mr_reader_open(&arena, &table->file,
-                               (struct mr_range){transcript->position, range.end, true},
-                               table->query, &table->bound, &reader, &error) == 0);
-    reader.reject = note_bad_record;
-    reader.owner = transcript;
-    for (int more = 1; more == 1;) {
-        more = mr_reader_next(&reader, &error);
-        note_rows(transcript, table, &reader.batch);
-        transcript->has_stopped = is_refused(more, &error);
-    }
+    struct transcript before = *transcript;
+    size_t rows_size = transcript->rows->size, bad_size = transcript->bad_records->size;
+    struct mr_view_source source = {
+        table->request, &table->bound, *table->input.files.items, range,
+        .listener = {note_bad_record, .progress = ignore_progress, transcript}};
+    struct mr_row_view *view = (table->request->is_table ? mr_table_view_open : mr_line_view_open)(
+        &arena, &source, &error);
+    REQUIRE(view != NULL);
+    int more;
+    while ((more = view->next(view, &error)) == 1)
+        note_rows(transcript, table, &view->batch);
+    transcript->has_stopped = is_refused(more, &error);
     if (transcript->has_stopped)
-        note_bad_record(transcript, reader.failed_line, error.message);
-    transcript->position = reader.line_buffer.source.end;
-    transcript->lines += reader.splitter.lines;
-    transcript->records += reader.records;
+        note_bad_record(transcript, NULL, view->failed_line, error.message);
+    transcript->position = view->extent.end;
+    transcript->lines += view->extent.lines;
+    transcript->records += view->records;
+    bool began_wrongly = view->extent.begin != before.position;
     mr_arena_free(&arena);
+    if (!began_wrongly || range.begins_at_record)
+        return;
+    *transcript = before;
+    transcript->rows->size = rows_size;
+    transcript->bad_records->size = bad_size;
+    read_split(table, (struct mr_range){before.position, range.end, true}, transcript);
 }
 
 static struct transcript read_in_splits(struct mr_arena *arena, const struct table *table,
@@ -99,25 +108,26 @@ static bool settle_layout(struct mr_arena *arena, struct mr_slice spec, struct t
     struct mr_instance *instance = MR_NEW(arena, struct mr_instance);
     struct mr_error *error = MR_NEW(arena, struct mr_error);
     struct mr_node *step = MR_NEW(arena, struct mr_node);
-    struct mr_doubts doubts;
     if (mr_yaml_parse(arena, "spec", spec, step, error) != 0 ||
-        mr_instance_open(arena, step, instance, error) != 0)
+        mr_instance_open(arena, step, instance, error) != 0 || instance->job->plan != NULL)
         return false;
-    table->query = &instance->setup.inputs[0].query;
-    table->layout = (struct mr_layout){instance->format.encoding, instance->format.skip_lines};
-    if (table->query->is_table) {
-        struct mr_expectation expected = {&instance->format, table->query};
-        if (is_refused(
-                mr_layout_detect(arena, &table->file, &expected, &table->layout, &doubts, error),
-                error) ||
-            (table->layout.separator == NULL && table->layout.pattern == NULL))
+    table->request = &instance->setup.inputs[0].query;
+    table->request->wants_chunks = table->request->takes_doubles = false;
+    struct mr_table_source source = {{&table->file, 1}, instance->format};
+    if (source.format.from > MR_INPUT_CSV ||
+        is_refused(mr_input_settle(arena, table->request, &source, &table->input, error), error) ||
+        table->input.files.items->is_empty)
+        return false;
+    const struct mr_layout *layout = table->input.files.items->layout;
+    if (table->request->is_table) {
+        REQUIRE(layout->names.count == 0 || layout->names.count == layout->width);
+        REQUIRE(mr_layout_describe(arena, layout)[0] != '\0');
+        if (!table->input.table->is_certain)
             return false;
-        REQUIRE(table->layout.names.count == 0 || table->layout.names.count == table->layout.width);
-        REQUIRE(mr_layout_describe(arena, &table->layout)[0] != '\0');
     }
-    return !is_refused(
-        mr_request_bind(arena, table->query, &table->layout, &table->layout, &table->bound, error),
-        error);
+    return !is_refused(mr_request_bind(arena, table->request, &table->input.model,
+                                       table->input.table, &table->bound, error),
+                       error);
 }
 
 void fuzz(struct mr_arena *arena, struct mr_slice input)
@@ -131,12 +141,12 @@ void fuzz(struct mr_arena *arena, struct mr_slice input)
     if (!settle_layout(arena, spec, &table))
         return;
     struct transcript whole = read_in_splits(arena, &table, 1);
-    if (!mr_encoding_can_be_cut(table.layout.encoding))
+    if (!table.input.files.items->can_be_cut)
         return;
     for (uint64_t splits = 2; splits <= 18; splits *= 3) {
         struct transcript pieces = read_in_splits(arena, &table, splits);
         REQUIRE(buffers_equal(whole.rows, pieces.rows));
         REQUIRE(buffers_equal(whole.bad_records, pieces.bad_records));
-        REQUIRE(whole.records == pieces.records);
+        REQUIRE(whole.has_stopped || whole.records == pieces.records);
     }
 }

@@ -29,16 +29,9 @@ struct rig {
     pairs emitted;
 };
 
-static void take_records(struct mr_task *task)
+static int take_records(struct mr_task *task, struct mr_slice records)
 {
-    struct rig *rig = (struct rig *)task;
-    task->has_failed |= mr_collector_add(&rig->collector, mr_buffer_slice(&task->records)) != 0;
-    task->records.size = 0;
-}
-
-static void count(struct mr_task *task, const char *name, uint64_t amount)
-{
-    mr_counters_add(arena, &((struct rig *)task)->counters, name, amount);
+    return mr_collector_add(&((struct rig *)task)->collector, records);
 }
 
 static void ignore_progress(void *owner)
@@ -65,7 +58,7 @@ static void release(void *object)
 
 static struct rig *open_rig(size_t workspace_size, uint64_t limit_per_group, bool combines)
 {
-    static const struct mr_task_services services = {take_records, .count = count};
+    static const struct mr_task_outlets outlets = {take_records};
     struct rig *rig = MR_NEW(arena, struct rig);
     const char *folder, *prefix = mr_path_join(arena, mr_temporary_folder(), "minimr-test-");
     assert_int_equal(mr_folder_create_unique(arena, prefix, &folder, &rig->error), 0);
@@ -76,7 +69,7 @@ static struct rig *open_rig(size_t workspace_size, uint64_t limit_per_group, boo
     rig->assignment = (struct mr_assignment){.attempt.job = "job"};
     rig->job = (struct mr_job){.combine = combines ? add_up : NULL, .partition = by_first_byte};
     rig->execution = (struct mr_execution){
-        .task = {&rig->error, arena, .services = &services},
+        .task = {&rig->error, arena, .outlets = &outlets, .counters = &rig->counters},
         .engine = &rig->engine,
         .assignment = &rig->assignment,
         .shape.reducers = PARTITIONS,
@@ -161,7 +154,7 @@ static pairs reduced(const struct rig *rig, pairs sorted)
 static void check(struct rig *rig)
 {
     pairs merged = {0};
-    take_records(&rig->execution.task);
+    mr_hand_over_records(&rig->execution.task);
     assert_int_equal(mr_collector_finish(&rig->collector), 0);
     for (uint64_t partition = 0; partition < PARTITIONS; partition++)
         read_partition(rig, partition, &merged);
@@ -229,7 +222,7 @@ TEST(values_of_two_sizes_are_not_combined_but_refused)
         mr_buffer_append(record, (struct mr_slice){"12345678", size});
         mr_emit_end(task);
     }
-    take_records(task);
+    mr_hand_over_records(task);
     assert_true(task->has_failed);
     assert_contains(rig->error.message, "values of 1 and 8 bytes");
 }

@@ -156,7 +156,7 @@ int mr_plan_boundaries(struct mr_execution *execution, struct mr_plain_plan *pla
     struct mr_budget budget = {execution->engine->workspace_size / 3}; /* what that leaves */
     struct mr_spill_context spills = {task->scratch_folder, task->error, &budget};
     struct sampler sampler = {execution, plan, mr_sorter_new(&arena, spills, 0)};
-    execution->is_sampling = true;
+    execution->task.is_sampling = true;
     execution->consume = take_keys;
     execution->consumer = &sampler;
     int result = sample(&sampler);

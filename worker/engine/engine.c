@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/base/log.h"
 #include "worker/engine/execution.h"
@@ -58,10 +59,28 @@ static int make_room(struct mr_engine *engine, bool uses_heap, struct mr_error *
     return 0;
 }
 
+/* Leaves the execution an engine with half the workspace, and the job the rest. */
+static int share_workspace(struct mr_execution *execution)
+{
+    struct mr_engine *engine = MR_NEW(execution->task.arena, struct mr_engine);
+    *engine = *execution->engine;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), kept = engine->workspace_size / 2 / page * page;
+    size_t rest = execution->task.facts.spare_memory = engine->workspace_size - kept;
+    if (madvise(engine->workspace + kept, rest, MADV_DONTNEED) != 0)
+        return mr_fail_errno(execution->task.error, "cannot give back the sort buffer");
+    engine->workspace_size = kept;
+    execution->engine = engine;
+    return 0;
+}
+
 static int run_plain_task(struct mr_execution *execution)
 {
     const struct mr_assignment *assignment = execution->assignment;
     if (mr_execution_follow_plan(execution, assignment->work.program) != 0)
+        return -1;
+    if (execution->shape.is_survey)
+        return mr_run_survey(execution);
+    if (execution->instance.setup.holds_rows && share_workspace(execution) != 0)
         return -1;
     int result =
         assignment->attempt.kind == MR_MAP ? mr_run_map(execution) : mr_run_reduce(execution);
@@ -109,6 +128,7 @@ void mr_engine_run(struct mr_engine *engine, struct mr_arena *arena,
     *report = (struct mr_report){assignment->attempt};
     mr_long_records_watch(execution);
     int result = run(engine, execution, arena, error);
+    engine->holds_heap |= execution->instance.setup.holds_rows;
     engine->holds_workspace |= execution->workspace_used > 0 || execution->inbox_files > 0;
     if (mr_scratch_remove(engine->scratch_folder, result == 0 ? error : &leftover) == 0 &&
         result == 0)

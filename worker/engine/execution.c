@@ -5,33 +5,19 @@
 
 #include "proto/spool.h"
 
-static void take_records(struct mr_task *task)
+static int take_records(struct mr_task *task, struct mr_slice records)
 {
     struct mr_execution *execution = (struct mr_execution *)task;
-    assert((execution->consume != NULL || task->records.size == 0) &&
-           "only the map of a job with a reduce may emit");
-    if (!task->has_failed && task->records.size > 0)
-        task->has_failed =
-            execution->consume(execution->consumer, mr_buffer_slice(&task->records)) != 0;
-    task->records.size = 0;
+    assert(execution->consume != NULL && "only the map of a job with a reduce may emit");
+    return execution->consume(execution->consumer, records);
 }
 
-static void take_rows(struct mr_task *task)
+static int take_rows(struct mr_task *task, struct mr_slice rows)
 {
     struct mr_execution *execution = (struct mr_execution *)task;
     assert(execution->sink.storage != NULL && "the map of a job with a reduce may write no rows");
-    if (!task->has_failed)
-        task->has_failed =
-            mr_sink_write(&execution->sink, mr_buffer_slice(&task->rows), false, task->error) != 0;
-    task->rows.size = 0;
     mr_execution_progress(execution);
-}
-
-static void count(struct mr_task *task, const char *name, uint64_t amount)
-{
-    struct mr_execution *execution = (struct mr_execution *)task;
-    if (!execution->is_sampling)
-        mr_counters_add(task->arena, &execution->report->counters, name, amount);
+    return mr_sink_write(&execution->sink, rows, false, task->error);
 }
 
 /* A job rejects rows after the reader has rejected later ones of the same batch. */
@@ -52,16 +38,11 @@ static void show_in_order(struct mr_execution *execution, uint64_t line, const c
     shown->items[place] = (struct mr_remark){execution->path, line, mr_arena_text(arena, cause)};
 }
 
-static int reject(struct mr_task *task, uint64_t line, const char *cause)
+static int take_bad_record(struct mr_task *task, uint64_t line, const char *cause, bool is_last)
 {
-    struct mr_execution *execution = (struct mr_execution *)task;
-    if (execution->is_sampling)
-        return 0;
-    show_in_order(execution, line, cause);
-    count(task, MR_BAD_RECORDS, 1);
-    if (++execution->bad_records <= execution->instance.spec.max_bad_records)
-        return 0;
-    return mr_fail(task->error, MR_ERROR_INPUT, "too many bad records"); /* the master says which */
+    show_in_order((struct mr_execution *)task, line, cause);
+    /* The master says which. */
+    return is_last ? mr_fail(task->error, MR_ERROR_INPUT, "too many bad records") : 0;
 }
 
 static void progress(struct mr_task *task)
@@ -78,24 +59,17 @@ static void say(struct mr_task *task, const char *text)
         execution->engine->say(execution->engine->owner, execution->saying);
 }
 
-static void release(void *object)
-{
-    struct mr_task *task = object;
-    mr_buffer_free(&task->records);
-    mr_buffer_free(&task->rows);
-}
-
 int mr_execution_open(struct mr_execution *execution, struct mr_arena *arena,
                       struct mr_error *error)
 {
-    static const struct mr_task_services services = {take_records, take_rows, reject,
-                                                     count,        progress,  say};
+    static const struct mr_task_outlets outlets = {take_records, take_rows, take_bad_record,
+                                                   progress, say};
     execution->task = (struct mr_task){error,
                                        arena,
                                        execution->engine->scratch_folder,
                                        execution->assignment->attempt.index,
-                                       .output = &execution->instance.setup.output,
-                                       .services = &services};
+                                       .outlets = &outlets,
+                                       .counters = &execution->report->counters};
     execution->task.facts = (struct mr_task_facts){
         .job_id = execution->assignment->job_id,
         .submitted_ms = execution->assignment->submitted_ms,
@@ -104,8 +78,23 @@ int mr_execution_open(struct mr_execution *execution, struct mr_arena *arena,
         .spare_memory = execution->engine->workspace_size / 4,
         .is_map = execution->assignment->attempt.kind == MR_MAP,
     };
-    mr_arena_defer(arena, release, &execution->task);
-    return mr_instance_open(arena, &execution->assignment->spec, &execution->instance, error);
+    if (mr_instance_open(arena, &execution->assignment->spec, &execution->instance, error) != 0)
+        return -1;
+    mr_task_open(&execution->task, &execution->instance);
+    return 0;
+}
+
+int mr_execution_table(struct mr_execution *execution, const struct mr_shape *shape, size_t input,
+                       const struct mr_table **table)
+{
+    *table = NULL;
+    if (input >= shape->tables.count || shape->tables.items[input].size == 0)
+        return 0;
+    struct mr_unpacker from = {execution->task.arena, shape->tables.items[input]};
+    *table = mr_unpack_table(&from);
+    return from.is_damaged
+               ? mr_fail(execution->task.error, MR_ERROR_SYSTEM, "the plan's table is damaged")
+               : 0;
 }
 
 int mr_execution_describe(struct mr_execution *execution, const struct mr_shape *shape)
@@ -114,7 +103,11 @@ int mr_execution_describe(struct mr_execution *execution, const struct mr_shape 
         (shape->reducers > 0) != (execution->instance.job->reduce != NULL))
         return mr_fail(execution->task.error, MR_ERROR_SYSTEM,
                        "the plan is not for this worker's version of the job");
-    return mr_instance_describe(&execution->instance, shape->models.items);
+    const struct mr_table *tables[MR_COUNT(execution->instance.setup.inputs)];
+    for (size_t input = 0; input < shape->models.count; input++)
+        if (mr_execution_table(execution, shape, input, &tables[input]) != 0)
+            return -1;
+    return mr_instance_describe(&execution->instance, shape->models.items, tables);
 }
 
 int mr_execution_follow_plan(struct mr_execution *execution, struct mr_slice packed_shape)
@@ -122,7 +115,7 @@ int mr_execution_follow_plan(struct mr_execution *execution, struct mr_slice pac
     if (mr_schema_unpack(execution->task.arena, packed_shape, &mr_shape_schema, &execution->shape,
                          execution->task.error) != 0)
         return -1;
-    return mr_execution_describe(execution, &execution->shape);
+    return execution->shape.is_survey ? 0 : mr_execution_describe(execution, &execution->shape);
 }
 
 int mr_execution_start(struct mr_execution *execution)
@@ -191,6 +184,6 @@ int mr_execution_finish_part(struct mr_execution *execution)
     struct mr_work_report *report = &execution->report->work;
     *MR_PUSH(task->arena, report->parts) = execution->sink.part;
     report->result.output = (struct mr_volume){task->row_count, execution->sink.part.size};
-    count(task, "OUTPUT_RECORDS", task->row_count);
+    mr_count(task, "OUTPUT_RECORDS", task->row_count);
     return 0;
 }

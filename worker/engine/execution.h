@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/storage/sink.h"
-#include "jobs/registry.h"
+#include "jobs/task.h"
 #include "worker/engine/engine.h"
 
 struct mr_execution {
@@ -24,8 +24,6 @@ struct mr_execution {
     struct mr_collector *collector; /* of a map that sorts */
     struct mr_sink sink;            /* where rows go */
     const char *path;               /* of the file that is being read */
-    uint64_t bad_records;
-    bool is_sampling;
     char saying[MR_SAYING_SIZE_MAX];
 };
 
@@ -37,9 +35,12 @@ static inline void mr_execution_progress(const struct mr_execution *execution)
 /* Sets the job up. The execution must not be moved, and ends with `arena`. */
 int mr_execution_open(struct mr_execution *execution, struct mr_arena *arena,
                       struct mr_error *error);
+/* NULL for an input of plain lines. */
+int mr_execution_table(struct mr_execution *execution, const struct mr_shape *shape, size_t input,
+                       const struct mr_table **table);
 /* Tells a plain job its inputs' columns. */
 int mr_execution_describe(struct mr_execution *execution, const struct mr_shape *shape);
-/* The same, from the shape that its plan has packed. */
+/* The same, from the shape that its plan has packed, unless that is a survey's. */
 int mr_execution_follow_plan(struct mr_execution *execution, struct mr_slice packed_shape);
 /* Tells the job where its map or reduce stands, and starts it. */
 int mr_execution_start(struct mr_execution *execution);
@@ -51,6 +52,8 @@ int mr_execution_open_runs(struct mr_execution *execution, struct mr_run_writer 
 int mr_execution_open_part(struct mr_execution *execution);
 int mr_execution_finish_part(struct mr_execution *execution);
 
+/* Those of a map's or a survey's files. */
+int mr_unpack_input_layouts(struct mr_execution *execution, struct mr_input_layout **layouts);
 /* Passes a range of a file through the job's map, and what it emits to the consumer. */
 int mr_map_range(struct mr_execution *execution, const struct mr_stored_file *file,
                  const struct mr_input_layout *layout, struct mr_range range);
@@ -58,6 +61,7 @@ int mr_map_range(struct mr_execution *execution, const struct mr_stored_file *fi
 /* The tasks. Each fills in the report, or fails with the task's error. */
 int mr_run_plan(struct mr_execution *execution);
 int mr_run_map(struct mr_execution *execution);
+int mr_run_survey(struct mr_execution *execution);
 int mr_run_reduce(struct mr_execution *execution);
 int mr_run_stage_task(struct mr_execution *execution);
 int mr_run_commit(struct mr_execution *execution);

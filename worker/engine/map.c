@@ -1,91 +1,36 @@
-#include "common/table/reader.h"
 #include "worker/engine/collector.h"
 #include "worker/engine/long_records.h"
 
-static int reject(void *task, uint64_t line, const char *cause)
-{
-    return ((struct mr_task *)task)->services->reject(task, line, cause);
-}
-
-static int map_batches(struct mr_execution *execution, struct mr_reader *reader)
-{
-    const struct mr_instance *instance = &execution->instance;
-    struct mr_task *task = &execution->task;
-    for (uint64_t offset = 0;;) {
-        int more = mr_reader_next(reader, task->error);
-        /* Rows before the reader's error come first, since the job may find an earlier one. */
-        if (reader->batch.count > 0 &&
-            instance->job->map(instance->state, &reader->batch, task) != 0)
-            return -1;
-        if (more != 1 || task->has_failed) {
-            task->services->take_records(task);
-            return more < 0 || task->has_failed ? -1 : 0;
-        }
-        if (offset != reader->line_buffer.source.offset)
-            mr_execution_progress(execution);
-        offset = reader->line_buffer.source.offset;
-    }
-}
-
-static void report_reading(struct mr_execution *execution, const struct mr_reader *reader)
+static void report_reading(struct mr_execution *execution, const struct mr_row_view *view)
 {
     struct mr_report *report = execution->report;
     struct mr_work_report *work = &report->work;
-    work->begin = reader->line_buffer.source.begin;
-    work->end = reader->line_buffer.source.end;
-    work->lines = reader->splitter.lines;
+    work->begin = view->extent.begin;
+    work->end = view->extent.end;
+    work->lines = view->extent.lines;
     work->result.input_bytes += work->end - work->begin;
-    if (reader->failed_line > 0)
-        report->cause = (struct mr_remark){execution->path, reader->failed_line};
-    /* A long record is the first of its batch, since the reading stopped at its end. */
-    else if (execution->has_refused_record && reader->batch.count > 0 &&
-             reader->line_buffer.text.size > mr_record_limit.usual_size)
-        report->cause = (struct mr_remark){execution->path, reader->batch.line_numbers[0]};
-    mr_count(&execution->task, "MAP_INPUT_RECORDS", reader->records);
+    execution->refutes_plan = view->has_misfit;
+    if (view->failed_line > 0)
+        report->cause = (struct mr_remark){execution->path, view->failed_line};
+    /* A long record is the first of its text, since the reading stopped at its end. */
+    else if (execution->has_refused_record && view->batch_bytes > mr_record_limit.usual_size)
+        report->cause = (struct mr_remark){execution->path, view->first_line};
     mr_count(&execution->task, "MAP_INPUT_BYTES", work->end - work->begin);
-    if (reader->dropped_totals > 0)
-        mr_count(&execution->task, MR_TOTALS_DROPPED, reader->dropped_totals);
-    if (reader->missing_values > 0)
-        mr_count(&execution->task, MR_MISSING_VALUES, reader->missing_values);
 }
 
 int mr_map_range(struct mr_execution *execution, const struct mr_stored_file *file,
                  const struct mr_input_layout *layout, struct mr_range range)
 {
-    const struct mr_input *input = &execution->instance.setup.inputs[layout->input];
-    struct mr_error *error = execution->task.error;
-    struct mr_arena arena = {0};
-    struct mr_bound_request bound;
-    struct mr_reader reader;
+    struct mr_row_view view;
     execution->path = file->path;
-    int result =
-        mr_request_bind(&arena, &input->query, &layout->layout, input->model.layout, &bound, error);
-    if (result == 0)
-        result = mr_reader_open(&arena, file, range, &input->query, &bound, &reader, error);
-    if (result == 0) {
-        reader.reject = reject;
-        reader.owner = &execution->task;
-        reader.stays_in_range = execution->is_sampling;
-        reader.batch.input = layout->input;
-        result = map_batches(execution, &reader);
-        if (!execution->is_sampling)
-            report_reading(execution, &reader);
-    }
-    mr_arena_free(&arena);
+    int result = mr_task_map(&execution->task, &execution->instance, layout->input,
+                             (struct mr_table_file){*file, &layout->layout}, range, &view);
+    if (!execution->task.is_sampling)
+        report_reading(execution, &view);
     return result;
 }
 
-static int finish_map(struct mr_execution *execution)
-{
-    const struct mr_instance *instance = &execution->instance;
-    struct mr_task *task = &execution->task;
-    if (instance->job->finish_map != NULL && instance->job->finish_map(instance->state, task) != 0)
-        return -1;
-    task->services->take_records(task);
-    return task->has_failed ? -1 : 0;
-}
-
-static int unpack_layouts(struct mr_execution *execution, struct mr_input_layout **layouts)
+int mr_unpack_input_layouts(struct mr_execution *execution, struct mr_input_layout **layouts)
 {
     mr_slices packed = execution->assignment->work.layouts;
     struct mr_task *task = &execution->task;
@@ -104,7 +49,7 @@ static int map_split(struct mr_execution *execution)
 {
     const struct mr_work_order *order = &execution->assignment->work;
     struct mr_input_layout *layouts;
-    if (unpack_layouts(execution, &layouts) != 0 || mr_execution_start(execution) != 0)
+    if (mr_unpack_input_layouts(execution, &layouts) != 0 || mr_execution_start(execution) != 0)
         return -1;
     MR_EACH(file, order->files) {
         struct mr_range range =
@@ -112,7 +57,7 @@ static int map_split(struct mr_execution *execution)
         if (mr_map_range(execution, &file->stored, &layouts[file->layout], range) != 0)
             return -1;
     }
-    return finish_map(execution);
+    return mr_task_finish_map(&execution->task, &execution->instance);
 }
 
 static int collect(void *consumer, struct mr_slice emitted)

@@ -39,12 +39,14 @@ int mr_plain_plan_describe(struct mr_planning *planning, struct mr_plain_plan *p
         mr_stored_files files;
         if (mr_plain_input_paths(planning, input, &paths) != 0 ||
             mr_plan_list(&planning->planner, paths, &files) != 0 ||
-            mr_plan_survey(planning, plan, input, files) != 0)
+            mr_plan_input(planning, plan, input, files) != 0)
             return -1;
     }
     if (plan->maps.files.count > MR_INPUT_FILES_MAX)
         return mr_fail(execution->task.error, MR_ERROR_USAGE,
                        "the inputs have more files than the limit of %d", MR_INPUT_FILES_MAX);
+    if (plan->needs_surveys)
+        return 0;
     plan->shape.reducers = choose_reducers(planning, plan->maps.files);
     return mr_execution_describe(execution, &plan->shape);
 }
@@ -81,6 +83,8 @@ int mr_plain_plan(struct mr_planning *planning)
     struct mr_plain_plan *plan = MR_NEW(execution->task.arena, struct mr_plain_plan);
     if (mr_plain_plan_describe(planning, plan) != 0)
         return -1;
+    if (plan->needs_surveys)
+        return mr_plan_surveys(planning, plan);
     struct mr_split_request request = {setup->splitting, planning->planner.split_size,
                                        planning->planner.cluster_slots, execution->engine->progress,
                                        execution->engine->owner};

@@ -175,9 +175,6 @@ static int plan_own_stages(struct mr_planning *planning)
 {
     struct mr_planner *planner = &planning->planner;
     const struct mr_instance *instance = &planning->execution->instance;
-    for (size_t feed = 0; feed < planning->execution->assignment->feeds.count; feed++)
-        if (read_result(planning, feed) != 0)
-            return -1;
     if (instance->job->plan(instance->state, planner) != 0)
         return -1;
     if (!planner->plan->has_sequel)
@@ -193,6 +190,9 @@ int mr_run_plan(struct mr_execution *execution)
     const struct mr_plan_order *order = &execution->assignment->plan;
     struct mr_planning *planning = MR_NEW(execution->task.arena, struct mr_planning);
     mr_planning_open(planning, execution, order->results);
+    for (size_t feed = 0; feed < execution->assignment->feeds.count; feed++)
+        if (read_result(planning, feed) != 0)
+            return -1;
     int result =
         execution->instance.job->plan != NULL ? plan_own_stages(planning) : mr_plain_plan(planning);
     if (result == 0 && order->steps.children.count > 1)

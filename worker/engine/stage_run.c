@@ -102,7 +102,7 @@ static int reject(struct mr_stage_run *run, const char *path, uint64_t line, con
     struct mr_execution *execution = ((struct stage_task *)run)->execution;
     if (execution->path == NULL || path == NULL || strcmp(path, execution->path) != 0)
         execution->path = path != NULL ? mr_arena_text(run->task->arena, path) : NULL;
-    return run->task->services->reject(run->task, line, cause);
+    return mr_task_reject(run->task, line, cause);
 }
 
 static struct mr_remark keep_remark(struct mr_arena *arena, const char *path, uint64_t line,

@@ -1,61 +1,60 @@
-/* Adds the files of an input to the plan, each with its layout. */
-#include "common/format/text/layouts.h"
-#include "common/text/decoder.h"
+/* A plain job's plan rests on a sample of each table: the fields of JSON, a column's currency, and
+ * whether its numbers are exact. If the job names a field that the sample lacks, or a map finds the
+ * sample wrong, these stages read all of the tables first, and the next plan is certain. */
+#include "worker/engine/block_writer.h"
 #include "worker/engine/plan.h"
 
-enum { RECENT_LAYOUTS = 64, LAYOUTS_DESCRIBED = 5 };
-
-struct survey {
-    struct mr_planning *planning;
-    struct mr_plain_plan *plan;
-    struct mr_arena *arena;
-    struct mr_error *error;
-    const struct mr_request *query;
-    size_t input, first_layout;
-};
-
-static int check_against_model(struct survey *survey, const char *path,
-                               const struct mr_layout *layout, const struct mr_layout *model)
+static int add_survey(struct mr_planning *planning, const struct mr_plain_plan *plan, size_t input,
+                      mr_numbers *stages)
 {
-    struct mr_arena arena = {0};
-    struct mr_bound_request bound;
-    int result = mr_request_bind(&arena, survey->query, layout, model, &bound, survey->error);
-    mr_arena_free(&arena);
-    return result != 0 ? mr_fail_within(survey->error, "%s", path) : 0;
-}
-
-static int add_file(struct survey *survey, const struct mr_stored_file *stored,
-                    const struct mr_settled_file *file, const struct mr_layout *model)
-{
-    struct mr_plain_plan *plan = survey->plan;
-    size_t known = plan->layouts.count - survey->first_layout;
-    struct mr_stage_file added = {*stored, plan->layouts.count - MR_MIN(known, RECENT_LAYOUTS),
-                                  mr_compression_of(stored->path) == MR_PLAIN &&
-                                      mr_encoding_can_be_cut(file->layout.encoding)};
-    while (added.layout < plan->layouts.count &&
-           !mr_layout_equal(&plan->layouts.items[added.layout].layout, &file->layout))
-        added.layout++;
-    if (added.layout == plan->layouts.count) {
-        if (check_against_model(survey, stored->path, &file->layout, model) != 0)
-            return -1;
-        *MR_PUSH(survey->arena, plan->layouts) =
-            (struct mr_input_layout){survey->input, file->layout};
-        if (file->layout.width > 0 && !file->is_from_manifest && known < LAYOUTS_DESCRIBED)
-            mr_plan_note(&survey->planning->planner,
-                         mr_arena_format(survey->arena, "%s: %s", stored->path,
-                                         mr_layout_describe(survey->arena, &file->layout)));
-    }
-    *MR_PUSH(survey->arena, plan->maps.files) = added;
+    struct mr_planner *planner = &planning->planner;
+    struct mr_arena *arena = planner->task->arena;
+    struct mr_shape shape = {.tables = plan->shape.tables, .is_survey = true};
+    struct mr_stage stage = {"survey", mr_packed(arena, &mr_shape_schema, &shape),
+                             .output = MR_OUTPUT_RUNS};
+    MR_EACH(layout, plan->layouts)
+        *MR_PUSH(arena, stage.layouts) = mr_packed(arena, &mr_input_layout_schema, layout);
+    MR_EACH(file, plan->maps.files)
+        if (plan->layouts.items[file->layout].input == input)
+            *MR_PUSH(arena, stage.files) = *file;
+    if (mr_stage_split(planner, &stage) != 0)
+        return -1;
+    *MR_PUSH(arena, *stages) = mr_plan_add(planner, &stage);
     return 0;
 }
 
-static bool is_empty(const struct survey *survey, const struct mr_stored_file *stored,
-                     const struct mr_layout *layout)
+/* The memo has a byte for each survey: the number of its input. */
+int mr_plan_surveys(struct mr_planning *planning, const struct mr_plain_plan *plan)
 {
-    if (survey->query->is_table && layout->separator == NULL && layout->pattern == NULL)
-        return true;
-    return stored->size == 0 && mr_compression_of(stored->path) == MR_PLAIN &&
-           !survey->planning->execution->instance.setup.splitting.keeps_files_apart;
+    struct mr_buffer *memo = mr_buffer_new(planning->planner.task->arena);
+    mr_numbers stages = {0};
+    for (size_t input = 0; input < plan->shape.tables.count; input++) {
+        if ((plan->guessed_inputs >> input & 1) == 0)
+            continue;
+        if (add_survey(planning, plan, input, &stages) != 0)
+            return -1;
+        mr_buffer_append_byte(memo, (char)input);
+    }
+    mr_plan_again(&planning->planner, stages, mr_buffer_slice(memo));
+    return 0;
+}
+
+int mr_surveys_of_input(struct mr_planning *planning, size_t input, mr_slices *surveys)
+{
+    struct mr_planner *planner = &planning->planner;
+    struct mr_arena *arena = planner->task->arena;
+    const char *found =
+        planner->memo.size > 0 ? memchr(planner->memo.data, (int)input, planner->memo.size) : NULL;
+    struct mr_blocks *summaries;
+    struct mr_slice survey;
+    int more;
+    if (found == NULL)
+        return 0;
+    if (mr_plan_open_summaries(planner, (size_t)(found - planner->memo.data), &summaries) != 0)
+        return -1;
+    while ((more = mr_blocks_next(summaries, &survey)) == 1)
+        *MR_PUSH(arena, *surveys) = (struct mr_slice){mr_arena_copy(arena, survey), survey.size};
+    return more;
 }
 
 static void note_progress(void *execution)
@@ -63,41 +62,43 @@ static void note_progress(void *execution)
     mr_execution_progress(execution);
 }
 
-/* The result of an earlier step that the files come from, or NULL. */
-static const char *find_own_folder(const struct mr_planning *planning, mr_stored_files files)
+static int open_scan(struct mr_execution *execution, struct mr_scan **scan)
 {
-    MR_EACH(result, planning->results)
-        MR_EACH(file, files)
-            if (mr_starts_with(file->path, result->location) &&
-                file->path[strlen(result->location)] == '/')
-                return result->location;
-    return NULL;
+    const struct mr_work_order *order = &execution->assignment->work;
+    struct mr_arena *arena = execution->task.arena;
+    struct mr_scan_request *request = MR_NEW(arena, struct mr_scan_request);
+    struct mr_table_split *split = MR_NEW(arena, struct mr_table_split);
+    struct mr_input_layout *layouts;
+    if (mr_unpack_input_layouts(execution, &layouts) != 0 ||
+        mr_execution_table(execution, &execution->shape, layouts[order->files.items->layout].input,
+                           &request->table) != 0)
+        return -1;
+    request->listener = (struct mr_scan_listener){.progress = note_progress, execution};
+    split->range = order->range;
+    MR_EACH(file, order->files)
+        *MR_PUSH(arena, split->files) =
+            (struct mr_table_file){file->stored, &layouts[file->layout].layout};
+    *scan = mr_scan_open(arena, request, split);
+    return 0;
 }
 
-int mr_plan_survey(struct mr_planning *planning, struct mr_plain_plan *plan, size_t input,
-                   mr_stored_files files)
+int mr_run_survey(struct mr_execution *execution)
 {
-    struct mr_execution *execution = planning->execution;
-    struct survey survey = {planning,
-                            plan,
-                            execution->task.arena,
-                            execution->task.error,
-                            &execution->instance.setup.inputs[input].query,
-                            input,
-                            plan->layouts.count};
-    struct mr_format format;
-    const struct mr_node *options =
-        mr_format_merge(survey.arena, execution->instance.spec.format, survey.query->format);
-    if (mr_format_read(survey.arena, options, &format, survey.error) != 0)
+    struct mr_task *task = &execution->task;
+    struct mr_report *report = execution->report;
+    struct mr_budget *budget = MR_NEW(task->arena, struct mr_budget);
+    struct mr_buffer *survey = mr_buffer_new(task->arena);
+    struct mr_block_writer *writer;
+    struct mr_scan *scan;
+    budget->limit = task->facts.spare_memory;
+    if (mr_block_writer_open(execution, budget, &writer) != 0 || open_scan(execution, &scan) != 0)
         return -1;
-    struct mr_layout_search search = {mr_request_expect(survey.query, &format),
-                                      find_own_folder(planning, files), note_progress, execution};
-    if (mr_layouts_settle(survey.arena, files, &search, survey.error) != 0)
-        return -1;
-    *MR_PUSH(survey.arena, plan->shape.models) = search.model;
-    for (size_t i = 0; i < files.count; i++)
-        if (!is_empty(&survey, &files.items[i], &search.files[i].layout) &&
-            add_file(&survey, &files.items[i], &search.files[i], &search.model) != 0)
-            return -1;
-    return 0;
+    int result = mr_scan_survey(scan, survey, task->error);
+    report->work.begin = scan->extent.begin;
+    report->work.end = scan->extent.end;
+    report->work.lines = scan->extent.lines;
+    report->work.result.input_bytes = scan->bytes;
+    if (scan->failed_line > 0)
+        report->cause = (struct mr_remark){scan->file->stored.path, scan->failed_line};
+    return result != 0 ? -1 : mr_block_writer_finish(writer, mr_buffer_slice(survey));
 }

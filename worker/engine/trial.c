@@ -29,6 +29,15 @@ static int write_file(struct mr_task *task, const char *folder, const char *name
     return result;
 }
 
+/* Its readers may name fields that only running the step brings to light. */
+static bool has_nested_column(const struct mr_layout *layout)
+{
+    MR_EACH(type, layout->types)
+        if (**type == '[' || **type == '{')
+            return true;
+    return false;
+}
+
 /* A folder in the scratch space stands for the step's result. */
 static int add_result(struct trial *trial, const char *name, const struct mr_layout *layout)
 {
@@ -37,7 +46,7 @@ static int add_result(struct trial *trial, const char *name, const struct mr_lay
     const char *folder =
         mr_arena_format(task->arena, "%s/step %zu's result", task->scratch_folder, step + 1);
     struct mr_manifest manifest = {trial->first->assignment->attempt.job};
-    trial->has_columns[step] = layout != NULL && layout->width > 0;
+    trial->has_columns[step] = layout != NULL && layout->width > 0 && !has_nested_column(layout);
     if (trial->has_columns[step])
         manifest.layout = *layout;
     manifest.layout.types = (mr_texts){0}; /* which may be guesses */
@@ -79,10 +88,9 @@ static int try_plain(const struct trial *trial, struct mr_planning *planning)
             return -1;
         is_known &= !reads_unknown(trial, planning, paths[input]);
     }
+    struct mr_plain_plan *plan = MR_NEW(setup->arena, struct mr_plain_plan);
     if (is_known)
-        return mr_plain_plan_describe(planning, MR_NEW(setup->arena, struct mr_plain_plan)) == 0
-                   ? 1
-                   : -1;
+        return mr_plain_plan_describe(planning, plan) == 0 ? !plan->needs_surveys : -1;
     for (size_t input = 0; input < setup->input_count; input++)
         if (mr_plan_list(&planning->planner, paths[input], &files) != 0)
             return -1;

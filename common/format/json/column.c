@@ -208,7 +208,12 @@ static struct mr_vector read_texts(struct mr_json_column *column, const struct m
         any |= converter->nulls[row] = is_missing;
         converter->cells[row] = is_missing ? MR_EMPTY_TEXT : text_of(column, values[row]);
     }
-    bool has_nulls = any && converter->column->wanted->reading != MR_READ_TEXT;
+    bool is_as_typed = converter->column->wanted->reading == MR_READ_TEXT;
+    for (size_t row = 0; is_as_typed && column->layout.marks[0] == ',' && row < count; row++)
+        if (!converter->nulls[row] &&
+            (values[row].data[0] == '-' || mr_is_digit(values[row].data[0])))
+            converter->cells[row] = mr_json_bare_cell(&column->layout, values[row], &column->pool);
+    bool has_nulls = any && !is_as_typed;
     return (struct mr_vector){MR_FORM_TEXTS, .nulls = has_nulls ? converter->nulls : NULL,
                               .texts = converter->cells};
 }

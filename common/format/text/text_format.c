@@ -21,7 +21,7 @@ static struct mr_finding **find_columns(struct mr_arena *arena, const struct mr_
     struct mr_finding **found = MR_NEW_ARRAY(arena, struct mr_finding *, names.count);
     for (size_t place = 0; place < names.count; place++) {
         found[place] = mr_finding_field(findings, &findings->root, mr_slice_of(names.items[place]));
-        if (layout->types.count == names.count)
+        if (mr_layout_records_type(layout, place))
             mr_finding_declare(findings, found[place],
                                mr_recorded_type(arena, layout->types.items[place]));
     }
@@ -41,6 +41,13 @@ static void announce(const struct mr_inspection *inspection, const struct mr_tab
     mr_arena_free(&scratch);
 }
 
+static void complete(const struct mr_format *format, struct mr_layout *layout)
+{
+    layout->time_zone = format->time_zone;
+    if (layout->pattern != NULL && layout->types.count == 0)
+        layout->types = mr_known_pattern_types(layout->pattern);
+}
+
 static int inspect(const struct mr_inspection *inspection, struct mr_error *error)
 {
     const struct mr_table_source *source = inspection->source;
@@ -49,18 +56,23 @@ static int inspect(const struct mr_inspection *inspection, struct mr_error *erro
                                       source->own_folder,
                                       source->progress,
                                       source->owner};
+    if (source->expected != NULL) {
+        search.expected = *source->expected;
+        search.expected.format = &source->format;
+    }
     mr_stored_files stored = {0};
     MR_EACH(file, inspection->files)
         *MR_PUSH(inspection->arena, stored) = file->stored;
     if (mr_layouts_settle(inspection->arena, stored, &search, error) != 0)
         return -1;
+    complete(&source->format, &search.model);
+    if (inspection->model != NULL)
+        *inspection->model = search.model;
     const struct mr_layout *last = NULL;
     for (size_t i = 0, described = 0; i < stored.count; i++) {
         struct mr_table_file *file = &inspection->files.items[i];
         struct mr_layout *layout = &search.files[i].layout;
-        layout->time_zone = source->format.time_zone;
-        if (layout->pattern != NULL && layout->types.count == 0)
-            layout->types = mr_known_pattern_types(layout->pattern);
+        complete(&source->format, layout);
         file->is_empty = layout->separator == NULL && layout->pattern == NULL;
         file->can_be_cut = mr_compression_of(file->stored.path) == MR_PLAIN &&
                            mr_encoding_can_be_cut(layout->encoding);
@@ -127,13 +139,16 @@ static mr_cut_columns want_columns(struct text_reader *reader)
     return cut;
 }
 
+/* Cells that are recorded as text may still be read as numbers, so their currency counts. */
 static mr_cut_columns want_all_columns(struct mr_file_scan *scan)
 {
     const struct mr_layout *layout = scan->file->layout;
     mr_cut_columns cut = {0};
-    for (size_t place = 0; layout->types.count == 0 && place < layout->width; place++)
-        *MR_PUSH(scan->arena, cut) = (struct mr_cut_column){
-            place, MR_NEW_ARRAY(scan->arena, struct mr_slice, scan->capacity)};
+    for (size_t place = 0; place < layout->width; place++)
+        if (!mr_layout_records_type(layout, place) ||
+            mr_recorded_type(scan->arena, layout->types.items[place]).kind == MR_TYPE_TEXT)
+            *MR_PUSH(scan->arena, cut) = (struct mr_cut_column){
+                place, MR_NEW_ARRAY(scan->arena, struct mr_slice, scan->capacity)};
     return cut;
 }
 
@@ -207,12 +222,19 @@ static int survey_text(void *opened, struct mr_findings *findings, struct mr_err
     if (reader->findings == NULL)
         reader->findings = find_columns(scan->arena, scan->file->layout, findings);
     int more = mr_cutter_next(&reader->cutter, error);
+    const struct mr_layout *layout = scan->file->layout;
     MR_EACH(column, reader->cutter.columns) {
+        struct mr_finding *finding = reader->findings[column->place];
         for (size_t row = 0; row < scan->count; row++) {
             findings->line = scan->line_numbers[row];
-            if (column->cells[row].size > 0 && scan->faults[row].kind == MR_NO_FAULT)
-                mr_survey_cell(findings, reader->findings[column->place], scan->file->layout,
-                               column->place, column->cells[row]);
+            struct mr_slice cell = column->cells[row];
+            if (cell.size == 0 || scan->faults[row].kind != MR_NO_FAULT)
+                continue;
+            if (!mr_layout_records_type(layout, column->place))
+                mr_survey_cell(findings, finding, layout, column->place, cell);
+            else if (!layout->mixes_currencies)
+                mr_finding_add_currency(finding,
+                                        mr_infer(layout, column->place, cell).amount.currency);
         }
     }
     return more;

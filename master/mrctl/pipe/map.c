@@ -5,8 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/format/text/detect.h"
-#include "common/table/reader.h"
+#include "common/table/input.h"
 #include "master/mrctl/pipe/pipe.h"
 
 #define COPY_BYTES (128 * MR_KIB)
@@ -42,60 +41,48 @@ static int make_stdin_a_file(struct mr_task *task)
     return result;
 }
 
-static int find_layout(struct mr_pipe *pipe, const struct mr_stored_file *file,
-                       struct mr_layout *layout)
+static int blame_line(struct mr_task *task, uint64_t line)
 {
-    struct mr_task *task = &pipe->task;
-    const struct mr_format *format = &pipe->instance.format;
-    struct mr_expectation expected =
-        mr_request_expect(&pipe->instance.setup.inputs[0].query, format);
-    struct mr_doubts doubts = {0};
-    *layout = (struct mr_layout){format->encoding, format->skip_lines};
-    if (expected.is_table &&
-        mr_layout_detect(task->arena, file, &expected, layout, &doubts, task->error) != 0)
-        return -1;
-    if (doubts.header && layout->names.count == 0)
-        return mr_fail(task->error, MR_ERROR_USAGE,
-                       MR_PIPE_INPUT ": nothing shows whether the first row is a header; say "
-                                     "--header yes or --header no");
-    return 0;
+    return line > 0 ? mr_fail_within(task->error, MR_PIPE_INPUT ":%" PRIu64, line) : -1;
 }
 
-static int reject(void *task, uint64_t line, const char *cause)
+static int survey(struct mr_task *task, const struct mr_settled_input *input, mr_slices *surveys)
 {
-    return ((struct mr_task *)task)->services->reject(task, line, cause);
+    struct mr_scan_request request = {input->table};
+    struct mr_table_split split = {input->files, task->facts.range};
+    struct mr_buffer *found = mr_buffer_new(task->arena);
+    struct mr_arena arena = {0};
+    struct mr_scan *scan = mr_scan_open(&arena, &request, &split);
+    int result =
+        mr_scan_survey(scan, found, task->error) == 0 ? 0 : blame_line(task, scan->failed_line);
+    mr_arena_free(&arena);
+    *MR_PUSH(task->arena, *surveys) = mr_buffer_slice(found);
+    return result;
 }
 
-static int map_rows(struct mr_pipe *pipe, const struct mr_stored_file *file)
+/* What has been printed cannot be taken back, so a guess is never left to be refuted. The one task
+ * can check a column's currency by itself. */
+static int settle(struct mr_pipe *pipe, mr_stored_files files, struct mr_settled_input *input)
 {
-    const struct mr_instance *instance = &pipe->instance;
-    const struct mr_input *input = &instance->setup.inputs[0];
     struct mr_task *task = &pipe->task;
-    struct mr_reader reader;
-    if (mr_reader_open(task->arena, file, task->facts.range, &input->query, &input->model, &reader,
-                       task->error) != 0)
+    const struct mr_request *request = &pipe->instance.setup.inputs[0].query;
+    struct mr_table_source source = {files, pipe->instance.format};
+    if (mr_input_settle(task->arena, request, &source, input, task->error) != 0)
         return -1;
-    reader.reject = reject;
-    reader.owner = task;
-    for (int more = 1; more == 1 && !task->has_failed;) {
-        more = mr_reader_next(&reader, task->error);
-        if (reader.batch.count > 0 && instance->job->map(instance->state, &reader.batch, task) != 0)
-            return -1;
-        if (more < 0 && reader.failed_line > 0)
-            mr_error_prefix(task->error, MR_PIPE_INPUT ":%" PRIu64, reader.failed_line);
-        if (more < 0)
-            return -1;
-    }
-    mr_count(task, MR_MISSING_VALUES, reader.missing_values);
-    mr_count(task, MR_TOTALS_DROPPED, reader.dropped_totals);
+    if (input->table != NULL && input->table->may_lack_columns &&
+        (survey(task, input, &source.surveys) != 0 ||
+         mr_input_settle(task->arena, request, &source, input, task->error) != 0))
+        return -1;
+    if (input->table != NULL)
+        input->table->is_certain = true;
     return 0;
 }
 
 int mr_pipe_map(struct mr_pipe *pipe)
 {
-    const struct mr_instance *instance = &pipe->instance;
     struct mr_task *task = &pipe->task;
-    struct mr_layout *layout = MR_NEW(task->arena, struct mr_layout);
+    struct mr_settled_input *input = MR_NEW(task->arena, struct mr_settled_input);
+    struct mr_row_view view;
     mr_stored_files files = {0};
     if (make_stdin_a_file(task) != 0 ||
         mr_storage_list(task->arena, MR_PIPE_INPUT, &files, task->error) < 0)
@@ -105,11 +92,10 @@ int mr_pipe_map(struct mr_pipe *pipe)
     task->facts.file = files.items;
     task->facts.file_name = MR_PIPE_INPUT;
     task->facts.range.end = files.items->size;
-    if (find_layout(pipe, files.items, layout) != 0 || mr_pipe_start(pipe, layout) != 0)
+    if (settle(pipe, files, input) != 0 || mr_pipe_start(pipe, &input->model, input->table) != 0)
         return -1;
-    bool is_empty_table = instance->setup.inputs[0].query.is_table && layout->separator == NULL &&
-                          layout->pattern == NULL;
-    if (!is_empty_table && map_rows(pipe, files.items) != 0)
-        return -1;
-    return instance->job->finish_map != NULL ? instance->job->finish_map(instance->state, task) : 0;
+    if (!input->files.items->is_empty &&
+        mr_task_map(task, &pipe->instance, 0, *input->files.items, task->facts.range, &view) != 0)
+        return blame_line(task, view.failed_line);
+    return mr_task_finish_map(task, &pipe->instance);
 }

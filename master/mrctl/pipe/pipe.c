@@ -14,16 +14,13 @@ static uint64_t number_in_environment(const char *name, uint64_t fallback)
     return text != NULL && mr_is_digit(text[0]) ? strtoull(text, NULL, 10) : fallback;
 }
 
-static void print(struct mr_pipe *pipe, struct mr_buffer *bytes)
+static int print(struct mr_task *task, struct mr_slice bytes)
 {
     static const struct mr_file standard_output = {"to stdout", STDOUT_FILENO};
-    struct mr_task *task = &pipe->task;
-    if (!task->has_failed &&
-        mr_file_write(&standard_output, mr_buffer_slice(bytes), task->error) != 0) {
-        task->has_failed = true;
-        pipe->command->has_lost_reader = errno == EPIPE;
-    }
-    bytes->size = 0;
+    if (mr_file_write(&standard_output, bytes, task->error) == 0)
+        return 0;
+    ((struct mr_pipe *)task)->command->has_lost_reader = errno == EPIPE;
+    return -1;
 }
 
 static void write_record(struct mr_pipe *pipe, struct mr_record_head head, const char *key,
@@ -44,45 +41,29 @@ static void write_record(struct mr_pipe *pipe, struct mr_record_head head, const
     mr_pipe_line_write(record, pipe->fingerprint, pipe->lines);
 }
 
-static void take_records(struct mr_task *task)
+static int print_records(struct mr_task *task, struct mr_slice records)
 {
     struct mr_pipe *pipe = (struct mr_pipe *)task;
     struct mr_buffer origin = {0};
     struct mr_record_head head;
-    for (size_t at = 0; at < task->records.size;
-         at += sizeof head + head.key_size + head.value_size) {
-        memcpy(&head, task->records.data + at, sizeof head);
-        write_record(pipe, head, task->records.data + at + sizeof head, &origin);
+    pipe->lines->size = 0;
+    for (size_t at = 0; at < records.size; at += sizeof head + head.key_size + head.value_size) {
+        memcpy(&head, records.data + at, sizeof head);
+        write_record(pipe, head, records.data + at + sizeof head, &origin);
     }
     mr_buffer_free(&origin);
-    task->records.size = 0;
-    print(pipe, pipe->lines);
+    return print(task, mr_buffer_slice(pipe->lines));
 }
 
-static void take_rows(struct mr_task *task)
+static int print_bad_record(struct mr_task *task, uint64_t line, const char *cause, bool is_last)
 {
-    print((struct mr_pipe *)task, &task->rows);
-}
-
-static void count(struct mr_task *task, const char *name, uint64_t amount)
-{
-    mr_counters_add(task->arena, &((struct mr_pipe *)task)->counters, name, amount);
-}
-
-static int reject(struct mr_task *task, uint64_t line, const char *cause)
-{
-    const struct mr_pipe *pipe = (struct mr_pipe *)task;
     struct mr_error fault; /* the cause may lie in the task's own error */
     mr_error_set(&fault, MR_ERROR_INPUT, MR_PIPE_INPUT ":%" PRIu64 ": %s", line, cause);
-    count(task, MR_BAD_RECORDS, 1);
-    uint64_t so_far = mr_counters_get(pipe->counters, MR_BAD_RECORDS);
-    if (so_far > pipe->instance.spec.max_bad_records) {
+    if (is_last)
         *task->error = fault;
-        return -1;
-    }
-    if (so_far <= MR_BAD_RECORDS_SHOWN)
+    else if (task->bad_records <= MR_BAD_RECORDS_SHOWN)
         (void)fprintf(stderr, "warning: skipped %s\n", fault.message);
-    return 0;
+    return is_last ? -1 : 0;
 }
 
 static void progress(struct mr_task *task)
@@ -94,13 +75,6 @@ static void say(struct mr_task *task, const char *text)
     (void)fprintf(stderr, "reporter:status:%s\n", text);
 }
 
-static void release(void *object)
-{
-    struct mr_task *task = object;
-    mr_buffer_free(&task->records);
-    mr_buffer_free(&task->rows);
-}
-
 /* A job takes its first reducer for the one that gets the empty key. Hadoop gives that to its
  * second. */
 static uint64_t own_number(bool is_map)
@@ -110,10 +84,11 @@ static uint64_t own_number(bool is_map)
     return is_map ? number : (number + reducers - 1) % reducers;
 }
 
-int mr_pipe_start(struct mr_pipe *pipe, const struct mr_layout *layout)
+int mr_pipe_start(struct mr_pipe *pipe, const struct mr_layout *layout,
+                  const struct mr_table *table)
 {
     struct mr_instance *instance = &pipe->instance;
-    if (mr_instance_describe(instance, layout) != 0)
+    if (mr_instance_describe(instance, layout, &table) != 0)
         return -1;
     return instance->job->start != NULL ? instance->job->start(instance->state, &pipe->task) : 0;
 }
@@ -147,8 +122,8 @@ static int open_job(struct mr_command *command, struct mr_instance *instance)
 
 int mr_command_pipe(struct mr_command *command)
 {
-    static const struct mr_task_services services = {take_records, take_rows, reject,
-                                                     count,        progress,  say};
+    static const struct mr_task_outlets outlets = {print_records, print, print_bad_record, progress,
+                                                   say};
     struct mr_arena *arena = &command->arena;
     struct mr_pipe *pipe = MR_NEW(arena, struct mr_pipe);
     const char *phase = command->operands.items[0];
@@ -158,20 +133,21 @@ int mr_command_pipe(struct mr_command *command)
                        MR_SHOW(mr_slice_of(phase)));
     command->operands = (mr_texts){command->operands.items + 1, 1};
     *pipe = (struct mr_pipe){
-        {&command->error, arena, mr_temporary_folder(), own_number(is_map),
-         .output = &pipe->instance.setup.output, .services = &services,
-         .facts = {.maps = 1, .reducers = 1, .is_map = is_map}},
+        {&command->error, arena, mr_temporary_folder(), own_number(is_map), .outlets = &outlets,
+         .counters = &pipe->counters,
+         .facts = {.maps = 1, .reducers = 1, .spare_memory = MR_PIPE_MEMORY, .is_map = is_map}},
         command,
         .lines = mr_buffer_new(arena),
     };
-    mr_arena_defer(arena, release, &pipe->task);
     if (open_job(command, &pipe->instance) != 0)
         return -1;
+    mr_task_open(&pipe->task, &pipe->instance);
+    /* The two halves could not agree on which columns they are. */
+    pipe->instance.setup.inputs[0].query.takes_doubles = false;
     pipe->fingerprint = mr_pipe_fingerprint(&pipe->instance);
     if ((is_map ? mr_pipe_map(pipe) : mr_pipe_reduce(pipe)) != 0)
         return -1;
-    take_records(&pipe->task);
-    take_rows(&pipe->task);
+    mr_hand_over_rows(&pipe->task);
     mr_counters_show(pipe->counters);
     return pipe->task.has_failed ? -1 : 0;
 }

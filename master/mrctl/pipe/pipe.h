@@ -1,16 +1,17 @@
 /* `mrctl pipe`: a job's map or reduce as a filter, with another system's sort between them.
  *
- *   pipe.c    the command, and what the job sees of a task
+ *   pipe.c    the command, and where a task's output goes
  *   line.c    a record as a line of text
  *   map.c     stdin's rows to lines
  *   reduce.c  sorted lines to rows
  */
 #pragma once
 
-#include "jobs/registry.h"
+#include "jobs/task.h"
 #include "master/mrctl/command.h"
 
 #define MR_PIPE_INPUT "/dev/stdin"
+#define MR_PIPE_MEMORY (128 * MR_MIB) /* for the sorter, and as much for the job */
 
 struct mr_pipe {
     struct mr_task task; /* first, so that a task leads back here */
@@ -22,8 +23,9 @@ struct mr_pipe {
     struct mr_buffer *lines;
 };
 
-/* Tells the job its input's layout, and starts it. */
-int mr_pipe_start(struct mr_pipe *pipe, const struct mr_layout *layout);
+/* Tells the job its input's columns, and starts it. */
+int mr_pipe_start(struct mr_pipe *pipe, const struct mr_layout *layout,
+                  const struct mr_table *table);
 int mr_pipe_map(struct mr_pipe *pipe);
 int mr_pipe_reduce(struct mr_pipe *pipe);
 

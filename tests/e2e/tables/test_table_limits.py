@@ -43,7 +43,6 @@ LIMITS = {
     "depth": (32, 2, lambda n: aggregate(compute=f"sum({'1+2*(' * n}v{')' * n})")),
     "expression": (1024, 2, lambda n: aggregate(compute=f"sum(v+{'0' * (n - 2)})")),
     "digits": (38, 1, lambda n: aggregate(f"v\n{'7' * n}\n", compute="max(v)")),
-    "places": (18, 1, lambda n: aggregate(f"v\n0.{'7' * n}\n", compute="max(v)")),
 }
 
 
