@@ -1,6 +1,10 @@
 #include "common/sort/radix.h"
 
-enum { FEW = 24, WORTH_PACKING = 2048, DIGIT_BITS_MAX = 12, LOOK_AHEAD = 12, FIRST_REACH = 256 };
+#include "common/text/scanner.h"
+
+/* Counts of entries. The last is as many as stay in the cache. */
+enum { FEW = 24, MANY = 2048, CACHED_MAX = 1 << 17 };
+enum { DIGIT_BITS_MAX = 12, CACHED_BUCKET_BITS = 13, LOOK_AHEAD = 12, FIRST_REACH = 256 };
 
 MR_INLINE int bit_width(uint64_t word)
 {
@@ -8,7 +12,7 @@ MR_INLINE int bit_width(uint64_t word)
 }
 
 /* The bits in which some two prefixes differ. */
-static uint64_t varying_bits(const struct mr_entry *entries, size_t count)
+MR_INLINE uint64_t varying_bits(const struct mr_entry *entries, size_t count)
 {
     uint64_t varying = 0;
     for (size_t i = 1; i < count; i++)
@@ -18,21 +22,19 @@ static uint64_t varying_bits(const struct mr_entry *entries, size_t count)
 
 /* Drops the high bits that a byte has alike in all prefixes. Text uses few of a byte's values, so
  * this lets one pass take in three digits of a number where it would have taken one. */
-static void pack(struct mr_entry *entries, size_t count)
+MR_WIDEST_VECTORS static void pack(struct mr_entry *entries, size_t count)
 {
-    uint64_t varying = varying_bits(entries, count), masks[8];
-    int shifts[8], kept = 0, parts = 0;
-    for (int low = 0; low < 64; low += 8) {
-        int width = bit_width(varying >> low & 0xff);
-        masks[parts] = (((uint64_t)1 << width) - 1) << low;
-        shifts[parts] = low - kept;
+    uint64_t varying = varying_bits(entries, count), masks[8], shifts[8];
+    for (int byte = 0, kept = 0; byte < 8; byte++) {
+        int width = bit_width(varying >> 8 * byte & 0xff);
+        masks[byte] = (((uint64_t)1 << width) - 1) << 8 * byte;
+        shifts[byte] = (uint64_t)(8 * byte - kept);
         kept += width;
-        parts += width > 0;
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t packed = 0;
-        for (int part = 0; part < parts; part++)
-            packed |= (entries[i].prefix & masks[part]) >> shifts[part];
+        for (int byte = 0; byte < 8; byte++)
+            packed |= (entries[i].prefix & masks[byte]) >> shifts[byte];
         entries[i].prefix = packed;
     }
 }
@@ -49,31 +51,83 @@ MR_INLINE void insertion_sort(struct mr_entry *to, const struct mr_entry *from, 
     }
 }
 
-/* Deals the entries into buckets by their highest varying bits, and does the same to each large
- * bucket. The small ones are put in order on the way back. */
-static void radix_sort(struct mr_entry *entries, struct mr_entry *spare, size_t count)
+/* Some adjacent bits of a prefix. */
+struct digit {
+    int shift;
+    size_t values;
+};
+
+MR_INLINE size_t value_of(struct digit digit, const struct mr_entry *entry)
 {
-    int top = bit_width(varying_bits(entries, count));
-    if (top == 0)
-        return;
-    int bits = MR_MIN(MR_MIN(bit_width(count) + 1, DIGIT_BITS_MAX), top), shift = top - bits;
-    size_t buckets = (size_t)1 << bits;
-    uint32_t ends[1 << DIGIT_BITS_MAX], largest = 0;
-    memset(ends, 0, buckets * sizeof ends[0]);
+    return entry->prefix >> digit.shift & (digit.values - 1);
+}
+
+/* Leaves in `ends` where each bucket ends, and returns the size of the largest. */
+MR_INLINE uint32_t deal(struct mr_entry *to, const struct mr_entry *from, size_t count,
+                        struct digit digit, uint32_t *ends)
+{
+    uint32_t largest = 0;
+    memset(ends, 0, digit.values * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[entries[i].prefix >> shift & (buckets - 1)]++;
-    for (uint32_t bucket = 0, start = 0; bucket < buckets; bucket++) {
+        ends[value_of(digit, &from[i])]++;
+    for (uint32_t bucket = 0, start = 0; bucket < digit.values; bucket++) {
         uint32_t size = ends[bucket];
         ends[bucket] = start;
         start += size;
         largest = MR_MAX(largest, size);
     }
     for (size_t i = 0; i < count; i++)
-        spare[ends[entries[i].prefix >> shift & (buckets - 1)]++] = entries[i];
-    for (size_t bucket = 0, start = 0; largest > FEW && bucket < buckets; start = ends[bucket++])
-        if (ends[bucket] - start > FEW)
-            radix_sort(spare + start, entries + start, ends[bucket] - start);
+        to[ends[value_of(digit, &from[i])]++] = from[i];
+    return largest;
+}
+
+static void radix_sort(struct mr_entry *entries, struct mr_entry *spare, size_t count);
+
+/* Deals the entries into buckets by their highest digit, and sorts each large bucket. The small
+ * ones are put in order on the way back. */
+static void sort_by_one_digit(struct mr_entry *entries, struct mr_entry *spare, size_t count,
+                              int top)
+{
+    /* Either buckets that suit two digits, or about one for each entry. */
+    int wanted = bit_width(count) + (count > CACHED_MAX ? -CACHED_BUCKET_BITS : 1);
+    int bits = top <= DIGIT_BITS_MAX && count >= MANY ? top
+                                                      : MR_MIN(MR_MIN(wanted, DIGIT_BITS_MAX), top);
+    struct digit digit = {top - bits, (size_t)1 << bits};
+    uint32_t ends[1 << DIGIT_BITS_MAX], largest = deal(spare, entries, count, digit, ends);
+    for (size_t at = 0, start = 0; largest > FEW && at < digit.values; start = ends[at++])
+        if (ends[at] - start > FEW)
+            radix_sort(spare + start, entries + start, ends[at] - start);
     insertion_sort(entries, spare, count);
+}
+
+/* Deals them by the second digit and then by the first. That leaves so few out of order that the
+ * insertion sort's branches are predicted. */
+static void sort_by_two_digits(struct mr_entry *entries, struct mr_entry *spare, size_t count,
+                               int top)
+{
+    int bits = MR_MIN(MR_MIN(bit_width(count) - 2, DIGIT_BITS_MAX), top / 2), low = top - 2 * bits;
+    uint32_t ends[1 << DIGIT_BITS_MAX];
+    deal(spare, entries, count, (struct digit){low, (size_t)1 << bits}, ends);
+    deal(entries, spare, count, (struct digit){low + bits, (size_t)1 << bits}, ends);
+    for (size_t at = 0, end; at + FEW < count; at = end) {
+        uint64_t digits = entries[at].prefix >> low;
+        end = at + 1;
+        if (MR_LIKELY(entries[at + FEW].prefix >> low != digits))
+            continue;
+        while (end < count && entries[end].prefix >> low == digits)
+            end++;
+        radix_sort(entries + at, spare, end - at);
+    }
+    insertion_sort(entries, entries, count);
+}
+
+static void radix_sort(struct mr_entry *entries, struct mr_entry *spare, size_t count)
+{
+    int top = bit_width(varying_bits(entries, count));
+    if (top > DIGIT_BITS_MAX && count >= MANY && count <= CACHED_MAX)
+        sort_by_two_digits(entries, spare, count, top);
+    else if (top > 0)
+        sort_by_one_digit(entries, spare, count, top);
 }
 
 void mr_entries_sort(struct mr_entry *entries, struct mr_entry *spare, size_t count)
@@ -82,7 +136,7 @@ void mr_entries_sort(struct mr_entry *entries, struct mr_entry *spare, size_t co
         insertion_sort(entries, entries, count);
         return;
     }
-    if (count >= WORTH_PACKING)
+    if (count >= MANY)
         pack(entries, count);
     radix_sort(entries, spare, count);
 }

@@ -97,6 +97,7 @@ static struct mr_slice gentle_stairs(void)
 TEST(numbers_sort_as_by_a_stable_comparison_sort)
 {
     check(digits);
+    check_count(150000, digits); /* more than stay in the cache */
 }
 
 TEST(bytes_are_unsigned_and_a_nul_is_not_the_end)
