@@ -35,7 +35,7 @@ MR_INLINE void mr_emit(struct mr_task *task, struct mr_slice key, struct mr_slic
     mr_padded_copy(to + sizeof head, key);
     memcpy(to + sizeof head + key.size, value.data, value.size);
     if (MR_UNLIKELY(is_full))
-        task->services->take_records(task);
+        mr_hand_over_records(task);
 }
 
 MR_INLINE void emit_words(struct mr_task *task, struct mr_slice text)
