@@ -71,6 +71,7 @@ def start_spark() -> Engine:
     }
     os.environ["PYSPARK_PYTHON"] = sys.executable
     spark = import_module("pyspark.sql").SparkSession.builder.config(map=settings).getOrCreate()
+    spark.sql("SELECT count(*) FROM range(9)").collect()  # its SQL engine starts on first use
 
     def answer(query: str, tables: list[Path]) -> Any:
         for path in tables:
