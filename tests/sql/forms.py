@@ -23,9 +23,10 @@ LITERALS = {
 # {x} is of the type that is wanted.
 OF_ANY_TYPE = forms("""
     coalesce({x}, {x}); nullif({x}, {x}); CASE WHEN {b} THEN {x} ELSE {x} END;
-    CASE WHEN {b} THEN {x} WHEN {b} THEN {x} END; CASE {i} WHEN {i} THEN {x} ELSE {x} END;
-    greatest({x}, {x}); least({x}, {x})
+    CASE WHEN {b} THEN {x} WHEN {b} THEN {x} END; CASE {i} WHEN {i} THEN {x} ELSE {x} END
 """)
+# Not for intervals: DuckDB's greatest of 1 day and 48 hours is 1 day.
+EXTREMES = forms("greatest({x}, {x}); least({x}, {x})")
 
 # Every {x} of a form has one type, which may be any.
 COMPARISONS = forms("""

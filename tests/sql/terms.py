@@ -69,7 +69,8 @@ class Terms:
             return scope.subquery(kind, scope)
         if kind == "b" and self.chance(0.55):
             return self.fill(forms.COMPARISONS, scope, depth - 1, self.kind())
-        choices = forms.OF_ANY_TYPE if self.chance(0.25) else forms.FUNCTIONS[kind]
+        common = forms.OF_ANY_TYPE + forms.EXTREMES * (kind != "v")
+        choices = common if self.chance(0.25) else forms.FUNCTIONS[kind]
         return self.fill(choices, scope, depth - 1, kind)
 
     def anchored(self, scope: Scope, kind: str = "") -> Term:

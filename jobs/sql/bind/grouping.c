@@ -189,6 +189,22 @@ static const struct mr_expression *regroup_junction(struct grouping *grouping,
                               : mr_bind_form(binder, junction->kind, terms, junction->span);
 }
 
+/* A comparison with a midnight drops the cast from `day::timestamp`, so it may name a date whose
+ * key is that cast. Returns the date from that key, or NULL. */
+static const struct mr_expression *regroup_date(struct grouping *grouping,
+                                                const struct mr_expression *date)
+{
+    struct mr_block *block = grouping->block;
+    for (size_t i = 0; i < block->keys.count; i++) {
+        const struct mr_expression *key = block->keys.items[i];
+        if (grouping->is_own[i] && key->kind == MR_CAST && key->type.kind == MR_TYPE_TIMESTAMP &&
+            mr_expression_equal(key->arguments.items[0], date))
+            return mr_build_cast(&block->binder->builder, MR_CAST, grouping->keys.items[i],
+                                 (struct mr_cast_target){MR_TYPE(DATE)}, date->span);
+    }
+    return NULL;
+}
+
 static const struct mr_expression *regroup(void *context, const struct mr_expression *node)
 {
     struct grouping *grouping = context;
@@ -201,6 +217,10 @@ static const struct mr_expression *regroup(void *context, const struct mr_expres
         return mr_expression_at(binder->arena, grouping->keys.items[key], node->span);
     if (node->kind == MR_AND || node->kind == MR_OR)
         return regroup_junction(grouping, node);
+    const struct mr_expression *date =
+        node->type.kind == MR_TYPE_DATE ? regroup_date(grouping, node) : NULL;
+    if (date != NULL)
+        return date;
     struct mr_pending *pending = mr_pending_of(block, node);
     if (pending == NULL) {
         if (node->kind == MR_COLUMN &&

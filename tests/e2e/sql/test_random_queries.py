@@ -26,6 +26,7 @@ ONCE_WRONG = lines("""
 SELECT id, lag(abs(team) IGNORE NULLS) OVER (ORDER BY id) FROM people
 SELECT min(id) > 1 OR id IN (team, 1) OR NULL FROM people GROUP BY id IN (team, 1)
 SELECT id BETWEEN 2 AND 4 AND sum(id) > 9 FROM people GROUP BY ROLLUP (id BETWEEN 2 AND 4)
+SELECT since::timestamp = TIMESTAMP '2019-03-31', count(*) FROM people GROUP BY since::timestamp
 """)
 
 
