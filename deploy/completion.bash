@@ -31,6 +31,8 @@ _minimr_words() {
         "$program" help "${COMP_WORDS[job_at]}" | sed -nE 's/^  ([a-z_]+=).*/\1/p'
     elif [[ $previous == -* ]]; then
         "$program" "${command[@]}" --help | _minimr_options "$previous"
+    elif [[ $COMP_CWORD == 3 && ${command[0]:-} == priority ]]; then
+        echo low normal high
     elif ((COMP_CWORD == 2 && job_at == 3)); then
         echo map reduce
     elif ((COMP_CWORD == job_at)); then

@@ -72,6 +72,7 @@ int mr_journal_upgrade_job(struct mr_arena *arena, struct mr_slice packed,
     if (former.step >= MR_STEPS_MAX)
         return mr_fail(error, MR_ERROR_SYSTEM, "its record is damaged");
     mark_secrets(&record->steps);
+    record->status.priority = MR_PRIORITY_NORMAL;
     if (record->phase == MR_SWEEP)
         return 0;
     for (uint64_t step = 0; step < former.step; step++) {

@@ -22,9 +22,38 @@ static const struct mr_setting table[] = {
      .variable = "MR_KEY_FILE"},
     {FIELD(worker_timeout, MR_SETTING_DURATION), "a worker that is silent for so long is lost",
      "10s", .least = 100},
+    {FIELD(pools, MR_SETTING_MAP), "a pool's share of the slots; any other has a weight of 1",
+     .flag = "pool", .placeholder = "NAME=WEIGHT"},
+    {FIELD(preempt_after, MR_SETTING_DURATION),
+     "a job that has waited so long takes slots from lower priorities", "10s"},
+    {FIELD(spool_size, MR_SETTING_SIZE),
+     "for results that nobody has taken; past it the oldest are dropped", "10G"},
     {FIELD(no_journal, MR_SETTING_BOOL), "keep nothing across a restart, and sync nothing"},
     {0},
 };
+
+static int read_weights(struct mr_arena *arena, struct mr_master_settings *settings,
+                        struct mr_error *error)
+{
+    enum { WEIGHT_MAX = 1000 };
+    static const struct mr_setting weight[] = {{"weight", MR_SETTING_NUMBER,
+                                                offsetof(struct mr_pool_weight, weight), .least = 1,
+                                                .most = WEIGHT_MAX},
+                                               {0}};
+    for (size_t i = 0; settings->pools != NULL && i < settings->pools->children.count; i++) {
+        struct mr_node value = settings->pools->children.items[i];
+        struct mr_pool_weight *pool = MR_PUSH(arena, settings->pool_weights);
+        pool->name = value.key;
+        value.key = "weight";
+        if (mr_label_check("a pool", pool->name, error) != 0)
+            return -1;
+        if (mr_settings_read(arena, weight, "key",
+                             &(struct mr_node){MR_NODE_MAP, .children = {&value, 1}}, pool,
+                             error) != 0)
+            return mr_fail_within(error, "the pool %s", pool->name);
+    }
+    return 0;
+}
 
 int main(int count, char **words)
 {
@@ -38,6 +67,8 @@ int main(int count, char **words)
     int result = mr_daemon_settings_read(&arena, words + 1, "mr-master",
                                          "Schedules the jobs of a minimr cluster.", table,
                                          &settings, &error);
+    if (result == 0)
+        result = read_weights(&arena, &settings, &error);
     if (result == 0)
         result = mr_master_run(&arena, &settings, &error);
     mr_arena_free(&arena);

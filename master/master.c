@@ -51,10 +51,16 @@ static void append(void *owner, const struct mr_job_record *record, const struct
     mr_journal_append(((struct mr_master *)owner)->journal, record->status.id, entry);
 }
 
+static void discard(void *owner, const struct mr_job_record *record)
+{
+    struct mr_master *master = owner;
+    mr_journal_save(master->journal, record);
+    mr_spool_discard(&master->spool, record->status.output);
+}
+
 static void forget(void *owner, const struct mr_job_record *record)
 {
     struct mr_master *master = owner;
-    mr_spool_discard(&master->spool, record->status.output);
     mr_journal_forget(master->journal, record->status.id);
     mr_web_forget(master->web, record);
 }
@@ -98,10 +104,10 @@ static int sweep_spool(struct mr_master *master, struct mr_error *error)
     for (size_t i = 0; result == 0 && i < names.count; i++) {
         const char *name = names.items[i], *dash = strchr(name, '-'),
                    *uid = dash != NULL ? dash + 1 : name;
-        enum mr_job_standing standing = mr_scheduler_standing(
-            master->scheduler, mr_arena_format(&arena, "%.*s", MR_UID_SIZE, uid));
+        uid = mr_arena_format(&arena, "%.*s", MR_UID_SIZE, uid);
         bool is_result = strlen(name) == MR_UID_SIZE;
-        if (standing == MR_JOB_UNKNOWN || (standing == MR_JOB_OVER && !is_result))
+        if (is_result ? mr_scheduler_keeper(master->scheduler, uid) == 0
+                      : mr_scheduler_standing(master->scheduler, uid) != MR_JOB_LIVE)
             result = mr_path_remove(mr_path_join(&arena, master->spool.folder, name), error);
     }
     mr_arena_free(&arena);
@@ -112,11 +118,14 @@ static int restore(struct mr_arena *arena, struct mr_master *master, struct mr_e
 {
     const struct mr_master_settings *settings = master->settings;
     struct mr_scheduler_settings start = {.worker_timeout = settings->worker_timeout,
-                                          .wants_previews = has_page(settings)};
+                                          .wants_previews = has_page(settings),
+                                          .spool_size = settings->spool_size,
+                                          .preempt_after = settings->preempt_after,
+                                          .pools = settings->pool_weights};
     struct mr_journal_handlers handlers = {master, on_saved, on_journal_failed};
     struct mr_scheduler_actions actions = {
-        master, mr_session_send,          mr_session_disconnect, save,         append,
-        forget, mr_sessions_mark_changed, mr_pacing_has_room,    attempt_ended};
+        master, mr_session_send,          mr_session_disconnect, save,    append,
+        forget, mr_sessions_mark_changed, mr_pacing_has_room,    discard, attempt_ended};
     uv_loop_t *loop = &master->daemon.loop;
     master->spool =
         (struct mr_spool){loop,

@@ -10,7 +10,9 @@
 struct mr_master_settings {
     const char *listen, *state_dir, *key_file;
     const char *http, *http_advertise; /* NULL unless they are given */
-    uint64_t worker_timeout, http_timeout;
+    uint64_t worker_timeout, http_timeout, spool_size, preempt_after;
+    const struct mr_node *pools; /* as it was given */
+    mr_pool_weights pool_weights;
     bool no_journal;
 };
 

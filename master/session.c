@@ -5,6 +5,7 @@
 
 #include "common/base/log.h"
 #include "master/web/web.h"
+#include "proto/spool.h"
 
 enum { UPDATE_INTERVAL_MS = 100 };
 
@@ -15,16 +16,33 @@ void *mr_session_admit(void *master, struct mr_connection *connection)
     return session;
 }
 
-static void watch(struct mr_session *session, uint64_t id, bool to_end)
+static void release(struct mr_session *session, bool is_taken)
+{
+    struct mr_master *master = session->master;
+    if (session->held != 0)
+        mr_scheduler_release(master->scheduler, mr_master_now(master), session->held, is_taken);
+    session->held = 0;
+}
+
+static void watch(struct mr_session *session, uint64_t id)
 {
     if (session->watched != 0)
         LIST_REMOVE(session, watching);
     if (id != 0)
         LIST_INSERT_HEAD(&session->master->watchers, session, watching);
     session->watched = id;
-    session->watches_to_end = to_end;
     session->has_news = true;
     session->next_update = 0;
+}
+
+/* In place of the job that it held, and may have watched. 0 is none. */
+static void hold(struct mr_session *session, uint64_t id)
+{
+    if (id != 0)
+        mr_scheduler_hold(session->master->scheduler, id);
+    watch(session, 0);
+    release(session, false);
+    session->held = id;
 }
 
 void mr_sessions_mark_changed(void *master, uint64_t id)
@@ -34,23 +52,42 @@ void mr_sessions_mark_changed(void *master, uint64_t id)
         session->has_news |= session->watched == id;
 }
 
-/* The end is told at once; progress only now and then, and only to a client that keeps up. */
-static void update_watcher(struct mr_session *session, uint64_t now)
+/* Any other job has only its outcome to give. */
+static bool has_result_to_take(const struct mr_master *master, uint64_t id)
+{
+    const struct mr_job_record *record = mr_scheduler_record(master->scheduler, id);
+    return record->status.state == MR_JOB_SUCCEEDED && mr_has_spooled_output(record);
+}
+
+static void send_status(struct mr_session *session)
 {
     struct mr_arena arena = {0};
     struct mr_status status;
-    if (!mr_scheduler_status(session->master->scheduler, &arena, session->watched, &status)) {
-        session->has_news = false; /* it is not yet saved */
-    } else if (mr_status_is_final(&status) || !session->watches_to_end) {
+    if (mr_scheduler_status(session->master->scheduler, &arena, session->watched, &status))
         mr_connection_send(session->connection, MR_MESSAGE_STATUS, &status);
-        watch(session, 0, false);
+    mr_arena_free(&arena);
+}
+
+/* An answer is told at once; progress only now and then, and only to a client that keeps up. */
+static void update_watcher(struct mr_session *session, uint64_t now)
+{
+    uint64_t id = session->watched;
+    enum mr_message_type request = session->request;
+    struct mr_job_news news = mr_scheduler_news(session->master->scheduler, id);
+    bool is_order = request == MR_MESSAGE_PRIORITY || request == MR_MESSAGE_REMOVE;
+    if (!news.is_saved || (is_order && !news.has_saved_orders)) {
+        session->has_news = false;
+    } else if (news.has_ended || (request != MR_MESSAGE_WATCH && request != MR_MESSAGE_CANCEL)) {
+        send_status(session);
+        watch(session, 0);
+        if (request == MR_MESSAGE_WATCH && !has_result_to_take(session->master, id))
+            release(session, true);
     } else if (now >= session->next_update) {
         session->has_news = mr_connection_backlog(session->connection) > 0;
         session->next_update = now + UPDATE_INTERVAL_MS;
         if (!session->has_news)
-            mr_connection_send(session->connection, MR_MESSAGE_STATUS, &status);
+            send_status(session);
     }
-    mr_arena_free(&arena);
 }
 
 uint64_t mr_sessions_update_watchers(struct mr_master *master)
@@ -67,32 +104,63 @@ uint64_t mr_sessions_update_watchers(struct mr_master *master)
     return next_update;
 }
 
-static int serve_job_request(struct mr_session *session, struct mr_arena *arena,
-                             struct mr_message message, struct mr_error *error)
+static int check_subject(const struct mr_master *master, struct mr_message message,
+                         struct mr_error *error)
 {
-    struct mr_master *master = session->master;
     const struct mr_subject *subject = message.body;
     uint64_t id = subject->id;
-    struct mr_status status;
-    struct mr_log_lines log;
     if (subject->name[0] != '\0' &&
         mr_scheduler_standing(master->scheduler, subject->name) == MR_JOB_UNKNOWN)
         return mr_fail(error, MR_ERROR_SYSTEM,
                        "the master no longer knows this job: it has restarted without its journal");
-    if (!mr_scheduler_status(master->scheduler, arena, id, &status))
+    if (!mr_scheduler_shows(master->scheduler, id))
         return mr_fail(error, MR_ERROR_USAGE,
-                       "there is no job %" PRIu64 "; the master remembers the last %d that ended",
-                       id, MR_HISTORY_JOBS);
+                       "there is no job %" PRIu64 "; the master remembers the last %d that ended, "
+                       "and for %d days those that nobody has waited for",
+                       id, MR_HISTORY_JOBS, MR_UNTAKEN_DAYS);
+    if (message.type == MR_MESSAGE_WATCH && has_result_to_take(master, id) &&
+        mr_scheduler_record(master->scheduler, id)->fate == MR_FATE_DROPPED)
+        return mr_fail(error, MR_ERROR_INPUT,
+                       "job %" PRIu64 " succeeded, but its result is gone: nobody took it within "
+                       "%d days, or newer ones needed the room (the master's --spool-size); "
+                       "submit it again",
+                       id, MR_UNTAKEN_DAYS);
+    return 0;
+}
+
+static int obey(struct mr_master *master, struct mr_message message, struct mr_error *error)
+{
+    const struct mr_subject *subject = message.body;
+    uint64_t now = mr_master_now(master);
+    if (message.type == MR_MESSAGE_PRIORITY)
+        return mr_scheduler_set_priority(master->scheduler, now, subject->id, subject->priority,
+                                         error);
+    if (message.type == MR_MESSAGE_REMOVE)
+        return mr_scheduler_remove(master->scheduler, now, subject->id, error);
+    if (message.type == MR_MESSAGE_CANCEL)
+        mr_scheduler_cancel(master->scheduler, now, subject->id);
+    return 0;
+}
+
+static int serve_job_request(struct mr_session *session, struct mr_arena *arena,
+                             struct mr_message message, struct mr_error *error)
+{
+    uint64_t id = ((const struct mr_subject *)message.body)->id;
+    struct mr_log_lines log;
+    if (check_subject(session->master, message, error) != 0)
+        return -1;
+    hold(session, id);
     if (message.type == MR_MESSAGE_ASK_LOG &&
-        mr_scheduler_log(master->scheduler, arena, id, &log.lines)) {
+        mr_scheduler_log(session->master->scheduler, arena, id, &log.lines)) {
         mr_connection_send(session->connection, MR_MESSAGE_LOG, &log);
     } else if (message.type == MR_MESSAGE_DISCARD) {
-        mr_spool_discard(&master->spool, mr_status_is_final(&status) ? status.output : NULL);
+        release(session, true);
         mr_connection_send(session->connection, MR_MESSAGE_DONE, NULL);
+    } else if (obey(session->master, message, error) == 0) {
+        session->request = message.type;
+        watch(session, id);
     } else {
-        watch(session, id, message.type != MR_MESSAGE_QUERY);
-        if (message.type == MR_MESSAGE_CANCEL)
-            mr_scheduler_cancel(master->scheduler, mr_master_now(master), id);
+        return -1;
     }
     return 0;
 }
@@ -104,7 +172,9 @@ static int submit(struct mr_session *session, const struct mr_submission *submis
     if (mr_scheduler_submit(session->master->scheduler, mr_master_now(session->master), submission,
                             &id, error) != 0)
         return -1;
-    watch(session, id, false);
+    hold(session, id);
+    session->request = MR_MESSAGE_SUBMIT;
+    watch(session, id);
     return 0;
 }
 
@@ -157,6 +227,19 @@ static void on_spooled(void *owner, const struct mr_spool_reply *reply,
         mr_connection_refuse(session->connection, error);
 }
 
+/* The ended job whose result the request reads, or 0. Before the end the reader is the job's own
+ * commit, whose connection stays open. */
+static uint64_t job_read_by(const struct mr_master *master, struct mr_arena *arena,
+                            const struct mr_spool_request *request)
+{
+    struct mr_slice path = mr_slice_of(request->file.path);
+    if (!mr_slice_skip(&path, MR_SPOOL_SCHEME) || strcspn(path.data, "/") != MR_UID_SIZE)
+        return 0;
+    uint64_t id = mr_scheduler_keeper(master->scheduler,
+                                      mr_arena_format(arena, "%.*s", MR_UID_SIZE, path.data));
+    return id != 0 && mr_scheduler_news(master->scheduler, id).has_ended ? id : 0;
+}
+
 static int spool(struct mr_session *session, struct mr_arena *arena,
                  struct mr_spool_request *request, struct mr_error *error)
 {
@@ -165,6 +248,7 @@ static int spool(struct mr_session *session, struct mr_arena *arena,
     if (request->operation == MR_SPOOL_PUT && session->uploaded_for == NULL &&
         mr_uid_is_valid(request->destination.job))
         session->uploaded_for = mr_arena_text(&session->arena, request->destination.job);
+    hold(session, job_read_by(session->master, arena, request));
     session->is_spooling = true;
     mr_spool_serve(&session->master->spool, *arena, request, on_spooled, session);
     *arena = (struct mr_arena){0};
@@ -184,6 +268,8 @@ static int serve_client(struct mr_session *session, struct mr_arena *arena,
     case MR_MESSAGE_WATCH:
     case MR_MESSAGE_CANCEL:
     case MR_MESSAGE_DISCARD:
+    case MR_MESSAGE_PRIORITY:
+    case MR_MESSAGE_REMOVE:
     case MR_MESSAGE_ASK_LOG:
         return serve_job_request(session, arena, message, error);
     case MR_MESSAGE_DRAIN:
@@ -194,7 +280,8 @@ static int serve_client(struct mr_session *session, struct mr_arena *arena,
         return locate_page(session, error);
     case MR_MESSAGE_ASK_JOBS:
         mr_connection_send(session->connection, MR_MESSAGE_JOBS,
-                           (struct mr_job_list[]){mr_scheduler_jobs(scheduler, arena)});
+                           (struct mr_job_list[]){mr_scheduler_jobs(
+                               scheduler, arena, message.body, mr_master_now(session->master))});
         return 0;
     case MR_MESSAGE_ASK_WORKERS:
         mr_connection_send(
@@ -228,7 +315,7 @@ static void on_frame(void *owner, struct mr_slice frame)
 static void on_closed(void *owner, const struct mr_error *why)
 {
     struct mr_session *session = owner;
-    watch(session, 0, false);
+    hold(session, 0);
     if (session->registration.name != NULL)
         mr_worker_session_end(session, why);
     session->connection = NULL;

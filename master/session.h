@@ -12,9 +12,11 @@ struct mr_session {
     const char *uploaded_for; /* a job's unique id */
 
     LIST_ENTRY(mr_session) watching;
-    uint64_t watched; /* a job's id, or 0 */
-    bool watches_to_end, has_news;
+    uint64_t watched;             /* a job's id, or 0 */
+    enum mr_message_type request; /* that began the watch */
+    bool has_news;
     uint64_t next_update;
+    uint64_t held; /* the id of the job that it waits for or whose result it reads, or 0 */
 
     /* Of a worker. */
     LIST_ENTRY(mr_session) working;

@@ -28,7 +28,9 @@ MR_SCHEMA(mr_registration_schema,
     {MR_FIELD(incarnation, TEXT)},
     {MR_FIELD(address, TEXT)},
     {MR_FIELD(slots, NUMBER)},
-    {MR_FIELD(jobs, TEXT), .is_list = true});
+    {MR_FIELD(jobs, TEXT), .is_list = true},
+    {MR_FIELD(version, TEXT)},
+    {MR_FIELD(build, TEXT)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_welcome
@@ -53,13 +55,15 @@ MR_SCHEMA(mr_step_needs_schema,
 static MR_SCHEMA(submission_schema,
     {MR_FIELD(job, TEXT)},
     {MR_FIELD(steps, STRUCT), .schema = &mr_node_schema},
-    {MR_FIELD(needs, STRUCT), .is_list = true, .schema = &mr_step_needs_schema});
+    {MR_FIELD(needs, STRUCT), .is_list = true, .schema = &mr_step_needs_schema},
+    {MR_FIELD(owner, TEXT)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_subject
 static MR_SCHEMA(subject_schema,
     {MR_FIELD(id, NUMBER)},
-    {MR_FIELD(name, TEXT)});
+    {MR_FIELD(name, TEXT)},
+    {MR_FIELD(priority, ENUM), .names = mr_priority_names});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_progress
@@ -91,6 +95,9 @@ MR_SCHEMA(mr_status_schema,
     {MR_FIELD(id, NUMBER)},
     {MR_FIELD(name, TEXT)},
     {MR_FIELD(job, TEXT)},
+    {MR_FIELD(owner, TEXT)},
+    {MR_FIELD(pool, TEXT)},
+    {MR_FIELD(priority, ENUM), .names = mr_priority_names},
     {MR_FIELD(state, ENUM), .names = mr_job_state_names},
     {MR_FIELD(error, OPTIONAL_TEXT)},
     {MR_FIELD(is_usage_error, BOOL)},
@@ -99,6 +106,7 @@ MR_SCHEMA(mr_status_schema,
     {MR_FIELD(step, NUMBER)},
     {MR_FIELD(steps, NUMBER)},
     {MR_FIELD(percent, NUMBER)},
+    {MR_FIELD(slots, NUMBER)},
     {MR_FIELD(maps, STRUCT), .schema = &progress_schema},
     {MR_FIELD(reduces, STRUCT), .schema = &progress_schema},
     {MR_FIELD(stages, STRUCT), .is_list = true, .schema = &mr_stage_status_schema},
@@ -109,9 +117,19 @@ MR_SCHEMA(mr_status_schema,
     {MR_FIELD(finished_ms, NUMBER)});
 #undef MR_DESCRIBED
 
+#define MR_DESCRIBED struct mr_job_filter
+static MR_SCHEMA(job_filter_schema,
+    {MR_FIELD(states, NUMBER)},
+    {MR_FIELD(owner, OPTIONAL_TEXT)},
+    {MR_FIELD(pool, OPTIONAL_TEXT)},
+    {MR_FIELD(ended_max, NUMBER)});
+#undef MR_DESCRIBED
+
 #define MR_DESCRIBED struct mr_job_list
 static MR_SCHEMA(job_list_schema,
-    {MR_FIELD(jobs, STRUCT), .is_list = true, .schema = &mr_status_schema});
+    {MR_FIELD(jobs, STRUCT), .is_list = true, .schema = &mr_status_schema},
+    {MR_FIELD(left_out, NUMBER)},
+    {MR_FIELD(now_ms, NUMBER)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_log_lines
@@ -126,7 +144,10 @@ MR_SCHEMA(mr_worker_status_schema,
     {MR_FIELD(address, TEXT)},
     {MR_FIELD(slots, NUMBER)},
     {MR_FIELD(running, NUMBER)},
-    {MR_FIELD(problem, OPTIONAL_TEXT)});
+    {MR_FIELD(problem, OPTIONAL_TEXT)},
+    {MR_FIELD(version, TEXT)},
+    {MR_FIELD(build, TEXT)},
+    {MR_FIELD(jobs, TEXT), .is_list = true});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_worker_list
@@ -215,8 +236,10 @@ static const struct {
     [MR_MESSAGE_WATCH] = {"watch", &subject_schema},
     [MR_MESSAGE_CANCEL] = {"cancel", &subject_schema},
     [MR_MESSAGE_DISCARD] = {"discard", &subject_schema},
+    [MR_MESSAGE_PRIORITY] = {"priority", &subject_schema},
+    [MR_MESSAGE_REMOVE] = {"remove", &subject_schema},
     [MR_MESSAGE_STATUS] = {"status", &mr_status_schema},
-    [MR_MESSAGE_ASK_JOBS] = {"ask_jobs", &empty_schema},
+    [MR_MESSAGE_ASK_JOBS] = {"ask_jobs", &job_filter_schema},
     [MR_MESSAGE_JOBS] = {"jobs", &job_list_schema},
     [MR_MESSAGE_ASK_LOG] = {"ask_log", &subject_schema},
     [MR_MESSAGE_LOG] = {"log", &log_lines_schema},
@@ -259,4 +282,17 @@ int mr_message_unpack(struct mr_arena *arena, struct mr_slice frame, struct mr_m
 bool mr_uid_is_valid(const char *uid)
 {
     return strlen(uid) == MR_UID_SIZE && strspn(uid, "0123456789abcdef") == MR_UID_SIZE;
+}
+
+int mr_job_filter_add_state(struct mr_job_filter *filter, const char *name, struct mr_error *error)
+{
+    for (size_t state = 0; mr_job_state_names[state] != NULL; state++) {
+        if (strcmp(name, mr_job_state_names[state]) == 0) {
+            filter->states |= 1U << state;
+            return 0;
+        }
+    }
+    return mr_fail(error, MR_ERROR_USAGE,
+                   "a state is queued, running, succeeded, failed or cancelled, not %s",
+                   MR_SHOW(mr_slice_of(name)));
 }

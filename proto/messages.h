@@ -1,10 +1,14 @@
 /* Every message between the programs. */
 #pragma once
 
+#include "common/config/spec.h"
 #include "proto/task.h"
 
 #define MR_PROTOCOL_VERSION 2
 #define MR_UID_SIZE 32
+#define MR_BUILD_DIGITS_SHOWN 12
+/* How long a client waits for a master that has gone away. */
+#define MR_RECONNECT_PATIENCE_MS 120000
 
 /* Each with its body, and for a request, its answer. Any request may be answered by a refusal. */
 enum mr_message_type {
@@ -35,9 +39,11 @@ enum mr_message_type {
     MR_MESSAGE_QUERY,       /* mr_subject -> status */
     MR_MESSAGE_WATCH,       /* mr_subject -> status, again and again until the job ends */
     MR_MESSAGE_CANCEL,      /* mr_subject -> status */
-    MR_MESSAGE_DISCARD,     /* mr_subject -> done: its printed result is no longer needed */
+    MR_MESSAGE_DISCARD,     /* mr_subject -> done: its result in the spool has been taken */
+    MR_MESSAGE_PRIORITY,    /* mr_subject -> status, once the change is durable */
+    MR_MESSAGE_REMOVE,      /* mr_subject -> status, likewise */
     MR_MESSAGE_STATUS,      /* mr_status */
-    MR_MESSAGE_ASK_JOBS,    /* -> jobs */
+    MR_MESSAGE_ASK_JOBS,    /* mr_job_filter -> jobs */
     MR_MESSAGE_JOBS,        /* mr_job_list */
     MR_MESSAGE_ASK_LOG,     /* mr_subject -> log */
     MR_MESSAGE_LOG,         /* mr_log_lines */
@@ -72,6 +78,8 @@ struct mr_registration {
     const char *address;     /* of its shuffle server */
     uint64_t slots;
     mr_texts jobs;
+    const char *version;
+    const char *build; /* the same for workers whose programs are the same */
 };
 
 struct mr_welcome {
@@ -106,6 +114,7 @@ struct mr_submission {
     const char *job; /* a unique id that the client chose, so it can safely submit again */
     struct mr_node steps;
     mr_needs needs; /* for each step; one that is left out reads the step before it */
+    const char *owner;
 };
 
 /* A job by its id, with its unique id as the name if the client knows it; or a worker by its name.
@@ -113,6 +122,7 @@ struct mr_submission {
 struct mr_subject {
     uint64_t id;
     const char *name;
+    enum mr_priority priority; /* that it is to have */
 };
 
 enum mr_job_state {
@@ -128,6 +138,8 @@ extern const char *const mr_job_state_names[];
 struct mr_status {
     uint64_t id;
     const char *name, *job;
+    const char *owner, *pool; /* empty for a job from before there were any */
+    enum mr_priority priority;
     enum mr_job_state state;
     const char *error;
     bool is_usage_error;
@@ -135,6 +147,7 @@ struct mr_status {
     const char *saying;   /* the latest of a running task */
     uint64_t step, steps; /* the first that is not done, or the one that failed; from 1 */
     uint64_t percent;     /* of the whole job. It never falls, and is 100 only on success */
+    uint64_t slots;       /* that it holds now */
     struct mr_progress maps, reduces; /* of all stages so far */
     mr_stage_statuses stages;         /* left out of lists of jobs */
     mr_counters counters;
@@ -148,8 +161,26 @@ static inline bool mr_status_is_final(const struct mr_status *status)
     return status->state >= MR_JOB_SUCCEEDED;
 }
 
+static inline uint64_t mr_status_duration_ms(const struct mr_status *status, uint64_t now)
+{
+    uint64_t end = mr_status_is_final(status) ? status->finished_ms : now;
+    return end - MR_MIN(end, status->submitted_ms);
+}
+
+/* A zeroed one lets every job through. */
+struct mr_job_filter {
+    uint64_t states; /* a bit for each, unless 0 */
+    const char *owner, *pool;
+    uint64_t ended_max; /* unless 0, only the latest so many of those that have ended */
+};
+
+/* Adds the state of this name to the filter's. */
+int mr_job_filter_add_state(struct mr_job_filter *filter, const char *name, struct mr_error *error);
+
 struct mr_job_list {
-    MR_LIST(struct mr_status) jobs;
+    MR_LIST(struct mr_status) jobs; /* by id */
+    uint64_t left_out;              /* for `ended_max` */
+    uint64_t now_ms;
 };
 
 struct mr_log_lines {
@@ -166,6 +197,8 @@ struct mr_worker_status {
     const char *address;
     uint64_t slots, running;
     const char *problem; /* with its address, or NULL */
+    const char *version, *build;
+    mr_texts jobs;
 };
 
 struct mr_worker_list {

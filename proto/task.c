@@ -66,6 +66,7 @@ static MR_SCHEMA(plan_order_schema,
     {MR_FIELD(cluster_slots, NUMBER)},
     {MR_FIELD(memo, BYTES)},
     {MR_FIELD(results, STRUCT), .is_list = true, .schema = &step_result_schema},
+    {MR_FIELD(refutations, NUMBER)},
     {MR_FIELD(steps, STRUCT), .schema = &mr_node_schema});
 #undef MR_DESCRIBED
 

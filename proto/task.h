@@ -64,6 +64,7 @@ struct mr_plan_order {
     struct mr_slice memo;
     mr_step_results results; /* of the steps that this one reads */
     struct mr_node steps;    /* for a pipeline's very first plan, which checks them all */
+    uint64_t refutations;    /* how many of the step's plans have turned out wrong */
 };
 
 struct mr_work_order {

@@ -1,4 +1,5 @@
 worker_sources = files(
+  'build_id.c',
   'child.c',
   'engine/block_writer.c',
   'engine/boundaries.c',
@@ -29,7 +30,9 @@ worker_sources = files(
 )
 worker_main = files('main.c')
 
-worker_needs = [proto, jobs]
+# A worker tells the master its build id, which not every linker writes unasked.
+build_id = declare_dependency(link_args: '-Wl,--build-id')
+worker_needs = [proto, jobs, build_id]
 worker = declare_dependency(
   link_with: static_library('worker', worker_sources, include_directories: root, dependencies: worker_needs),
   include_directories: root,

@@ -4,6 +4,7 @@
 
 #include "common/base/log.h"
 #include "jobs/registry.h"
+#include "worker/build_id.h"
 
 enum { FIRST_RETRY_MS = 10, LONGEST_RETRY_MS = 500, HEARTBEATS_PER_TIMEOUT = 5 };
 
@@ -251,9 +252,11 @@ static int start(struct worker *worker, struct mr_error *error)
 {
     const struct mr_worker_settings *settings = worker->settings;
     uv_loop_t *loop = &worker->daemon.loop;
-    worker->registration = (struct mr_registration){settings->name, .slots = settings->slots,
-                                                    .jobs = offered_jobs(worker)};
-    if (mr_address_parse(settings->master, MR_MASTER_PORT, &worker->master_address, error) != 0 ||
+    worker->registration =
+        (struct mr_registration){settings->name, .slots = settings->slots,
+                                 .jobs = offered_jobs(worker), .version = MR_VERSION};
+    if (mr_build_id(worker->arena, &worker->registration.build, error) != 0 ||
+        mr_address_parse(settings->master, MR_MASTER_PORT, &worker->master_address, error) != 0 ||
         mr_address_parse(settings->listen != NULL ? settings->listen : "", MR_WORKER_PORT,
                          &worker->listen_address, error) != 0 ||
         mr_address_parse(settings->advertise != NULL ? settings->advertise : "", 0,

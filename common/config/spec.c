@@ -1,9 +1,12 @@
 #include "common/config/spec.h"
 
+#include "common/text/utf8.h"
+
 #define FIELD(name, type) #name, type, offsetof(struct mr_spec, name)
 
 static const char *const partitioners[] = {"", "text", "java-string", NULL};
 static const char *const compressions[] = {"none", "gz", "zst", "deflate", NULL};
+const char *const mr_priority_names[] = {"low", "normal", "high", NULL};
 
 const struct mr_setting mr_spec_settings[] = {
     {FIELD(job, MR_SETTING_TEXT), "one of those that `mrctl help` lists", .required = true,
@@ -38,6 +41,11 @@ const struct mr_setting mr_spec_settings[] = {
      "10m"},
     {FIELD(timeout, MR_SETTING_DURATION), "fail the job if it takes longer"},
     {FIELD(no_speculation, MR_SETTING_BOOL), "start no backups of slow tasks"},
+    {FIELD(priority, MR_SETTING_CHOICE), "a higher one is served first, and takes slots", "normal",
+     .choices = mr_priority_names},
+    {FIELD(pool, MR_SETTING_TEXT), "whose share of the cluster it uses (default: your user name)",
+     .placeholder = "NAME"},
+    {FIELD(max_slots, MR_SETTING_NUMBER), "the most of its tasks that run at once", .least = 1},
     {0},
 };
 
@@ -47,5 +55,19 @@ int mr_spec_read(struct mr_arena *arena, const struct mr_node *step, struct mr_s
     *spec = (struct mr_spec){0};
     if (step->kind != MR_NODE_MAP)
         return mr_node_fail(step, error, "a step must be a map, with a key `job`");
-    return mr_settings_read(arena, mr_spec_settings, "key", step, spec, error);
+    if (mr_settings_read(arena, mr_spec_settings, "key", step, spec, error) != 0)
+        return -1;
+    return spec->pool != NULL ? mr_label_check("a pool", spec->pool, error) : 0;
+}
+
+int mr_label_check(const char *noun, const char *label, struct mr_error *error)
+{
+    struct mr_slice rest = mr_slice_of(label);
+    while (rest.size > 0 && (unsigned char)rest.data[0] >= ' ' && mr_utf8_printable(rest) > 0)
+        rest = mr_slice_from(rest, mr_utf8_printable(rest));
+    if (rest.size == 0 && strlen(label) <= MR_LABEL_SIZE_MAX)
+        return 0;
+    return mr_fail(error, MR_ERROR_USAGE,
+                   "the name of %s is printable text within the limit of %d bytes, not %s", noun,
+                   MR_LABEL_SIZE_MAX, MR_SHOW(mr_slice_of(label)));
 }

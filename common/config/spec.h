@@ -7,8 +7,13 @@
 
 #define MR_REDUCERS_MAX 10000
 #define MR_STEPS_MAX 64
+#define MR_LABEL_SIZE_MAX 64
 
 enum mr_partitioner { MR_PARTITIONER_OWN, MR_PARTITIONER_TEXT, MR_PARTITIONER_JAVA_STRING };
+
+enum mr_priority { MR_PRIORITY_LOW, MR_PRIORITY_NORMAL, MR_PRIORITY_HIGH };
+#define MR_PRIORITIES (MR_PRIORITY_HIGH + 1)
+extern const char *const mr_priority_names[];
 
 struct mr_spec {
     const char *job, *name;
@@ -24,9 +29,14 @@ struct mr_spec {
     mr_texts partition_by;
     uint64_t max_attempts, max_bad_records;
     uint64_t task_timeout, timeout; /* in ms; 0 for none */
+    enum mr_priority priority;
+    const char *pool;
+    uint64_t max_slots; /* 0 for no limit */
 };
 
 extern const struct mr_setting mr_spec_settings[];
 
 int mr_spec_read(struct mr_arena *arena, const struct mr_node *step, struct mr_spec *spec,
                  struct mr_error *error);
+/* For the name of a pool or an owner, which `noun` says. */
+int mr_label_check(const char *noun, const char *label, struct mr_error *error);

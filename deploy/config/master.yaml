@@ -17,3 +17,11 @@ state_dir: /var/lib/minimr/master
 # http_timeout: 15s
 
 # worker_timeout: 10s
+
+# Pools share the slots by these weights. A job's pool is its user's name, unless it says --pool.
+# A pool that is not listed has a weight of 1.
+# pools: {reports: 3}
+
+# preempt_after: 10s
+
+# spool_size: 10G

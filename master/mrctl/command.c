@@ -1,6 +1,8 @@
 #include "master/mrctl/command.h"
 
+#include <pwd.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "proto/spool.h"
 
@@ -55,6 +57,23 @@ int mr_command_subject(struct mr_command *command, struct mr_subject *subject)
         return mr_fail(&command->error, MR_ERROR_USAGE,
                        "%s is not a job's id; `mrctl list` shows them", MR_SHOW(mr_slice_of(text)));
     return 0;
+}
+
+static bool can_be_owner(const char *name)
+{
+    struct mr_error ignored;
+    return name != NULL && name[0] != '\0' && mr_label_check("an owner", name, &ignored) == 0;
+}
+
+/* A container's user may have no name. */
+const char *mr_command_user(struct mr_command *command)
+{
+    if (can_be_owner(getenv("USER")))
+        return getenv("USER");
+    const struct passwd *account = getpwuid(geteuid());
+    return account != NULL && can_be_owner(account->pw_name)
+               ? mr_arena_text(&command->arena, account->pw_name)
+               : mr_arena_format(&command->arena, "%u", geteuid());
 }
 
 int mr_command_print_json(struct mr_command *command, json_t *json)

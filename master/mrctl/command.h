@@ -7,9 +7,6 @@
 #include "proto/client.h"
 #include "proto/status_json.h"
 
-/* How long a master that has gone away is waited for. */
-#define MR_RECONNECT_PATIENCE_MS 120000
-
 #define MR_FOLDERS_NEED_OUTPUT "--partition-by makes folders, so it needs -o"
 
 struct mr_options {
@@ -23,6 +20,9 @@ struct mr_options {
     const struct mr_node *variables;
     const char *file; /* of SQL */
     mr_texts tables;  /* NAME=PATH */
+    bool all, mine;   /* of the jobs that are listed */
+    mr_texts state;
+    const char *owner, *pool;
 };
 
 struct mr_command {
@@ -50,6 +50,8 @@ int mr_command_ask(struct mr_command *command, enum mr_message_type type, const 
                    enum mr_message_type reply_type, void **reply);
 /* The first operand, as a job's id. */
 int mr_command_subject(struct mr_command *command, struct mr_subject *subject);
+/* The name under which this user's jobs are listed. */
+const char *mr_command_user(struct mr_command *command);
 /* Prints and frees it. */
 int mr_command_print_json(struct mr_command *command, json_t *json);
 /* `text` with paths under the current folder made relative. */
@@ -64,6 +66,8 @@ int mr_command_streaming(struct mr_command *command);
 int mr_command_pipe(struct mr_command *command);
 int mr_command_wait(struct mr_command *command);
 int mr_command_cancel(struct mr_command *command);
+int mr_command_priority(struct mr_command *command);
+int mr_command_remove(struct mr_command *command);
 int mr_command_status(struct mr_command *command);
 int mr_command_list(struct mr_command *command);
 int mr_command_logs(struct mr_command *command);

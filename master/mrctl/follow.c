@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "common/base/log.h"
+#include "common/storage/manifest.h"
 #include "master/mrctl/download.h"
 #include "master/mrctl/local_cluster.h"
 #include "master/mrctl/progress.h"
@@ -14,7 +15,7 @@ enum { RECONNECT_INTERVAL_MS = 200, LOCAL_CHECK_MS = 500 };
 struct follower {
     struct mr_command *command;
     struct mr_local_cluster *local; /* NULL on a real cluster */
-    bool owns_job;                  /* so Ctrl-C cancels it, and its printed result is not kept */
+    bool owns_job;                  /* so Ctrl-C cancels it */
     struct mr_message request;      /* what is sent on each new connection */
     struct mr_subject subject;
     bool has_uploaded;
@@ -152,9 +153,20 @@ static int follow_to_end(struct follower *follower, enum mr_message_type request
     return result;
 }
 
+/* A master that is out of reach still has it when it is back. */
+static bool is_still_kept(struct mr_command *command, const char *result)
+{
+    struct mr_manifest manifest;
+    mr_stored_files parts;
+    struct mr_error ignored;
+    return command->error.kind == MR_ERROR_NETWORK ||
+           (mr_manifest_load(&command->arena, result, &manifest, &ignored) > 0 &&
+            mr_manifest_list_parts(&command->arena, &manifest, &parts, &ignored) == 0);
+}
+
 static int fail_delivery(const struct follower *follower, const struct mr_status *status)
 {
-    if (follower->local == NULL)
+    if (follower->local == NULL && is_still_kept(follower->command, status->output))
         mr_error_append(&follower->command->error,
                         "; the job succeeded, and `mrctl wait %" PRIu64 "` fetches its result",
                         status->id);
@@ -184,10 +196,11 @@ static int conclude(struct follower *follower, const struct mr_status *status)
         ((!is_downloaded || is_asked_for) && mr_result_deliver(command, status->output) != 0 &&
          !command->has_lost_reader))
         return fail_delivery(follower, status);
-    if (!follower->owns_job || follower->local != NULL)
+    /* `mrctl wait ID | head` is only a look. */
+    if (follower->local != NULL || (command->has_lost_reader && !follower->owns_job))
         return 0;
     mr_client_hang_up(command->client); /* a late status may still be on its way */
-    /* If this fails, the result goes when the job leaves the history. */
+    /* If this fails, the result stays as one that nobody has taken. */
     (void)mr_command_ask(command, MR_MESSAGE_DISCARD, &follower->subject, MR_MESSAGE_DONE, &done);
     return 0;
 }
@@ -207,7 +220,7 @@ static int start(struct mr_command *command, struct mr_local_cluster *local, boo
 static int submit(struct mr_command *command, const struct mr_node *steps,
                   struct mr_local_cluster *local)
 {
-    struct mr_submission submission = {.steps = *steps};
+    struct mr_submission submission = {.steps = *steps, .owner = mr_command_user(command)};
     struct follower *follower;
     struct mr_status *accepted, ended;
     int has_uploaded;

@@ -1,4 +1,4 @@
-/* The commands that ask the master one question. */
+/* The commands that send the master one request. */
 #include <inttypes.h>
 
 #include "common/base/log.h"
@@ -6,9 +6,11 @@
 #include "common/text/utf8.h"
 #include "master/mrctl/command.h"
 
+enum { ENDED_JOBS_LISTED = 20 };
+
 static void print_field(const char *label, const char *text)
 {
-    if (text != NULL)
+    if (text != NULL && text[0] != '\0')
         printf("%-10s %s\n", label, text);
 }
 
@@ -85,6 +87,9 @@ int mr_command_status(struct mr_command *command)
                                ? mr_arena_format(&command->arena, "for %s", status->waiting)
                                : NULL);
     print_field("saying", status->saying);
+    print_field("owner", status->owner);
+    print_field("pool", status->pool);
+    print_field("priority", mr_priority_names[status->priority]);
     print_field("output", status->output);
     print_field("submitted", mr_timestamp_of(status->submitted_ms).text);
     print_field("finished",
@@ -101,25 +106,100 @@ int mr_command_status(struct mr_command *command)
     return 0;
 }
 
+static const char *duration_text(struct mr_arena *arena, uint64_t ms)
+{
+    uint64_t seconds = ms / 1000, minutes = seconds / 60;
+    if (minutes == 0)
+        return mr_arena_format(arena, "%" PRIu64 ".%" PRIu64 "s", seconds, ms % 1000 / 100);
+    return minutes < 60
+               ? mr_arena_format(arena, "%" PRIu64 "m%02" PRIu64 "s", minutes, seconds % 60)
+               : mr_arena_format(arena, "%" PRIu64 "h%02" PRIu64 "m", minutes / 60, minutes % 60);
+}
+
+static const char *or_dash(const char *label)
+{
+    return label[0] != '\0' ? label : "-";
+}
+
+#define JOB_ROW "%-6s %-10s %-25s %-12s %-9s %-10s %-10s %-9s %s\n"
+
+static void print_jobs(struct mr_arena *arena, const struct mr_job_list *list)
+{
+    printf(JOB_ROW, "ID", "STATE", "SUBMITTED", "TASKS", "DURATION", "OWNER", "POOL", "PRIORITY",
+           "NAME");
+    MR_EACH(job, list->jobs)
+        printf(JOB_ROW, mr_arena_format(arena, "%" PRIu64, job->id), mr_job_state_names[job->state],
+               mr_timestamp_of(job->submitted_ms).text,
+               mr_arena_format(arena, "%" PRIu64 "/%" PRIu64, job->maps.done + job->reduces.done,
+                               job->maps.total + job->reduces.total),
+               duration_text(arena, mr_status_duration_ms(job, list->now_ms)), or_dash(job->owner),
+               or_dash(job->pool), mr_priority_names[job->priority], job->name);
+    if (list->left_out > 0 && fflush(stdout) == 0)
+        (void)fprintf(stderr, "%" PRIu64 " more that have ended; --all shows them\n",
+                      list->left_out);
+}
+
+/* A program gets every job. */
+static int read_filter(struct mr_command *command, struct mr_job_filter *filter)
+{
+    const struct mr_options *options = &command->options;
+    if (options->mine && options->owner != NULL)
+        return mr_fail(&command->error, MR_ERROR_USAGE, "give --mine or --owner, not both");
+    *filter =
+        (struct mr_job_filter){.owner = options->mine ? mr_command_user(command) : options->owner,
+                               .pool = options->pool,
+                               .ended_max = options->all || options->json ? 0 : ENDED_JOBS_LISTED};
+    MR_EACH(name, options->state)
+        if (mr_job_filter_add_state(filter, *name, &command->error) != 0)
+            return -1;
+    return 0;
+}
+
 int mr_command_list(struct mr_command *command)
 {
+    struct mr_job_filter filter;
     struct mr_job_list *list;
-    if (mr_command_ask(command, MR_MESSAGE_ASK_JOBS, NULL, MR_MESSAGE_JOBS, (void **)&list) != 0)
+    if (read_filter(command, &filter) != 0 ||
+        mr_command_ask(command, MR_MESSAGE_ASK_JOBS, &filter, MR_MESSAGE_JOBS, (void **)&list) != 0)
         return -1;
-    if (command->options.json) {
-        json_t *json = json_array();
-        MR_EACH(status, list->jobs)
-            json_array_append_new(json, mr_status_to_json(status));
-        return mr_command_print_json(command, json);
+    if (!command->options.json) {
+        print_jobs(&command->arena, list);
+        return 0;
     }
-    printf("%-6s %-10s %-25s %-12s %s\n", "ID", "STATE", "SUBMITTED", "TASKS", "NAME");
-    MR_EACH(job, list->jobs)
-        printf("%-6" PRIu64 " %-10s %-25s %-12s %s\n", job->id, mr_job_state_names[job->state],
-               mr_timestamp_of(job->submitted_ms).text,
-               mr_arena_format(&command->arena, "%" PRIu64 "/%" PRIu64,
-                               job->maps.done + job->reduces.done,
-                               job->maps.total + job->reduces.total),
-               job->name);
+    json_t *json = json_array();
+    MR_EACH(status, list->jobs)
+        json_array_append_new(json, mr_listed_job_to_json(list, status));
+    return mr_command_print_json(command, json);
+}
+
+int mr_command_priority(struct mr_command *command)
+{
+    static const struct mr_setting level[] = {{"priority", MR_SETTING_CHOICE,
+                                               offsetof(struct mr_subject, priority),
+                                               .choices = mr_priority_names},
+                                              {0}};
+    struct mr_node given = {MR_NODE_TEXT, .key = "priority", .text = command->operands.items[1]};
+    struct mr_subject subject;
+    void *status;
+    if (mr_command_subject(command, &subject) != 0 ||
+        mr_settings_read(&command->arena, level, "key",
+                         &(struct mr_node){MR_NODE_MAP, .children = {&given, 1}}, &subject,
+                         &command->error) != 0 ||
+        mr_command_ask(command, MR_MESSAGE_PRIORITY, &subject, MR_MESSAGE_STATUS, &status) != 0)
+        return -1;
+    (void)fprintf(stderr, "job %" PRIu64 " has the priority %s\n", subject.id,
+                  mr_priority_names[subject.priority]);
+    return 0;
+}
+
+int mr_command_remove(struct mr_command *command)
+{
+    struct mr_subject subject;
+    void *status;
+    if (mr_command_subject(command, &subject) != 0 ||
+        mr_command_ask(command, MR_MESSAGE_REMOVE, &subject, MR_MESSAGE_STATUS, &status) != 0)
+        return -1;
+    (void)fprintf(stderr, "job %" PRIu64 " is removed\n", subject.id);
     return 0;
 }
 
@@ -153,11 +233,13 @@ int mr_command_workers(struct mr_command *command)
             json_array_append_new(json, mr_schema_to_json(&mr_worker_status_schema, worker));
         return mr_command_print_json(command, json);
     }
-    printf("%-24s %-9s %-6s %-8s %s\n", "NAME", "STATE", "SLOTS", "RUNNING", "ADDRESS");
+    printf("%-24s %-9s %-6s %-8s %-22s %-8s %-13s %s\n", "NAME", "STATE", "SLOTS", "RUNNING",
+           "ADDRESS", "VERSION", "BUILD", "JOBS");
     MR_EACH(worker, list->workers)
-        printf("%-24s %-9s %-6" PRIu64 " %-8" PRIu64 " %s\n", worker->name,
+        printf("%-24s %-9s %-6" PRIu64 " %-8" PRIu64 " %-22s %-8s %-13.*s %s\n", worker->name,
                mr_worker_state_names[worker->state], worker->slots, worker->running,
-               worker->address);
+               worker->address, worker->version, MR_BUILD_DIGITS_SHOWN, worker->build,
+               mr_texts_join(&command->arena, worker->jobs, ","));
     MR_EACH(worker, list->workers)
         if (worker->problem != NULL)
             printf("warning: %s: %s\n", worker->name, worker->problem);

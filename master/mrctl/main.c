@@ -87,6 +87,17 @@ static const struct mr_setting streaming_options[] = {
 };
 static const struct mr_setting pipe_options[] = {VARIABLE_OPTION, {0}};
 static const struct mr_setting data_options[] = {CLUSTER_OPTIONS, JSON_OPTION, {0}};
+static const struct mr_setting list_options[] = {
+    {FIELD(all, MR_SETTING_BOOL), "every job that has ended, and not only the latest 20"},
+    {FIELD(state, MR_SETTING_LIST), "only jobs in this state; several have commas between",
+     .placeholder = "queued|running|succeeded|failed|cancelled"},
+    {FIELD(mine, MR_SETTING_BOOL), "only your own jobs"},
+    {FIELD(owner, MR_SETTING_TEXT), "only this user's jobs", .placeholder = "NAME"},
+    {FIELD(pool, MR_SETTING_TEXT), "only this pool's jobs", .placeholder = "NAME"},
+    CLUSTER_OPTIONS,
+    JSON_OPTION,
+    {0},
+};
 static const struct mr_setting wait_options[] = {RESULT_OPTIONS, CLUSTER_OPTIONS, JSON_OPTION, {0}};
 static const struct mr_setting order_options[] = {CLUSTER_OPTIONS, {0}};
 static const struct mr_setting cat_options[] = {
@@ -109,8 +120,8 @@ static const struct mr_setting report_options[] = {
 };
 static const struct mr_setting no_options[] = {{0}};
 
-static const char *const streaming_keys[] = {"upload",     "overwrite", "hosts",
-                                             "split_size", "timeout",   NULL};
+static const char *const streaming_keys[] = {
+    "upload", "overwrite", "hosts", "split_size", "timeout", "priority", "pool", "max_slots", NULL};
 static const char *const pipe_keys[] = {"params", "max_bad_records", NULL};
 
 static int help(struct mr_command *command);
@@ -133,10 +144,14 @@ static const struct verb {
     {"pipe", "map|reduce JOB", "a job or a spec as a filter, for Hadoop, Spark or sort",
      mr_command_pipe, pipe_options, true, pipe_keys},
     {"status", "ID", "a job's state, progress and counters", mr_command_status, data_options},
-    {"list", "", "the cluster's jobs", mr_command_list, data_options},
+    {"list", "", "the cluster's jobs", mr_command_list, list_options},
     {"wait", "ID", "wait for a job, and print its result if it has no output folder",
      mr_command_wait, wait_options},
     {"cancel", "ID", "stop a job", mr_command_cancel, order_options},
+    {"priority", "ID LEVEL", "change a job's priority to low, normal or high", mr_command_priority,
+     order_options},
+    {"remove", "ID", "forget a job that has ended, and a result that nobody took",
+     mr_command_remove, order_options},
     {"logs", "ID", "what happened to a job's attempts", mr_command_logs, data_options},
     {"workers", "", "the cluster's workers", mr_command_workers, data_options},
     {"drain", "WORKER", "let a worker finish its work and exit", mr_command_drain, order_options},

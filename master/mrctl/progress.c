@@ -124,8 +124,10 @@ void mr_progress_show(struct mr_progress_view *view, const struct mr_status *sta
         (void)fprintf(stderr, "%s\n",
                       mr_command_shorten(command, status->notes.items[view->notes_shown]));
     }
+    /* What follows a comma, such as the job that it waits behind, changes too often to be told. */
     if (status->waiting != NULL &&
-        (view->waiting_shown == NULL || strcmp(status->waiting, view->waiting_shown) != 0)) {
+        (view->waiting_shown == NULL ||
+         strncmp(status->waiting, view->waiting_shown, strcspn(status->waiting, ",")) != 0)) {
         mr_progress_clear(view);
         (void)fprintf(stderr, "job %" PRIu64 " is waiting for %s\n", status->id, status->waiting);
         view->waiting_shown = mr_arena_text(&command->arena, status->waiting);

@@ -60,8 +60,7 @@ static int deliver(struct mr_command *command, const struct mr_manifest *manifes
 /* Returns 0 if the master no longer has a result that was only to be printed. */
 static int load(struct mr_command *command, const char *output, struct mr_manifest *manifest)
 {
-    static const char gone[] =
-        "the result went to the mrctl that submitted the job, and is not kept";
+    static const char gone[] = "the result went to an earlier mrctl, and is not kept";
     int found = mr_manifest_load(&command->arena, output, manifest, &command->error);
     if (found != 0)
         return found;

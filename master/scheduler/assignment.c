@@ -56,16 +56,16 @@ static struct mr_feed describe_feed(struct mr_arena *arena, const struct mr_runn
     return feed;
 }
 
-static struct mr_plan_order order_plan(struct mr_arena *arena, const struct mr_scheduler *scheduler,
-                                       const struct mr_step *step)
+static struct mr_plan_order order_plan(struct mr_arena *arena, const struct mr_step *step)
 {
     const struct mr_scheduled_job *job = step->job;
-    struct mr_plan_order order = {scheduler->usable_slots, step->control->spec.program};
+    struct mr_plan_order order = {MR_MIN(job->build->usable_slots, job->max_slots),
+                                  step->control->spec.program, .refutations = step->refutations};
     for (const struct mr_step *earlier = job->steps.items; earlier < step; earlier++)
         if (mr_step_reads(step, earlier))
             *MR_PUSH(arena, order.results) =
                 (struct mr_step_result){earlier->index, earlier->spec.name, earlier->location};
-    if (job->steps.count > 1 && step->index == 0 && step->generation == 0 && step->plans == 0)
+    if (job->steps.count > 1 && step->index == 0 && step->refutations == 0 && step->plans == 0)
         order.steps = job->record.steps;
     return order;
 }
@@ -105,6 +105,15 @@ static struct mr_commit_order order_commit(const struct mr_scheduler *scheduler,
     return order;
 }
 
+/* A job that has started again numbers its steps on, so that none finds its former result. */
+static struct mr_destination destination_of(const struct mr_step *step)
+{
+    const struct mr_scheduled_job *job = step->job;
+    return (struct mr_destination){job->output, job->record.uid,
+                                   job->restarts * MR_STEPS_MAX + step->index,
+                                   mr_step_is_last(step), job->overwrite};
+}
+
 void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running *attempt)
 {
     const struct mr_scheduled_stage *stage = attempt->task->stage;
@@ -114,8 +123,7 @@ void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running 
     struct mr_assignment assignment = {
         .attempt = attempt->name,
         .spec = job->record.steps.children.items[step->index],
-        .destination = {job->output, job->record.uid, step->index, mr_step_is_last(step),
-                        job->overwrite},
+        .destination = destination_of(step),
         .task_timeout = step->spec.task_timeout,
         .fetch_timeout = scheduler->settings.worker_timeout,
         .job_id = job->record.status.id,
@@ -126,7 +134,7 @@ void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running 
     MR_EACH(edge, stage->spec.edges)
         *MR_PUSH(&arena, assignment.feeds) = describe_feed(&arena, attempt, edge);
     if (stage->kind == MR_PLAN)
-        assignment.plan = order_plan(&arena, scheduler, step);
+        assignment.plan = order_plan(&arena, step);
     else if (stage->kind == MR_COMMIT)
         assignment.commit = order_commit(scheduler, step);
     else if (stage->kind != MR_SWEEP)

@@ -18,6 +18,7 @@ void mr_attempt_start(struct mr_scheduler *scheduler, struct mr_scheduled_task *
         .name = mr_task_attempt_name(task, ++scheduler->last_serial),
         .label = mr_task_label(task),
         .started = scheduler->now,
+        .spared_until = mr_preemption_spared_until(scheduler, task),
         .begins_at_record = task->index <= stage->frontier,
         .is_backup = mr_task_is_running(task),
         .is_retry = task->starts++ > 0 && !mr_task_is_running(task),
@@ -28,8 +29,9 @@ void mr_attempt_start(struct mr_scheduler *scheduler, struct mr_scheduled_task *
     LIST_INSERT_HEAD(&worker->attempts, attempt, on_worker);
     TAILQ_INSERT_TAIL(&job->attempts, attempt, in_job);
     mr_backups_watch(attempt);
+    mr_job_set_build(job, worker->build);
+    mr_share_take_slot(scheduler, job);
     worker->running++;
-    job->running++;
     stage->attempts++;
     MR_EACH(edge, stage->spec.edges)
         mr_stage_producer(stage, edge)->has_been_read = true;
@@ -40,6 +42,20 @@ void mr_attempt_start(struct mr_scheduler *scheduler, struct mr_scheduled_task *
     mr_assignment_send(scheduler, attempt);
     mr_worker_refresh(scheduler, worker);
     mr_job_refresh(scheduler, job);
+}
+
+static void leave_task(struct mr_running *attempt)
+{
+    struct mr_scheduled_task *task = attempt->task;
+    mr_backups_unwatch(attempt);
+    task->attempts[task->attempts[0] != attempt] = NULL;
+}
+
+void mr_attempt_stop(struct mr_scheduler *scheduler, struct mr_running *attempt)
+{
+    leave_task(attempt);
+    attempt->task = NULL;
+    mr_worker_send(scheduler, attempt->worker, MR_MESSAGE_KILL, &attempt->name);
 }
 
 static void succeed(struct mr_scheduler *scheduler, const struct mr_running *attempt,
@@ -190,17 +206,16 @@ void mr_attempt_end(struct mr_scheduler *scheduler, struct mr_running *attempt,
     tell_of_end(scheduler, attempt, report);
     LIST_REMOVE(attempt, on_worker);
     TAILQ_REMOVE(&job->attempts, attempt, in_job);
+    mr_share_leave_slot(scheduler, job, scheduler->now - attempt->started);
     attempt->worker->running--;
-    job->running--;
-    if (task != NULL) {
-        mr_backups_unwatch(attempt);
-        task->attempts[task->attempts[0] != attempt] = NULL;
-    }
+    if (task != NULL)
+        leave_task(attempt);
     if (task != NULL && report != NULL)
         judge(scheduler, attempt, report);
     else if (task != NULL)
         mr_task_retry(task); /* a worker's death is not the task's fault */
-    mr_worker_refresh(scheduler, attempt->worker);
     mr_job_refresh(scheduler, job);
+    mr_share_keep_slot(scheduler, job, attempt->worker);
+    mr_worker_refresh(scheduler, attempt->worker);
     free(attempt);
 }

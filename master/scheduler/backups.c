@@ -81,7 +81,8 @@ static uint64_t queue_due(struct mr_heap *watchlist, uint64_t now)
 uint64_t mr_backups_queue(const struct mr_scheduler *scheduler, struct mr_step *step)
 {
     uint64_t next = UINT64_MAX;
-    for (size_t id = 0; scheduler->usable_workers > 1 && id < step->stages.count; id++) {
+    bool has_second_worker = step->job->build != NULL && step->job->build->usable_workers > 1;
+    for (size_t id = 0; has_second_worker && id < step->stages.count; id++) {
         uint64_t due = queue_due(&step->stages.items[id]->watchlist, scheduler->now);
         next = MR_MIN(next, due);
     }

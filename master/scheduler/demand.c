@@ -73,7 +73,7 @@ static void release_former_stages(struct mr_scheduler *scheduler, struct mr_step
     if (step->release_write == 0 || step->release_write > step->job->durable_writes)
         return;
     step->release_write = 0;
-    uint64_t generation = step->phase == MR_STEP_RUNNING ? step->generation : MR_EVERY;
+    uint64_t generation = step->phase <= MR_STEP_RUNNING ? step->generation : MR_EVERY;
     send_release(scheduler,
                  &(struct mr_release){step->job->record.uid, step->index, generation, MR_EVERY},
                  true);

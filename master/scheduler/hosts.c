@@ -43,11 +43,27 @@ static struct mr_worker *find_worker(const struct mr_scheduler *scheduler, const
 
 static void find_workers(const struct mr_scheduler *scheduler, struct mr_step *step)
 {
+    struct mr_scheduled_job *job = step->job;
     MR_EACH(host, step->hosts) {
         struct mr_worker *worker = find_worker(scheduler, host->name);
-        host->worker = worker != NULL && mr_worker_can_run(worker, step) ? worker : NULL;
+        host->worker = NULL;
+        if (worker == NULL || !mr_worker_offers(worker, step))
+            continue;
+        if (job->hosts_build == NULL)
+            job->hosts_build = worker->build;
+        if (worker->build == (job->build != NULL ? job->build : job->hosts_build))
+            host->worker = worker;
     }
-    step->hosts_found_at = scheduler->worker_changes;
+}
+
+void mr_hosts_find(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
+{
+    if (job->hosts_found_at == scheduler->worker_changes)
+        return;
+    job->hosts_found_at = scheduler->worker_changes;
+    job->hosts_build = NULL;
+    MR_EACH(step, job->steps)
+        find_workers(scheduler, step);
 }
 
 /* A plan may list any host's files. */
@@ -70,13 +86,22 @@ const struct mr_host *mr_host_awaited(const struct mr_step *step)
 
 uint64_t mr_hosts_refresh(const struct mr_scheduler *scheduler, struct mr_step *step)
 {
-    if (step->hosts_found_at != scheduler->worker_changes)
-        find_workers(scheduler, step);
     if (mr_host_awaited(step) == NULL)
         step->hosts_deadline = 0;
     else if (step->hosts_deadline == 0)
         step->hosts_deadline = scheduler->now + scheduler->settings.worker_timeout;
     return step->hosts_deadline != 0 ? step->hosts_deadline : UINT64_MAX;
+}
+
+static const char *trouble_of(const struct mr_scheduler *scheduler, const struct mr_step *step,
+                              const struct mr_host *host)
+{
+    const struct mr_worker *worker = find_worker(scheduler, host->name);
+    if (worker == NULL)
+        return "is down: no worker of that name is up";
+    if (!mr_worker_offers(worker, step))
+        return mr_arena_format(&step->job->arena, "lacks the job %s", step->spec.job);
+    return "runs another build than the job's other workers (see `mrctl workers`)";
 }
 
 void mr_hosts_give_up_if_late(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
@@ -85,13 +110,9 @@ void mr_hosts_give_up_if_late(struct mr_scheduler *scheduler, struct mr_schedule
         const struct mr_host *host = mr_host_awaited(step);
         if (host == NULL || scheduler->now < step->hosts_deadline)
             continue;
-        const char *trouble =
-            find_worker(scheduler, host->name) == NULL
-                ? "is down: no worker of that name is up"
-                : mr_arena_format(&job->arena, "lacks the job %s", step->spec.job);
         mr_step_fail(scheduler, step,
                      mr_arena_format(&job->arena, "the host %s %s, and only it can read its files",
-                                     host->name, trouble),
+                                     host->name, trouble_of(scheduler, step, host)),
                      false);
         return;
     }

@@ -6,17 +6,26 @@
 #include "master/scheduler/state.h"
 #include "proto/spool.h"
 
+/* Of the first job whose id is no less. */
+static size_t place_of(const struct mr_scheduler *scheduler, uint64_t id)
+{
+    size_t low = 0;
+    for (size_t high = scheduler->job_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (scheduler->jobs[middle]->record.status.id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct mr_scheduled_job *mr_job_by_id(const struct mr_scheduler *scheduler, uint64_t id)
 {
-    for (size_t low = 0, high = scheduler->job_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        uint64_t found = scheduler->jobs[middle]->record.status.id;
-        if (found == id)
-            return scheduler->jobs[middle];
-        low = found < id ? middle + 1 : low;
-        high = found > id ? middle : high;
-    }
-    return NULL;
+    size_t place = place_of(scheduler, id);
+    return place < scheduler->job_count && scheduler->jobs[place]->record.status.id == id
+               ? scheduler->jobs[place]
+               : NULL;
 }
 
 struct mr_scheduled_job *mr_job_by_uid(const struct mr_scheduler *scheduler, const char *uid)
@@ -27,14 +36,19 @@ struct mr_scheduled_job *mr_job_by_uid(const struct mr_scheduler *scheduler, con
     return NULL;
 }
 
-void mr_job_save(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
+/* The sweep needs no secret, and may be long in coming, so they go with the end. */
+void mr_job_write(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                  void (*action)(void *owner, const struct mr_job_record *record))
 {
     struct mr_arena arena = {0};
     struct mr_job_record record = job->record;
-    if (record.phase == MR_SWEEP)
+    if (record.phase == MR_SWEEP) {
         record.log = mr_job_log_lines(&arena, job);
+        record.steps = record.is_swept ? record.steps : mr_hide_secrets(&arena, &record.steps);
+    }
+    job->record.had_secrets = false;
     job->writes++;
-    scheduler->actions.save(scheduler->actions.owner, &record);
+    action(scheduler->actions.owner, &record);
     mr_arena_free(&arena);
 }
 
@@ -90,16 +104,17 @@ void mr_job_end(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
         status->error = mr_arena_text(&job->arena, error);
     status->state = state;
     status->is_usage_error = is_usage_error;
-    status->finished_ms = scheduler->now;
+    status->finished_ms = job->record.fate_ms = scheduler->now;
     mr_job_log(scheduler, job, "job %s%s%s", mr_job_state_names[state], error != NULL ? ": " : "",
                error != NULL ? error : "");
     add_unfinished_steps(job);
     job->record.phase = MR_SWEEP;
+    job->record.had_secrets = mr_has_secrets(&job->record.steps);
     if (!has_run) {
         mr_job_swept(scheduler, job);
         return;
     }
-    mr_job_save(scheduler, job);
+    mr_job_write(scheduler, job, scheduler->actions.save);
     open_sweep(scheduler, job);
     mr_job_refresh(scheduler, job);
 }
@@ -114,9 +129,10 @@ void mr_step_fail(struct mr_scheduler *scheduler, struct mr_step *step, const ch
 /* All that the history does not need goes. */
 void mr_job_swept(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
 {
-    struct mr_job_record kept = {job->record.uid, job->record.status, .phase = MR_SWEEP,
-                                 .is_swept = true,
-                                 .had_secrets = mr_has_secrets(&job->record.steps)};
+    struct mr_job_record kept = job->record;
+    kept.steps = (struct mr_node){0};
+    kept.needs = (mr_needs){0};
+    kept.is_swept = true;
     close_steps(scheduler, job);
     struct mr_arena old = job->arena;
     job->arena = (struct mr_arena){0};
@@ -124,8 +140,10 @@ void mr_job_swept(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
     job->output = job->record.status.output;
     job->suspects.count = job->steps.count = 0;
     mr_arena_free(&old);
+    mr_job_set_build(job, NULL);
+    mr_share_close(scheduler, job);
     scheduler->live_jobs--;
-    mr_job_save(scheduler, job);
+    mr_job_write(scheduler, job, scheduler->actions.save);
     mr_job_refresh(scheduler, job);
 }
 
@@ -175,16 +193,53 @@ static void free_job(struct mr_scheduled_job *job)
     for (size_t i = 0; i < MR_MIN(job->log_count, MR_JOB_LOG_LINES); i++)
         free(job->log[i]);
     free(job->log);
+    mr_job_set_build(job, NULL);
     mr_arena_free(&job->arena);
     free(job);
+}
+
+/* The spec of a step that has the key, or else the last. Any step may, but they must agree. */
+static int find_spec_with(const struct mr_scheduled_job *job, const char *key,
+                          const struct mr_spec **spec, struct mr_error *error)
+{
+    const struct mr_node *found = NULL;
+    *spec = &job->steps.items[job->steps.count - 1].spec;
+    MR_EACH(step, job->steps) {
+        const struct mr_node *node =
+            mr_node_find(&job->record.steps.children.items[step->index], key);
+        if (node == NULL)
+            continue;
+        if (found != NULL && strcmp(found->text, node->text) != 0)
+            return mr_fail(error, MR_ERROR_USAGE, "%s is the whole pipeline's; put it at the top",
+                           key);
+        found = node;
+        *spec = &step->spec;
+    }
+    return 0;
+}
+
+/* Only when it is accepted, since a user may change its priority. */
+static int take_labels(struct mr_scheduled_job *job, struct mr_error *error)
+{
+    struct mr_status *status = &job->record.status;
+    const struct mr_spec *with_priority, *with_pool;
+    if (mr_label_check("an owner", status->owner, error) != 0 ||
+        find_spec_with(job, "priority", &with_priority, error) != 0 ||
+        find_spec_with(job, "pool", &with_pool, error) != 0)
+        return -1;
+    status->priority = with_priority->priority;
+    status->pool = with_pool->pool != NULL ? with_pool->pool : status->owner;
+    return 0;
 }
 
 /* The last step holds what concerns the whole job. */
 static int take_on(struct mr_scheduled_job *job, struct mr_error *error)
 {
     struct mr_status *status = &job->record.status;
-    if (read_steps(job, error) != 0)
+    const struct mr_spec *limited;
+    if (read_steps(job, error) != 0 || find_spec_with(job, "max_slots", &limited, error) != 0)
         return -1;
+    job->max_slots = limited->max_slots > 0 ? limited->max_slots : UINT64_MAX;
     const struct mr_spec *last = &job->steps.items[job->steps.count - 1].spec;
     status->name = last->name != NULL ? last->name : status->job;
     status->steps = job->steps.count;
@@ -210,6 +265,8 @@ static struct mr_scheduled_job *new_job(const struct mr_job_record *record)
 
 static void add_job(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
 {
+    if (!job->record.is_swept)
+        mr_share_open(scheduler, job);
     scheduler->jobs =
         mr_reallocate(scheduler->jobs, scheduler->job_count + 1, sizeof(struct mr_scheduled_job *));
     scheduler->jobs[scheduler->job_count++] = job;
@@ -240,9 +297,13 @@ int mr_job_accept(struct mr_scheduler *scheduler, const struct mr_submission *su
     }
     if (!mr_uid_is_valid(submission->job))
         return mr_fail(error, MR_ERROR_USAGE, "the job's unique id is malformed");
-    job = new_job(&(struct mr_job_record){
-        submission->job, {.submitted_ms = scheduler->now}, submission->steps, submission->needs});
-    if (take_on(job, error) != 0 || check_room(scheduler, job, error) != 0) {
+    job = new_job(
+        &(struct mr_job_record){submission->job,
+                                {.owner = submission->owner, .submitted_ms = scheduler->now},
+                                submission->steps,
+                                submission->needs});
+    if (take_on(job, error) != 0 || take_labels(job, error) != 0 ||
+        check_room(scheduler, job, error) != 0) {
         free_job(job);
         return -1;
     }
@@ -250,7 +311,7 @@ int mr_job_accept(struct mr_scheduler *scheduler, const struct mr_submission *su
     add_job(scheduler, job);
     mr_job_log(scheduler, job, "job accepted");
     job->record.status.step = 1;
-    mr_job_save(scheduler, job);
+    mr_job_write(scheduler, job, scheduler->actions.save);
     mr_steps_open(job);
     mr_job_refresh(scheduler, job);
     return 0;
@@ -282,6 +343,8 @@ int mr_job_restore(struct mr_scheduler *scheduler, const struct mr_job_record *r
 {
     struct mr_scheduled_job *job = new_job(record);
     job->is_durable = job->is_restored = true;
+    if (record->fate_ms == 0) /* the first format had no such time */
+        job->record.fate_ms = scheduler->now;
     if (!record->is_swept && resume(scheduler, job, entries, error) != 0) {
         free_job(job);
         return -1;
@@ -291,29 +354,21 @@ int mr_job_restore(struct mr_scheduler *scheduler, const struct mr_job_record *r
     return 0;
 }
 
-/* Those that ended first go first. */
-void mr_jobs_prune(struct mr_scheduler *scheduler)
+void mr_job_forget(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
 {
-    while (scheduler->job_count - scheduler->live_jobs > MR_HISTORY_JOBS) {
-        struct mr_scheduled_job **oldest = NULL, **end = scheduler->jobs + scheduler->job_count;
-        for (struct mr_scheduled_job **job = scheduler->jobs; job < end; job++)
-            if ((*job)->record.is_swept && (*job)->durable_writes == (*job)->writes &&
-                (*job)->running == 0 &&
-                (oldest == NULL ||
-                 (*job)->record.status.finished_ms < (*oldest)->record.status.finished_ms))
-                oldest = job;
-        if (oldest == NULL)
-            return;
-        scheduler->actions.forget(scheduler->actions.owner, &(*oldest)->record);
-        free_job(*oldest);
-        memmove(oldest, oldest + 1, (size_t)(end - oldest - 1) * sizeof(struct mr_scheduled_job *));
-        scheduler->job_count--;
-    }
+    size_t place = place_of(scheduler, job->record.status.id);
+    scheduler->actions.forget(scheduler->actions.owner, &job->record);
+    free_job(job);
+    scheduler->job_count--;
+    memmove(scheduler->jobs + place, scheduler->jobs + place + 1,
+            (scheduler->job_count - place) * sizeof(struct mr_scheduled_job *));
 }
 
 void mr_jobs_free(struct mr_scheduler *scheduler)
 {
-    for (size_t i = 0; i < scheduler->job_count; i++)
+    for (size_t i = 0; i < scheduler->job_count; i++) {
+        mr_share_close(scheduler, scheduler->jobs[i]);
         free_job(scheduler->jobs[i]);
+    }
     free(scheduler->jobs);
 }

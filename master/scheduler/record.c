@@ -1,7 +1,15 @@
 #include "master/scheduler/record.h"
 
-static const char *const entry_kinds[] = {"planned",  "tallied",   "refuted",
-                                          "finished", "committed", NULL};
+#include "proto/spool.h"
+
+bool mr_has_spooled_output(const struct mr_job_record *record)
+{
+    return record->status.output != NULL && mr_starts_with(record->status.output, MR_SPOOL_SCHEME);
+}
+
+static const char *const entry_kinds[] = {"planned",   "tallied",   "refuted",  "finished",
+                                          "committed", "restarted", "priority", NULL};
+static const char *const fates[] = {"untaken", "taken", "dropped", "removed", NULL};
 
 /* clang-format off */
 #define MR_DESCRIBED struct mr_job_record
@@ -13,7 +21,10 @@ MR_SCHEMA(mr_job_record_schema,
     {MR_FIELD(phase, ENUM), .names = mr_task_kind_names},
     {MR_FIELD(is_swept, BOOL)},
     {MR_FIELD(is_sweep_deferred, BOOL)},
-    {MR_FIELD(log, TEXT), .is_list = true});
+    {MR_FIELD(log, TEXT), .is_list = true},
+    {MR_FIELD(fate, ENUM), .names = fates},
+    {MR_FIELD(fate_ms, NUMBER)},
+    {MR_FIELD(result_bytes, NUMBER)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_note
@@ -47,6 +58,8 @@ MR_SCHEMA(mr_entry_schema,
     {MR_FIELD(plan, STRUCT), .schema = &mr_step_plan_schema},
     {MR_FIELD(stage, STRUCT), .schema = &mr_stage_tally_schema},
     {MR_FIELD(finished, STRUCT), .schema = &step_tally_schema},
-    {MR_FIELD(location, TEXT)});
+    {MR_FIELD(location, TEXT)},
+    {MR_FIELD(build, TEXT)},
+    {MR_FIELD(priority, ENUM), .names = mr_priority_names});
 #undef MR_DESCRIBED
 /* clang-format on */

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,7 +14,10 @@ struct mr_scheduler *mr_scheduler_new(const struct mr_scheduler_settings *settin
     *scheduler =
         (struct mr_scheduler){*settings, *actions, now, (settings->epoch - 1) * SERIALS_PER_EPOCH};
     scheduler->recovery_ends = settings->former_workers > 0 ? now + settings->worker_timeout : 0;
+    scheduler->history.readers_return_by = settings->epoch > 1 ? now + MR_RECONNECT_PATIENCE_MS : 0;
     TAILQ_INIT(&scheduler->workers);
+    for (size_t priority = 0; priority < MR_PRIORITIES; priority++)
+        TAILQ_INIT(&scheduler->levels[priority].busy_jobs);
     return scheduler;
 }
 
@@ -21,16 +25,20 @@ void mr_scheduler_free(struct mr_scheduler *scheduler)
 {
     if (scheduler == NULL)
         return;
-    mr_heap_clear(&scheduler->runnable_jobs);
     mr_heap_clear(&scheduler->timers);
-    mr_heap_clear(&scheduler->free_workers);
+    mr_heap_clear(&scheduler->history.untaken);
+    mr_heap_clear(&scheduler->history.remembered);
+    mr_heap_clear(&scheduler->history.spooled);
+    mr_heap_clear(&scheduler->history.removed);
     mr_jobs_free(scheduler);
+    mr_heap_clear(&scheduler->first_served);
+    for (size_t priority = 0; priority < MR_PRIORITIES; priority++)
+        mr_heap_clear(&scheduler->levels[priority].queue.waiting);
     mr_workers_free(scheduler);
     free(scheduler);
 }
 
-/* What follows every event. */
-static void settle(struct mr_scheduler *scheduler)
+static void end_recovery_if_due(struct mr_scheduler *scheduler)
 {
     if (scheduler->recovery_ends != 0 &&
         (scheduler->now >= scheduler->recovery_ends ||
@@ -38,9 +46,16 @@ static void settle(struct mr_scheduler *scheduler)
         scheduler->recovery_ends = 0;
         mr_jobs_refresh_all(scheduler);
     }
+}
+
+/* What follows every event. */
+static void settle(struct mr_scheduler *scheduler)
+{
+    end_recovery_if_due(scheduler);
     mr_dispatch(scheduler);
+    mr_preemption_review(scheduler);
     mr_workers_dismiss_drained(scheduler);
-    mr_jobs_prune(scheduler);
+    mr_history_prune(scheduler);
 }
 
 int mr_scheduler_restore(struct mr_scheduler *scheduler, const struct mr_job_record *record,
@@ -74,6 +89,20 @@ void mr_scheduler_cancel(struct mr_scheduler *scheduler, uint64_t now, uint64_t 
     if (job != NULL && mr_job_can_be_stopped(job))
         mr_job_end(scheduler, job, MR_JOB_CANCELLED, "the job was cancelled", false);
     settle(scheduler);
+}
+
+int mr_scheduler_set_priority(struct mr_scheduler *scheduler, uint64_t now, uint64_t id,
+                              enum mr_priority priority, struct mr_error *error)
+{
+    struct mr_scheduled_job *job = mr_job_by_id(scheduler, id);
+    scheduler->now = now;
+    if (job->record.phase == MR_SWEEP)
+        return mr_fail(error, MR_ERROR_INPUT, "job %" PRIu64 " has ended already", id);
+    if (priority != job->record.status.priority)
+        mr_steps_set_priority(scheduler, job, priority);
+    mr_job_refresh(scheduler, job);
+    settle(scheduler);
+    return 0;
 }
 
 int mr_scheduler_join(struct mr_scheduler *scheduler, uint64_t now,
@@ -150,13 +179,16 @@ void mr_scheduler_lose(struct mr_scheduler *scheduler, uint64_t now, struct mr_w
 uint64_t mr_scheduler_deadline(const struct mr_scheduler *scheduler)
 {
     const struct mr_heap_link *first = mr_heap_first(&scheduler->timers);
-    uint64_t deadline = first != NULL ? first->rank : UINT64_MAX;
+    uint64_t deadline = mr_history_deadline(scheduler);
+    deadline = first != NULL ? MR_MIN(deadline, first->rank) : deadline;
+    deadline = scheduler->next_review != 0 ? MR_MIN(deadline, scheduler->next_review) : deadline;
     return scheduler->recovery_ends != 0 ? MR_MIN(deadline, scheduler->recovery_ends) : deadline;
 }
 
 void mr_scheduler_tick(struct mr_scheduler *scheduler, uint64_t now)
 {
     scheduler->now = now;
+    end_recovery_if_due(scheduler);
     for (struct mr_heap_link *due;
          (due = mr_heap_first(&scheduler->timers)) != NULL && due->rank <= now;) {
         struct mr_scheduled_job *job = MR_CONTAINER(due, struct mr_scheduled_job, timer);
@@ -167,7 +199,10 @@ void mr_scheduler_tick(struct mr_scheduler *scheduler, uint64_t now)
                                        "the job did not end within its --timeout of %g s",
                                        (double)job->timeout / 1000),
                        false);
-        mr_hosts_give_up_if_late(scheduler, job);
+        else if (mr_job_must_restart(scheduler, job))
+            mr_steps_restart(scheduler, job);
+        else
+            mr_hosts_give_up_if_late(scheduler, job);
         mr_job_refresh(scheduler, job);
     }
     settle(scheduler);

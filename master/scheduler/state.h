@@ -3,14 +3,19 @@
  *
  *   scheduler.c   events, each followed by dispatch
  *   workers.c     workers joining and leaving
+ *   builds.c      which workers a job may use, and when it must start again
  *   jobs.c        a job's start and end
+ *   history.c     how long an ended job and its result are kept
  *   steps.c       a step's moves, which the journal has as entries
  *   stages.c      a stage's start and end
  *   demand.c      which stages must run, and whose runs can go
  *   tasks.c       a task's winner, and its loss
  *   attempts.c    attempts, and what their reports mean
  *   frontier.c    a stage's results, believed in the order of its tasks
- *   placement.c   which task goes next, and where
+ *   priorities.c  which priority goes next
+ *   shares.c      which of its pools and jobs, by way of fair_queue.c
+ *   placement.c   which of its tasks, and where
+ *   preemption.c  slots that a higher priority takes
  *   backups.c     second attempts of tasks that take too long
  *   hosts.c       tasks that must run on a named worker
  *   assignment.c  what a task is told
@@ -22,8 +27,7 @@
 
 #include <sys/queue.h>
 
-#include "common/base/heap.h"
-#include "common/config/spec.h"
+#include "master/scheduler/fair_queue.h"
 #include "master/scheduler/scheduler.h"
 
 struct mr_running;
@@ -45,7 +49,7 @@ struct mr_unverified {
 
 struct mr_host {
     const char *name;
-    struct mr_worker *worker; /* NULL while it is not up */
+    struct mr_worker *worker; /* NULL while it is not up, or cannot run the step */
 };
 
 struct mr_scheduled_task {
@@ -57,8 +61,9 @@ struct mr_scheduled_task {
     uint32_t starts, failures, fetch_failures;
     bool is_done;
     const char *last_cause;
-    mr_numbers failed_on;   /* workers' ids */
-    size_t failures_blamed; /* those of them that have been counted against their workers */
+    mr_numbers failed_on;     /* workers' ids */
+    size_t failures_blamed;   /* those of them that have been counted against their workers */
+    uint64_t first_preempted; /* when, or 0 */
 
     uint64_t serial; /* of the winner */
     mr_parts parts;
@@ -112,12 +117,13 @@ struct mr_step {
     uint64_t index;
     struct mr_spec spec;
     enum mr_step_phase phase;
-    uint64_t generation;
+    uint64_t generation;    /* how often it has dropped its stages */
+    uint64_t refutations;   /* those times that its plan was wrong, since the job last started */
     const char *location;   /* of its result, once that is committed */
     uint64_t release_write; /* unless 0: when this is durable, workers can drop former stages */
 
     MR_LIST(struct mr_host) hosts;
-    uint64_t hosts_found_at, hosts_deadline;
+    uint64_t hosts_deadline;
     char saying[400];
     double share_done;   /* from 0 to 1 */
     uint64_t tasks_done; /* when that was last worked out */
@@ -148,7 +154,24 @@ struct mr_running {
     char job_uid[MR_UID_SIZE + 1];
     uint64_t started;
     struct mr_heap_link watched; /* while it may yet get a backup */
-    bool begins_at_record, is_backup, is_retry;
+    uint64_t spared_until;       /* by pre-emption */
+    bool begins_at_record, is_backup, is_retry, is_preempted;
+};
+
+struct mr_offered_job {
+    const char *name;
+    uint64_t workers; /* that are usable */
+};
+
+/* The workers that run one and the same program. It lasts while a worker or a job has it. */
+struct mr_build {
+    LIST_ENTRY(mr_build) in_cluster;
+    struct mr_arena arena;
+    const char *id;
+    uint64_t workers, jobs;
+    uint64_t usable_workers, usable_slots; /* up and ready */
+    MR_LIST(struct mr_offered_job) offered;
+    struct mr_heap free_workers;
 };
 
 struct mr_worker {
@@ -156,11 +179,12 @@ struct mr_worker {
     LIST_ENTRY(mr_worker) draining;
     struct mr_arena arena;
     struct mr_registration registration;
+    struct mr_build *build;
     uint64_t id;
     void *link;
     enum mr_worker_state state;
     bool is_ready, is_dismissed;
-    uint64_t running;
+    uint64_t running, kept_slots;
     uint64_t slow_in_job;     /* the id of the job in which a backup has just beaten it, or 0 */
     struct mr_heap_link free; /* while it can take a task */
     LIST_HEAD(mr_worker_attempts, mr_running) attempts;
@@ -172,20 +196,75 @@ struct mr_suspect {
     uint64_t worker, strikes;
 };
 
+/* The unfinished jobs of one priority. */
+struct mr_level {
+    LIST_HEAD(mr_scheduled_pools, mr_scheduled_pool) pools;
+    struct mr_fair_queue queue; /* of the pools */
+    uint64_t slots;
+    TAILQ_HEAD(mr_busy_jobs, mr_scheduled_job) busy_jobs; /* in the order in which they got slots */
+    double debt_ms;                                       /* to the levels below */
+};
+
+/* Those of them that are in one pool. */
+struct mr_scheduled_pool {
+    LIST_ENTRY(mr_scheduled_pool) in_level;
+    struct mr_account account;
+    struct mr_fair_queue queue; /* of the jobs */
+    uint64_t jobs;
+    char name[];
+};
+
+struct mr_job_share {
+    struct mr_scheduled_pool *pool; /* NULL once it is swept */
+    struct mr_account account;
+    TAILQ_ENTRY(mr_scheduled_job) busy;
+    struct mr_heap_link first_served;
+    uint64_t head_start; /* what is left of it, in ms */
+    uint64_t waited_ms, counted_until;
+    struct mr_worker *kept_on; /* a slot waits there, until this write is durable */
+    uint64_t kept_for_write;
+};
+
+/* A job's place in the history. */
+struct mr_filing {
+    uint64_t holders;
+    bool is_taken;         /* which takes effect when the last holder has gone */
+    struct mr_heap *queue; /* NULL while it is in none */
+    struct mr_heap_link by_age, in_spool;
+    uint64_t log_bytes;
+};
+
+struct mr_history {
+    struct mr_heap untaken, remembered; /* oldest first */
+    struct mr_heap removed;
+    struct mr_heap spooled;           /* those of the untaken that have a result there */
+    uint64_t result_bytes, log_bytes; /* of the untaken */
+    uint64_t readers_return_by;       /* after a restart nothing is dropped until then; or 0 */
+};
+
 struct mr_scheduled_job {
     struct mr_arena arena;
     struct mr_job_record record;
     MR_LIST(struct mr_step) steps; /* none once it is swept */
     const char *output;            /* the user's folder, or the spool's */
     bool overwrite;
-    uint64_t timeout;
+    uint64_t timeout, max_slots;
+
+    struct mr_build *build;       /* NULL until its first attempt */
+    struct mr_build *hosts_build; /* of the first of its hosts that is up, or NULL */
+    uint64_t hosts_found_at;      /* the scheduler's count of worker changes */
+    uint64_t restarts;
 
     uint64_t writes, durable_writes; /* to the journal */
+    uint64_t order_write;            /* the last that a user's order made */
     bool is_durable, is_restored, is_shown_ended;
     uint64_t running;
     TAILQ_HEAD(mr_job_attempts, mr_running) attempts; /* oldest first */
-    struct mr_heap_link runnable, timer;
+    struct mr_heap_link timer;
+    struct mr_job_share share;
     MR_LIST(struct mr_suspect) suspects;
+    uint64_t sweep_deadline; /* unless 0: it waits for a slot, and users wait for it until then */
+    struct mr_filing filing;
 
     char **log; /* a ring */
     uint64_t log_count;
@@ -199,14 +278,19 @@ struct mr_scheduler {
 
     struct mr_scheduled_job **jobs; /* by id */
     size_t job_count, live_jobs;
-    struct mr_heap runnable_jobs, timers;
+    struct mr_heap timers;
+    struct mr_level levels[MR_PRIORITIES];
+    uint64_t levels_counted_until;
+    struct mr_heap first_served; /* jobs that go past the queues */
+    uint64_t next_review;        /* for pre-emption, or 0 */
+    struct mr_history history;
 
     TAILQ_HEAD(mr_workers, mr_worker) workers;
-    struct mr_heap free_workers;
+    LIST_HEAD(mr_builds, mr_build) builds;
     LIST_HEAD(mr_draining_workers, mr_worker) draining_workers;
     size_t connected_workers, lost_workers;
     uint64_t worker_changes;
-    uint64_t usable_workers, usable_slots; /* up and ready */
+    uint64_t usable_workers; /* up and ready */
 };
 
 /* workers.c */
@@ -223,6 +307,21 @@ void mr_worker_lose(struct mr_scheduler *scheduler, struct mr_worker *worker, co
 void mr_workers_dismiss_drained(struct mr_scheduler *scheduler);
 void mr_workers_free(struct mr_scheduler *scheduler);
 
+/* builds.c */
+/* It is made if it is new. */
+struct mr_build *mr_build_named(struct mr_scheduler *scheduler, const char *id);
+void mr_build_free_if_unused(struct mr_build *build);
+/* Adds a usable worker to its build's totals, or with -1 takes it out. */
+void mr_build_count_usable(const struct mr_worker *worker, uint64_t sign);
+bool mr_build_offers(const struct mr_build *build, const struct mr_step *step);
+void mr_job_set_build(struct mr_scheduled_job *job, struct mr_build *build);
+/* Where its next task must run. NULL if it has no build, and none can run all its steps. */
+struct mr_build *mr_job_next_build(const struct mr_scheduler *scheduler,
+                                   const struct mr_scheduled_job *job);
+bool mr_job_must_restart(const struct mr_scheduler *scheduler, const struct mr_scheduled_job *job);
+/* Whether any worker that is up can run it, now or once it has a free slot. */
+bool mr_step_has_worker(const struct mr_scheduler *scheduler, const struct mr_step *step);
+
 /* jobs.c */
 struct mr_scheduled_job *mr_job_by_id(const struct mr_scheduler *scheduler, uint64_t id);
 struct mr_scheduled_job *mr_job_by_uid(const struct mr_scheduler *scheduler, const char *uid);
@@ -230,7 +329,9 @@ int mr_job_accept(struct mr_scheduler *scheduler, const struct mr_submission *su
                   uint64_t *id, struct mr_error *error);
 int mr_job_restore(struct mr_scheduler *scheduler, const struct mr_job_record *record,
                    mr_entries entries, struct mr_error *error);
-void mr_job_save(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+/* Gives its record to the action `save` or `discard`. */
+void mr_job_write(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                  void (*action)(void *owner, const struct mr_job_record *record));
 /* After each of these three, the job's stages and tasks of before are gone. */
 void mr_job_end(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
                 enum mr_job_state state, const char *error, bool is_usage_error);
@@ -239,8 +340,16 @@ void mr_step_fail(struct mr_scheduler *scheduler, struct mr_step *step, const ch
 void mr_job_swept(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
 /* False once it is too late to cancel or time out. */
 bool mr_job_can_be_stopped(const struct mr_scheduled_job *job);
-void mr_jobs_prune(struct mr_scheduler *scheduler);
+void mr_job_forget(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
 void mr_jobs_free(struct mr_scheduler *scheduler);
+
+/* history.c */
+/* Puts the job in the queue where it now belongs, if any. */
+void mr_history_refresh(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+/* Drops results and forgets jobs, until every limit holds. */
+void mr_history_prune(struct mr_scheduler *scheduler);
+/* When it must be pruned next, or UINT64_MAX. */
+uint64_t mr_history_deadline(const struct mr_scheduler *scheduler);
 
 /* steps.c */
 bool mr_step_is_last(const struct mr_step *step);
@@ -257,6 +366,9 @@ void mr_step_refuted(struct mr_scheduler *scheduler, struct mr_step *step, const
 void mr_step_finish_if_complete(struct mr_scheduler *scheduler, struct mr_step *step);
 void mr_step_committed(struct mr_scheduler *scheduler, struct mr_step *step, const char *location);
 void mr_step_clear(struct mr_scheduler *scheduler, struct mr_step *step);
+void mr_steps_set_priority(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                           enum mr_priority priority);
+void mr_steps_restart(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
 void mr_step_save_tally(struct mr_scheduler *scheduler, struct mr_scheduled_stage *stage);
 
 /* stages.c */
@@ -305,6 +417,8 @@ void mr_offer_consider(struct mr_scheduler *scheduler, struct mr_worker *worker,
 /* attempts.c */
 void mr_attempt_start(struct mr_scheduler *scheduler, struct mr_scheduled_task *task,
                       struct mr_worker *worker);
+/* It is no longer wanted, and leaves its task. It holds its slot until its worker reports. */
+void mr_attempt_stop(struct mr_scheduler *scheduler, struct mr_running *attempt);
 /* With no report, the attempt was lost with its worker. */
 void mr_attempt_end(struct mr_scheduler *scheduler, struct mr_running *attempt,
                     const struct mr_report *report);
@@ -325,17 +439,62 @@ void mr_frontier_advance(struct mr_scheduler *scheduler, struct mr_scheduled_sta
 void mr_stage_fail_with(struct mr_scheduler *scheduler, struct mr_scheduled_stage *stage,
                         const struct mr_report *report);
 
+/* priorities.c */
+/* Call it before anything about a level changes. */
+void mr_levels_update(struct mr_scheduler *scheduler);
+/* The one whose turn it is, or NULL if no job wants a slot. */
+struct mr_level *mr_levels_choose(struct mr_scheduler *scheduler);
+/* Whether a job of a higher one wants a slot. */
+bool mr_priority_is_outranked(const struct mr_scheduler *scheduler, enum mr_priority priority);
+
+/* shares.c */
+/* Call it before the job counts as live. */
+void mr_share_open(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+void mr_share_close(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+void mr_share_set_priority(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                           enum mr_priority priority);
+void mr_share_set_waiting(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                          bool wants_slot);
+/* How long it has wanted a slot, in all. */
+uint64_t mr_share_waited_ms(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+/* These two keep the job's count of running attempts. */
+void mr_share_take_slot(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+void mr_share_leave_slot(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                         uint64_t held_ms);
+/* A job whose next task waits only for the journal keeps the slot that its last has left. */
+void mr_share_keep_slot(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                        struct mr_worker *worker);
+void mr_share_review_kept_slot(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
+/* NULL if no job wants a slot. */
+struct mr_scheduled_job *mr_share_next_job(struct mr_scheduler *scheduler);
+
 /* placement.c */
 /* Call it when anything about the job has changed. */
 void mr_job_refresh(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
 void mr_jobs_refresh_all(struct mr_scheduler *scheduler);
-bool mr_worker_can_run(const struct mr_worker *worker, const struct mr_step *step);
-/* Whether any worker that is up can run it, now or once it has a free slot. */
-bool mr_step_has_worker(const struct mr_scheduler *scheduler, const struct mr_step *step);
+bool mr_worker_offers(const struct mr_worker *worker, const struct mr_step *step);
 /* Counts a fault against the worker, and may set it aside for this job. */
 void mr_worker_strike(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
                       uint64_t worker_id, const char *cause);
+/* Whether one of its tasks could start now, were it the job's turn. */
+bool mr_job_has_free_slot(const struct mr_scheduler *scheduler, const struct mr_scheduled_job *job);
+/* What a worker must be for a task to take a slot that came free there. */
+struct mr_requirement {
+    const struct mr_scheduled_task *task;
+    const struct mr_build *build;
+    int fitness;
+};
+struct mr_requirement mr_task_requirement(const struct mr_scheduler *scheduler,
+                                          const struct mr_scheduled_task *task);
+bool mr_worker_meets(const struct mr_worker *worker, const struct mr_requirement *requirement);
 void mr_dispatch(struct mr_scheduler *scheduler);
+
+/* preemption.c */
+/* For an attempt of the task that is about to start. */
+uint64_t mr_preemption_spared_until(const struct mr_scheduler *scheduler,
+                                    const struct mr_scheduled_task *task);
+/* After dispatch. It sets `next_review`. */
+void mr_preemption_review(struct mr_scheduler *scheduler);
 
 /* backups.c */
 /* From an attempt's start, until it ends or is no longer wanted. */
@@ -352,6 +511,8 @@ struct mr_host *mr_host_of_task(const struct mr_scheduled_stage *stage, uint64_t
 bool mr_host_is_free(const struct mr_host *host);
 /* One that the step needs now and that is not up, or NULL. */
 const struct mr_host *mr_host_awaited(const struct mr_step *step);
+/* Finds the worker of each host, if any worker or the job's build has changed. */
+void mr_hosts_find(const struct mr_scheduler *scheduler, struct mr_scheduled_job *job);
 /* Returns when the job gives up on such a host, or UINT64_MAX. */
 uint64_t mr_hosts_refresh(const struct mr_scheduler *scheduler, struct mr_step *step);
 void mr_hosts_give_up_if_late(struct mr_scheduler *scheduler, struct mr_scheduled_job *job);

@@ -30,7 +30,7 @@ static bool can_open(const struct mr_step *step)
     for (const struct mr_step *earlier = first; earlier < step; earlier++)
         if (earlier->phase != MR_STEP_CLOSED && mr_step_reads(step, earlier))
             return false;
-    return step == first || first->plans > 0 || first->generation > 0 ||
+    return step == first || first->plans > 0 || first->refutations > 0 ||
            first->phase > MR_STEP_RUNNING;
 }
 
@@ -159,6 +159,26 @@ static void start_over(struct mr_scheduler *scheduler, struct mr_step *step)
     step->phase = MR_STEP_WAITING;
 }
 
+static void take_restart(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                         const char *build)
+{
+    struct mr_status *status = &job->record.status;
+    MR_EACH(step, job->steps) {
+        start_over(scheduler, step);
+        step->refutations = step->hosts_deadline = 0;
+        step->location = NULL;
+        step->saying[0] = '\0';
+    }
+    status->maps = status->reduces = (struct mr_progress){0};
+    status->stages = (mr_stage_statuses){0};
+    status->counters = (mr_counters){0};
+    status->notes = (mr_texts){0};
+    mr_job_note(job, "the job started again on another build, since the workers of %.*s had gone",
+                MR_BUILD_DIGITS_SHOWN, build);
+    job->restarts++;
+    mr_job_set_build(job, NULL);
+}
+
 static void take_finish(struct mr_scheduler *scheduler, struct mr_step *step,
                         const struct mr_step_tally *tally)
 {
@@ -190,6 +210,7 @@ static void apply(struct mr_scheduler *scheduler, struct mr_step *step,
 {
     switch (entry->kind) {
     case MR_ENTRY_PLANNED:
+        mr_job_set_build(step->job, mr_build_named(scheduler, entry->build));
         take_plan(scheduler, step, &entry->plan);
         break;
     case MR_ENTRY_TALLIED:
@@ -197,12 +218,19 @@ static void apply(struct mr_scheduler *scheduler, struct mr_step *step,
         break;
     case MR_ENTRY_REFUTED:
         start_over(scheduler, step);
+        step->refutations++;
         break;
     case MR_ENTRY_FINISHED:
         take_finish(scheduler, step, &entry->finished);
         break;
     case MR_ENTRY_COMMITTED:
         take_commit(scheduler, step, entry->location);
+        break;
+    case MR_ENTRY_RESTARTED:
+        take_restart(scheduler, step->job, entry->build);
+        break;
+    case MR_ENTRY_PRIORITY:
+        mr_share_set_priority(scheduler, step->job, entry->priority);
         break;
     }
     mr_steps_open(step->job);
@@ -212,6 +240,10 @@ static bool can_follow(const struct mr_step *step, const struct mr_entry *entry)
 {
     uint64_t tallied = entry->stage.status.stage - 1;
     struct mr_error ignored;
+    if (entry->kind == MR_ENTRY_PRIORITY)
+        return true;
+    if (entry->kind == MR_ENTRY_RESTARTED)
+        return mr_job_can_be_stopped(step->job);
     if (entry->kind == MR_ENTRY_COMMITTED)
         return step->phase == MR_STEP_COMMITTING && !mr_step_is_last(step);
     if (step->phase != MR_STEP_RUNNING)
@@ -228,7 +260,8 @@ int mr_step_replay(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
     if (entry->step >= job->steps.count || !can_follow(&job->steps.items[entry->step], entry))
         return mr_fail(error, MR_ERROR_SYSTEM, "one of its entries is damaged");
     job->durable_writes = ++job->writes;
-    job->record.status.state = MR_JOB_RUNNING;
+    if (entry->kind != MR_ENTRY_PRIORITY)
+        job->record.status.state = MR_JOB_RUNNING;
     apply(scheduler, &job->steps.items[entry->step], entry);
     return 0;
 }
@@ -256,7 +289,8 @@ void mr_step_planned(struct mr_scheduler *scheduler, struct mr_step *step,
         mr_step_fail(scheduler, step, error.message, error.kind == MR_ERROR_USAGE);
         return;
     }
-    move(scheduler, step, (struct mr_entry){MR_ENTRY_PLANNED, .plan = *plan});
+    move(scheduler, step,
+         (struct mr_entry){MR_ENTRY_PLANNED, .plan = *plan, .build = step->job->build->id});
     mr_step_finish_if_complete(scheduler, step);
 }
 
@@ -274,13 +308,28 @@ void mr_step_save_tally(struct mr_scheduler *scheduler, struct mr_scheduled_stag
 
 void mr_step_refuted(struct mr_scheduler *scheduler, struct mr_step *step, const char *cause)
 {
-    if (step->generation == REFUTATIONS_MAX) {
+    if (step->refutations == REFUTATIONS_MAX) {
         mr_step_fail(scheduler, step, cause, false);
         return;
     }
     mr_step_log(scheduler, step->job, step->index, "the plan was wrong, so it is made again: %s",
                 cause);
     move(scheduler, step, (struct mr_entry){MR_ENTRY_REFUTED});
+}
+
+void mr_steps_restart(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
+{
+    mr_job_log(scheduler, job, "no worker of its build can go on with it, so the job starts again");
+    move(scheduler, job->steps.items,
+         (struct mr_entry){MR_ENTRY_RESTARTED, .build = job->build->id});
+}
+
+void mr_steps_set_priority(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
+                           enum mr_priority priority)
+{
+    mr_job_log(scheduler, job, "its priority is now %s", mr_priority_names[priority]);
+    move(scheduler, job->steps.items, (struct mr_entry){MR_ENTRY_PRIORITY, .priority = priority});
+    job->order_write = job->writes;
 }
 
 static bool has_note(const struct mr_step *step, size_t stages, const char *text)
@@ -333,8 +382,12 @@ void mr_step_finish_if_complete(struct mr_scheduler *scheduler, struct mr_step *
 
 void mr_step_committed(struct mr_scheduler *scheduler, struct mr_step *step, const char *location)
 {
-    if (mr_step_is_last(step))
-        mr_job_end(scheduler, step->job, MR_JOB_SUCCEEDED, NULL, false);
-    else
+    if (!mr_step_is_last(step)) {
         move(scheduler, step, (struct mr_entry){MR_ENTRY_COMMITTED, .location = location});
+        return;
+    }
+    if (mr_has_spooled_output(&step->job->record))
+        MR_EACH(part, step->parts)
+            step->job->record.result_bytes += part->size;
+    mr_job_end(scheduler, step->job, MR_JOB_SUCCEEDED, NULL, false);
 }

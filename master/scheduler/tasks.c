@@ -47,15 +47,9 @@ struct mr_attempt mr_task_attempt_name(const struct mr_scheduled_task *task, uin
 static void stop_attempts(struct mr_scheduler *scheduler, struct mr_scheduled_task *task)
 {
     mr_task_dequeue(task);
-    for (size_t i = 0; i < MR_COUNT(task->attempts); i++) {
-        struct mr_running *attempt = task->attempts[i];
-        if (attempt == NULL)
-            continue;
-        mr_backups_unwatch(attempt);
-        attempt->task = NULL;
-        task->attempts[i] = NULL;
-        mr_worker_send(scheduler, attempt->worker, MR_MESSAGE_KILL, &attempt->name);
-    }
+    for (size_t i = 0; i < MR_COUNT(task->attempts); i++)
+        if (task->attempts[i] != NULL)
+            mr_attempt_stop(scheduler, task->attempts[i]);
 }
 
 static void set_holder(struct mr_scheduled_task *task, struct mr_worker *holder)

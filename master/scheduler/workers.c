@@ -19,12 +19,13 @@ bool mr_worker_is_usable(const struct mr_worker *worker)
 /* The least loaded comes first, and of those, the one that has gone longest without a change. */
 void mr_worker_refresh(struct mr_scheduler *scheduler, struct mr_worker *worker)
 {
-    if (mr_worker_is_usable(worker) && worker->running < worker->registration.slots)
-        mr_heap_put(&scheduler->free_workers, &worker->free,
-                    worker->running * LOAD_SCALE / worker->registration.slots,
+    struct mr_heap *free_workers = &worker->build->free_workers;
+    uint64_t taken = worker->running + worker->kept_slots, slots = worker->registration.slots;
+    if (mr_worker_is_usable(worker) && taken < slots)
+        mr_heap_put(free_workers, &worker->free, taken * LOAD_SCALE / slots,
                     scheduler->last_serial);
     else
-        mr_heap_remove(&scheduler->free_workers, &worker->free);
+        mr_heap_remove(free_workers, &worker->free);
 }
 
 /* Adds the worker to the scheduler's totals, or with -1 takes it out. */
@@ -33,7 +34,8 @@ static void tally(struct mr_scheduler *scheduler, const struct mr_worker *worker
     scheduler->connected_workers += sign * (worker->state != MR_WORKER_LOST);
     scheduler->lost_workers += sign * (worker->state == MR_WORKER_LOST);
     scheduler->usable_workers += sign * mr_worker_is_usable(worker);
-    scheduler->usable_slots += sign * mr_worker_is_usable(worker) * worker->registration.slots;
+    if (mr_worker_is_usable(worker))
+        mr_build_count_usable(worker, sign);
 }
 
 void mr_worker_set_state(struct mr_scheduler *scheduler, struct mr_worker *worker,
@@ -56,6 +58,9 @@ static void remove_worker(struct mr_scheduler *scheduler, struct mr_worker *work
 {
     tally(scheduler, worker, UINT64_MAX);
     TAILQ_REMOVE(&scheduler->workers, worker, in_cluster);
+    mr_heap_remove(&worker->build->free_workers, &worker->free);
+    worker->build->workers--;
+    mr_build_free_if_unused(worker->build);
     mr_arena_free(&worker->arena);
     free(worker);
 }
@@ -133,6 +138,8 @@ int mr_workers_add(struct mr_scheduler *scheduler, const struct mr_registration 
     struct mr_worker *added = *worker = mr_allocate(1, sizeof *added);
     *added = (struct mr_worker){.id = ++scheduler->last_worker_id, .link = link};
     mr_schema_copy(&added->arena, &mr_registration_schema, registration, &added->registration);
+    added->build = mr_build_named(scheduler, registration->build);
+    added->build->workers++;
     TAILQ_INSERT_TAIL(&scheduler->workers, added, in_cluster);
     tally(scheduler, added, 1);
     mr_worker_send(scheduler, added, MR_MESSAGE_WELCOME,

@@ -38,24 +38,27 @@ static int read_number(struct mr_request *request, const char *name, uint64_t mo
     return -1;
 }
 
-/* A misspelt filter must not pass for a list that has been filtered. `filter` may be NULL. */
-static int refuse_other_arguments(struct mr_request *request, const char *filter)
+/* A misspelt filter must not pass for a list that has been filtered. `filters` ends with NULL. */
+static int refuse_other_arguments(struct mr_request *request, const char *const *filters)
 {
-    const char *names[] = {"offset", "limit", filter};
-    size_t known = 0;
-    for (size_t i = 0; i < MR_COUNT(names); i++)
-        known += names[i] != NULL && mr_request_argument(request, names[i]) != NULL;
+    const char *listed = "";
+    size_t known = (mr_request_argument(request, "offset") != NULL) +
+                   (mr_request_argument(request, "limit") != NULL);
+    for (; *filters != NULL; filters++) {
+        known += mr_request_argument(request, *filters) != NULL;
+        listed = mr_arena_format(&request->arena, "%s%s=, ", listed, *filters);
+    }
     if (known == mr_request_argument_count(request))
         return 0;
-    mr_request_refuse(request, 400, "this list takes only %s%soffset= and limit=, each once",
-                      filter != NULL ? filter : "", filter != NULL ? "=, " : "");
+    mr_request_refuse(request, 400, "this list takes only %soffset= and limit=, each once", listed);
     return -1;
 }
 
-static int open_stretch(struct mr_request *request, const char *filter, struct stretch *stretch)
+static int open_stretch(struct mr_request *request, const char *const *filters,
+                        struct stretch *stretch)
 {
     *stretch = (struct stretch){.limit = PAGE_SIZE};
-    if (refuse_other_arguments(request, filter) != 0 ||
+    if (refuse_other_arguments(request, filters) != 0 ||
         read_number(request, "offset", OFFSET_MAX, &stretch->offset) != 0 ||
         read_number(request, "limit", PAGE_SIZE_MAX, &stretch->limit) != 0)
         return -1;
@@ -100,7 +103,7 @@ void mr_api_cluster(const struct mr_call *call)
 void mr_api_workers(const struct mr_call *call)
 {
     struct stretch stretch;
-    if (open_stretch(call->request, NULL, &stretch) != 0)
+    if (open_stretch(call->request, (const char *[]){NULL}, &stretch) != 0)
         return;
     struct mr_worker_list list = mr_worker_sessions_list(call->web->master, &call->request->arena);
     MR_EACH(worker, list.workers)
@@ -110,39 +113,37 @@ void mr_api_workers(const struct mr_call *call)
     send_stretch(call->request, "workers", stretch);
 }
 
-/* A bit for each state that `?state=a,b` names, or for all. Refuses the request if one is wrong. */
-static int read_states(struct mr_request *request, unsigned *states)
+/* Refuses the request if a state in `?state=a,b` is wrong. */
+static int read_filter(struct mr_request *request, struct mr_job_filter *filter)
 {
-    const char *text = mr_request_argument(request, "state");
-    char *rest = mr_arena_text(&request->arena, text != NULL ? text : "");
-    *states = text != NULL ? 0 : ~0U;
-    for (const char *name; text != NULL && (name = strsep(&rest, ",")) != NULL;) {
-        unsigned state = 0;
-        while (state <= MR_JOB_CANCELLED && strcmp(name, mr_job_state_names[state]) != 0)
-            state++;
-        if (state > MR_JOB_CANCELLED) {
-            mr_request_refuse(request, 400,
-                              "a state is queued, running, succeeded, failed or cancelled, not %s",
-                              MR_SHOW(mr_slice_of(name)));
+    const char *states = mr_request_argument(request, "state");
+    char *rest = states != NULL ? mr_arena_text(&request->arena, states) : NULL;
+    struct mr_error error;
+    *filter = (struct mr_job_filter){.owner = mr_request_argument(request, "owner"),
+                                     .pool = mr_request_argument(request, "pool")};
+    for (const char *name; (name = strsep(&rest, ",")) != NULL;) {
+        if (mr_job_filter_add_state(filter, name, &error) != 0) {
+            mr_request_refuse(request, 400, "%s", error.message);
             return -1;
         }
-        *states |= 1U << state;
     }
     return 0;
 }
 
 void mr_api_jobs(const struct mr_call *call)
 {
+    const struct mr_master *master = call->web->master;
     struct stretch stretch;
-    unsigned states;
-    if (read_states(call->request, &states) != 0 ||
-        open_stretch(call->request, "state", &stretch) != 0)
+    struct mr_job_filter filter;
+    if (read_filter(call->request, &filter) != 0 ||
+        open_stretch(call->request, (const char *[]){"state", "owner", "pool", NULL}, &stretch) !=
+            0)
         return;
     struct mr_job_list list =
-        mr_scheduler_jobs(call->web->master->scheduler, &call->request->arena);
+        mr_scheduler_jobs(master->scheduler, &call->request->arena, &filter, mr_master_now(master));
     for (size_t i = list.jobs.count; i-- > 0;)
-        if ((states >> list.jobs.items[i].state & 1) && takes_next(&stretch))
-            json_array_append_new(stretch.items, mr_status_to_json(&list.jobs.items[i]));
+        if (takes_next(&stretch))
+            json_array_append_new(stretch.items, mr_listed_job_to_json(&list, &list.jobs.items[i]));
     send_stretch(call->request, "jobs", stretch);
 }
 

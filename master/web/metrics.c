@@ -16,7 +16,8 @@ struct writer {
 
 struct mr_census mr_census_take(const struct mr_master *master, struct mr_arena *arena)
 {
-    struct mr_census census = {mr_scheduler_jobs(master->scheduler, arena),
+    struct mr_census census = {mr_scheduler_jobs(master->scheduler, arena,
+                                                 &(struct mr_job_filter){0}, mr_master_now(master)),
                                mr_worker_sessions_list(master, arena)};
     MR_EACH(job, census.job_list.jobs)
         census.jobs_in[job->state]++;
@@ -93,6 +94,10 @@ static void write_totals(struct writer *writer, const struct mr_totals *totals)
     begin(writer, "jobs_ended_total", "Jobs that have ended.");
     for (size_t i = MR_JOB_SUCCEEDED; i < MR_COUNT(totals->jobs); i++)
         sample(writer, label(writer, "state", mr_job_state_names[i]), (double)totals->jobs[i]);
+    begin(writer, "job_seconds_total", "Time from the submission of those jobs to their end.");
+    for (size_t i = MR_JOB_SUCCEEDED; i < MR_COUNT(totals->job_ms); i++)
+        sample(writer, label(writer, "state", mr_job_state_names[i]),
+               (double)totals->job_ms[i] / 1000);
     begin(writer, "attempts_total", "Attempts that have ended.");
     for (size_t kind = 0; kind < MR_COUNT(totals->attempts); kind++)
         for (size_t ending = MR_ENDING_SUCCEEDED; ending <= MR_ENDING_LOST; ending++)
@@ -106,6 +111,8 @@ static void write_totals(struct writer *writer, const struct mr_totals *totals)
                (double)totals->attempt_ms[kind] / 1000);
     begin(writer, "backup_attempts_total", "Those of them that backed up a slow attempt.");
     sample(writer, NULL, (double)totals->backups);
+    begin(writer, "preempted_attempts_total", "Those of them that gave way to a higher priority.");
+    sample(writer, NULL, (double)totals->preemptions);
 }
 
 static void write_workers(struct writer *writer, struct mr_worker_list list, bool only_busy)
@@ -132,6 +139,27 @@ static void write_tasks(struct writer *writer, struct mr_job_list list, bool onl
     }
 }
 
+static const char *job_labels(struct writer *writer, const struct mr_status *job)
+{
+    return mr_arena_format(writer->arena, "id=\"%" PRIu64 "\",%s,%s,%s,%s", job->id,
+                           label(writer, "name", job->name), label(writer, "owner", job->owner),
+                           label(writer, "pool", job->pool),
+                           label(writer, "priority", mr_priority_names[job->priority]));
+}
+
+static void write_shares(struct writer *writer, struct mr_job_list list)
+{
+    begin(writer, "job_slots", "Slots held by each job that has not ended.");
+    MR_EACH(job, list.jobs)
+        if (!mr_status_is_final(job))
+            sample(writer, job_labels(writer, job), (double)job->slots);
+    begin(writer, "job_duration_seconds", "Time since each of those jobs was submitted.");
+    MR_EACH(job, list.jobs)
+        if (!mr_status_is_final(job))
+            sample(writer, job_labels(writer, job),
+                   (double)mr_status_duration_ms(job, list.now_ms) / 1000);
+}
+
 void mr_metrics_serve(const struct mr_call *call)
 {
     struct mr_request *request = call->request;
@@ -147,6 +175,7 @@ void mr_metrics_serve(const struct mr_call *call)
     write_tasks(&writer, census.job_list, false);
     begin(&writer, "job_done_tasks", "Those of them that are done.");
     write_tasks(&writer, census.job_list, true);
+    write_shares(&writer, census.job_list);
     request->type = "text/plain; version=0.0.4; charset=utf-8";
     mr_request_answer(request, 200);
 }

@@ -77,7 +77,8 @@ static bool find_job(struct mr_call *call, uint64_t id)
 {
     const struct mr_scheduler *scheduler = call->web->master->scheduler;
     call->record = mr_scheduler_record(scheduler, id);
-    return mr_scheduler_status(scheduler, &call->request->arena, id, &call->status);
+    return mr_scheduler_shows(scheduler, id) &&
+           mr_scheduler_status(scheduler, &call->request->arena, id, &call->status);
 }
 
 static void dispatch(struct mr_web *web, struct mr_request *request)

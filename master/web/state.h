@@ -25,7 +25,8 @@ struct mr_served_document {
 struct mr_totals {
     uint64_t jobs[MR_JOB_CANCELLED + 1];
     uint64_t attempts[MR_SWEEP + 1][MR_ENDING_LOST + 1], attempt_ms[MR_SWEEP + 1];
-    uint64_t backups;
+    uint64_t backups, preemptions;
+    uint64_t job_ms[MR_JOB_CANCELLED + 1];
 };
 
 struct mr_web {

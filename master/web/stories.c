@@ -86,6 +86,7 @@ void mr_web_save(struct mr_web *web, const struct mr_job_record *record)
     struct mr_buffer text = {0};
     if (mr_status_is_final(&record->status) && !story->is_counted) {
         web->totals.jobs[record->status.state]++;
+        web->totals.job_ms[record->status.state] += mr_status_duration_ms(&record->status, 0);
         story->is_counted = true;
     }
     if (!record->is_swept)
@@ -119,6 +120,7 @@ void mr_web_attempt_ended(struct mr_web *web, const struct mr_job_record *record
     web->totals.attempts[kind][attempt->ending]++;
     web->totals.attempt_ms[kind] += attempt->ended - attempt->started;
     web->totals.backups += attempt->is_backup;
+    web->totals.preemptions += attempt->is_preempted;
     if (record->is_swept) /* the archive has it already, as stopped */
         return;
     struct mr_story *story = story_of(web, record);

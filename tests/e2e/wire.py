@@ -22,6 +22,13 @@ def message(label: str, **fields: object) -> bytes:
     return frame(msgpack.packb([label, fields]))
 
 
+def submission(number: int, source: str, job: str = "wordcount") -> bytes:
+    settings = [{"kind": "text", "key": "job", "text": job}]
+    settings.append({"kind": "text", "key": "input", "text": source})
+    steps = {"kind": "list", "children": [{"kind": "map", "children": settings}]}
+    return message("submit", job=f"{number:032x}", steps=steps)
+
+
 HELLO = message("hello", protocol=PROTOCOL_VERSION, release="test")
 
 

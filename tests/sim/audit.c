@@ -52,7 +52,7 @@ static bool reads_volatile(const struct attempt *attempt)
 static void audit_against_others(struct world *world, const struct attempt *attempt)
 {
     const struct mr_attempt *name = &attempt->name;
-    size_t twins = 0;
+    size_t twins = 0, slots = 1;
     bool has_other_step = false;
     MR_EACH(each, world->attempts) {
         const struct attempt *other = *each;
@@ -60,6 +60,7 @@ static void audit_against_others(struct world *world, const struct attempt *atte
             continue;
         REQUIRE_OF(world, attempt, name->kind != MR_SWEEP || !is_outstanding(other),
                    "began while another task may still write");
+        slots += is_outstanding(other);
         has_other_step |= is_outstanding(other) && other->name.step != name->step;
         if (!is_twin(attempt, other))
             continue;
@@ -69,6 +70,8 @@ static void audit_against_others(struct world *world, const struct attempt *atte
         twins += is_outstanding(other) && !other->is_killed;
     }
     REQUIRE_OF(world, attempt, twins <= mr_is_stage_work(name->kind), "is one attempt too many");
+    REQUIRE_OF(world, attempt, attempt->job->max_slots == 0 || slots <= attempt->job->max_slots,
+               "is more than --max-slots allows");
     world->sights[SAW_BACKUP] += twins;
     world->sights[SAW_STEPS_SIDE_BY_SIDE] += has_other_step;
 }
@@ -115,6 +118,14 @@ static void audit_cascade(struct world *world, const struct attempt *attempt)
             step->released >> step->stages[stage].edges[edge].stage & 1;
 }
 
+/* The result may have been published, so the job cannot start again. */
+static bool is_past_return(const struct attempt *attempt)
+{
+    const struct mr_attempt *name = &attempt->name;
+    return name->kind == MR_SWEEP ||
+           (name->kind == MR_COMMIT && name->step + 1 == attempt->job->step_count);
+}
+
 static void audit_place(struct world *world, const struct attempt *attempt)
 {
     struct link *link = attempt->link;
@@ -124,6 +135,10 @@ static void audit_place(struct world *world, const struct attempt *attempt)
         has_program |= strcmp(*program, step_of(attempt)->program) == 0;
     REQUIRE_OF(world, attempt, link->is_ready && !link->is_draining && has_program,
                "went to a worker that cannot take it");
+    const char *build = attempt->job->durable.build;
+    REQUIRE_OF(world, attempt,
+               build == NULL || is_past_return(attempt) || strcmp(build, attempt->build) == 0,
+               "went to another build");
     link->busy_slots++;
     REQUIRE_OF(world, attempt, link->busy_slots <= registration->slots, "has no free slot");
 }
@@ -134,7 +149,8 @@ static void audit_assignment(struct world *world, struct link *link,
     struct attempt *attempt = MR_NEW(&world->arena, struct attempt);
     size_t count = world->attempts.count;
     *attempt = (struct attempt){assignment->attempt, job_by_uid(world, assignment->attempt.job),
-                                link, frame};
+                                link, frame, link->build};
+    attempt->refutations = attempt->job->durable.steps[attempt->name.step].refutations;
     attempt->name.job = attempt->job->submission.job;
     trace(world, "master assigns " NAME_FORMAT " to %s", NAME_OF(attempt),
           link->worker->registration.name);
@@ -237,6 +253,8 @@ void audit_received(struct world *world, struct link *link, struct mr_message me
     else
         trace(world, "master gets %s from %s", mr_message_label(message.type),
               link->worker->registration.name);
+    if (message.type == MR_MESSAGE_REGISTER)
+        link->build = mr_arena_text(&world->arena, ((struct mr_registration *)message.body)->build);
     if (message.type == MR_MESSAGE_READY)
         note_readiness(world, link);
     if (message.type == MR_MESSAGE_LEAVING && !link->is_draining) {

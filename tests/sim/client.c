@@ -59,7 +59,9 @@ static bool has_just_cause(struct world *world, const struct job *job,
         const struct worker *host =
             &world->workers.items[job->end_error[strlen("the host w")] - '0'];
         world->sights[SAW_LOST_HOST]++;
-        return step->hosts > 0 && was_away(world, host, status->finished_ms);
+        return step->hosts > 0 && (strstr(job->end_error, "another build") != NULL
+                                       ? world->has_two_builds
+                                       : was_away(world, host, status->finished_ms));
     }
     return step->expected_error != NULL && mr_starts_with(job->end_error, step->expected_error) &&
            status->is_usage_error == step->is_misspelt;
@@ -81,6 +83,23 @@ static void require_success(struct world *world, const struct job *job,
     require_counters(world, job, status->counters);
 }
 
+/* Most users take the outcome, some remove the job, and the rest never come for it. */
+static void come_for_outcome(struct world *world, const struct event *event)
+{
+    struct job *job = event->subject;
+    struct mr_scheduler *scheduler = world->master.scheduler;
+    struct mr_error error;
+    if (scheduler == NULL || chance(world, 20))
+        return;
+    job->is_taken = chance(world, 85);
+    job->is_removed = !job->is_taken;
+    mr_scheduler_hold(scheduler, job->id);
+    REQUIRE(world,
+            job->is_taken || mr_scheduler_remove(scheduler, world->now, job->id, &error) == 0, "%s",
+            error.message);
+    mr_scheduler_release(scheduler, world->now, job->id, job->is_taken);
+}
+
 static void see_end(struct world *world, struct job *job, const struct mr_status *status)
 {
     job->end = status->state;
@@ -90,6 +109,7 @@ static void see_end(struct world *world, struct job *job, const struct mr_status
     REQUIRE(world, job->durable.state == job->end,
             "the end of job %" PRIu64 " was shown before the journal had it", job->id);
     world->sights[SAW_SUCCESS + (job->end - MR_JOB_SUCCEEDED)]++;
+    schedule(world, below(world, world->task_time), (struct event){come_for_outcome, job});
     if (job->end == MR_JOB_SUCCEEDED)
         require_success(world, job, status);
     else
@@ -110,6 +130,8 @@ static void see(struct world *world, struct job *job, const struct mr_status *st
 {
     REQUIRE(world, job->durable.id == job->id,
             "job %" PRIu64 " was acknowledged before the journal had it", job->id);
+    REQUIRE(world, status->priority == job->latest.priority,
+            "job %" PRIu64 " has lost its priority", job->id);
     job->is_acknowledged = true;
     if (job->end_error == NULL && mr_status_is_final(status))
         see_end(world, job, status);
@@ -146,8 +168,6 @@ void clients_watch(struct world *world)
 void clients_require_ends(struct world *world)
 {
     MR_EACH(job, world->jobs) {
-        if (job->is_forgotten && job->end_error == NULL)
-            continue; /* the history is short, and its user was slow to look */
         REQUIRE(world, job->end_error != NULL, "job %" PRIu64 " never ends", job->id);
         look_at(world, job);
         require_output_to_match(world, job);

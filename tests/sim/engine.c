@@ -33,7 +33,7 @@ static void misread(const struct execution *run, const struct mr_stored_file *fi
 static bool is_misfit(const struct execution *run, uint64_t line)
 {
     const struct step *step = run->step;
-    return run->attempt->name.generation < step->wrong_plans &&
+    return run->attempt->refutations < step->wrong_plans &&
            run->attempt->name.stage == step->misfit_stage && line == step->misfit_line;
 }
 

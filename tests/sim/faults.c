@@ -96,6 +96,19 @@ static void cancel_job(struct world *world, const struct event *event)
     mr_scheduler_cancel(world->master.scheduler, world->now, job->id);
 }
 
+static void change_priority(struct world *world, const struct event *event)
+{
+    struct job *job = PICK(world, world->jobs);
+    struct mr_error error;
+    if (!job->is_acknowledged || job->latest.has_ended || world->master.scheduler == NULL)
+        return;
+    world->sights[SAW_PRIORITY_CHANGE]++;
+    REQUIRE(world,
+            mr_scheduler_set_priority(world->master.scheduler, world->now, job->id,
+                                      below(world, MR_PRIORITIES), &error) == 0,
+            "%s", error.message);
+}
+
 static void submit_again(struct world *world, const struct event *event)
 {
     client_submit(world, &(struct event){.subject = PICK(world, world->jobs)});
@@ -105,7 +118,7 @@ static void submit_to_same_output(struct world *world, const struct event *event
 {
     const struct job *job = PICK(world, world->jobs);
     struct mr_submission rival = {"ffffffffffffffffffffffffffffffff", job->submission.steps,
-                                  job->submission.needs};
+                                  job->submission.needs, "cy"};
     struct mr_error error;
     uint64_t id;
     if (job->is_acknowledged && !job->latest.has_ended && world->master.scheduler != NULL)
@@ -118,9 +131,9 @@ static void submit_to_same_output(struct world *world, const struct event *event
 void faults_schedule(struct world *world)
 {
     static handler *const faults[] = {
-        crash_master, crash_worker,  cut_connection, freeze_worker,
-        fill_disk,    block_shuffle, corrupt_runs,   repeat_reports,
-        drain_worker, cancel_job,    submit_again,   submit_to_same_output,
+        crash_master,  crash_worker,          cut_connection,  freeze_worker, fill_disk,
+        block_shuffle, corrupt_runs,          repeat_reports,  drain_worker,  cancel_job,
+        submit_again,  submit_to_same_output, change_priority,
     };
     for (size_t kind = 0; kind < MR_COUNT(faults); kind++)
         for (uint64_t count = chance(world, 50) ? between(world, 1, 6) : 0; count > 0; count--)

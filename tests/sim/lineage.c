@@ -15,6 +15,8 @@ static void require_winners(struct world *world, const struct attempt *user, uin
         const struct attempt *winner = attempt_by_serial(world, serials.items[index]);
         REQUIRE_OF(world, user, is_of_task(winner, user, id, index) && winner->has_succeeded,
                    "was given what is no finished attempt of the right task");
+        REQUIRE_OF(world, user, strcmp(winner->build, user->job->durable.build) == 0,
+                   "was given the work of another build");
         REQUIRE_OF(world, user, winner->begin == position, "was given maps that do not tile");
         REQUIRE_OF(world, user, rows < enough, "was given tasks past enough rows");
         position = winner->end;
@@ -118,6 +120,7 @@ void audit_commit(struct world *world, const struct attempt *commit,
                    "publishes while another step may fail");
     if (is_last)
         require_counters(world, commit->job, assignment->commit.counters);
+    step->has_winners &= step->winners_in == commit->name.generation;
     for (size_t i = 0; step->has_winners && i < MR_MAX(winners.count, step->winners.count); i++)
         REQUIRE_OF(world, commit,
                    winners.count == step->winners.count &&
@@ -125,5 +128,6 @@ void audit_commit(struct world *world, const struct attempt *commit,
                    "has other winners than the commit before it");
     world->sights[SAW_REPEATED_COMMIT] += step->has_winners;
     step->winners = winners;
+    step->winners_in = commit->name.generation;
     step->has_winners = true;
 }

@@ -32,6 +32,13 @@ static const char *const sight_names[SIGHTS] = {
     "plans refuted",
     "stages cut short",
     "steps side by side",
+    "jobs started again on another build",
+    "priorities changed",
+    "attempts pre-empted",
+    "contests for shares",
+    "short jobs behind long ones",
+    "jobs under a flood of higher ones",
+    "jobs removed",
     "jobs pruned",
 };
 
@@ -77,6 +84,7 @@ static int run_seeds(uint64_t first, uint64_t count, bool is_traced)
         last_words_size =
             (size_t)snprintf(last_words, sizeof last_words, "seed %" PRIu64 " crashed\n", seed);
         uint64_t digest = world_run(seed, is_traced, sights);
+        fairness_run(seed, is_traced, sights);
         if (seed % REPLAY_EVERY == 0 && world_run(seed, false, replayed) != digest) {
             printf("seed %" PRIu64 " does not replay\n", seed);
             return MR_EXIT_FAILED;

@@ -59,15 +59,38 @@ static void save(void *owner, const struct mr_job_record *record)
           mr_job_state_names[record->status.state], record->is_swept ? ", swept" : "");
     job->latest.id = record->status.id;
     job->latest.state = record->status.state;
+    job->latest.fate = record->fate;
+    job->latest.priority = record->status.priority;
     job->latest.has_ended = record->phase == MR_SWEEP;
     job->latest.is_swept = record->is_swept;
     start_write(world, (struct journal_write){
                            job, mr_packed(&world->arena, &mr_job_record_schema, record)});
 }
 
+static void discard(void *owner, const struct mr_job_record *record)
+{
+    struct world *world = owner;
+    const struct job *job = job_by_uid(world, record->uid);
+    uint64_t days = (world->now - record->status.finished_ms) / ((uint64_t)24 * 60 * 60 * 1000);
+    REQUIRE(world,
+            record->fate == MR_FATE_TAKEN     ? job->is_taken
+            : record->fate == MR_FATE_REMOVED ? job->is_removed
+                                              : days >= MR_UNTAKEN_DAYS,
+            "the outcome of job %" PRIu64 " was not kept for its user", job->id);
+    save(world, record);
+}
+
+static void note_restart(struct place *place)
+{
+    for (size_t step = 0; step < STEPS_MAX; step++)
+        place->steps[step] = (struct step_place){place->steps[step].generation + 1};
+    place->build = NULL;
+}
+
 static void append(void *owner, const struct mr_job_record *record, const struct mr_entry *entry)
 {
-    static const char *const moves[] = {"planned", "tallied", "refuted", "finished", "committed"};
+    static const char *const moves[] = {"planned",   "tallied",   "refuted",       "finished",
+                                        "committed", "restarted", "a new priority"};
     struct world *world = owner;
     struct job *job = job_by_uid(world, record->uid);
     struct step_place *step = &job->latest.steps[entry->step];
@@ -77,7 +100,16 @@ static void append(void *owner, const struct mr_job_record *record, const struct
     if (entry->kind == MR_ENTRY_TALLIED)
         step->tallied |= 1U << (entry->stage.status.stage - 1);
     if (entry->kind == MR_ENTRY_REFUTED)
-        *step = (struct step_place){step->generation + 1};
+        *step = (struct step_place){step->generation + 1, step->refutations + 1};
+    if (entry->kind == MR_ENTRY_PLANNED)
+        job->latest.build = mr_arena_text(&world->arena, entry->build);
+    if (entry->kind == MR_ENTRY_RESTARTED)
+        note_restart(&job->latest);
+    if (entry->kind == MR_ENTRY_PRIORITY)
+        job->latest.priority = entry->priority;
+    REQUIRE(world, entry->kind != MR_ENTRY_RESTARTED || world->has_two_builds,
+            "job %" PRIu64 " started again for no reason", job->id);
+    world->sights[SAW_NEW_BUILD] += entry->kind == MR_ENTRY_RESTARTED;
     step->is_finished |= entry->kind == MR_ENTRY_FINISHED;
     step->is_committed |= entry->kind == MR_ENTRY_COMMITTED;
     world->sights[SAW_REFUTATION] += entry->kind == MR_ENTRY_REFUTED;
@@ -92,10 +124,12 @@ static void forget(void *owner, const struct mr_job_record *record)
     size_t remembered = 0;
     MR_EACH(other, world->jobs)
         remembered += other->latest.is_swept && !other->is_forgotten;
-    REQUIRE(world, job->durable.is_swept && remembered > MR_HISTORY_JOBS,
+    REQUIRE(world,
+            job->durable.is_swept && job->durable.fate != MR_FATE_UNTAKEN &&
+                (job->is_removed || remembered > MR_HISTORY_JOBS),
             "job %" PRIu64 " was forgotten too soon", job->id);
     job->is_forgotten = true;
-    world->sights[SAW_PRUNING]++;
+    world->sights[job->is_removed ? SAW_REMOVAL : SAW_PRUNING]++;
     start_write(world, (struct journal_write){job});
 }
 
@@ -145,8 +179,8 @@ static void restore(struct world *world, const struct job *job)
 void master_start(struct world *world, const struct event *event)
 {
     struct master *master = &world->master;
-    struct mr_scheduler_actions actions = {world,  send_message, disconnect, save,
-                                           append, forget,       changed,    has_room};
+    struct mr_scheduler_actions actions = {world,  send_message, disconnect, save,   append,
+                                           forget, changed,      has_room,   discard};
     master->persisted.epoch++;
     master->persisted.worker_timeout = WORKER_TIMEOUT;
     master->recovery_ends = world->now + WORKER_TIMEOUT;

@@ -113,6 +113,9 @@ void run_plan(const struct execution *run)
     struct mr_slice memo = run->assignment->plan.memo;
     uint64_t mass = 0;
     require_results(run);
+    REQUIRE_OF(run->world, run->attempt,
+               run->assignment->plan.refutations == run->attempt->refutations,
+               "was told of too many or too few wrong plans");
     run->job->is_littered |= run->job->durable.has_ended && !run->attempt->link->is_open[AT_MASTER];
     run->job->has_staging = true;
     run->world->sights[SAW_SEQUEL] += memo.size > 0;

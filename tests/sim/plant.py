@@ -69,6 +69,36 @@ BUGS = [
         "task->begin = tally->begins.items[task->index];",
         "task->begin = 0;",
     ),
+    Bug(
+        "a job goes on with another build",
+        "builds.c",
+        "if (job->build != NULL && (mr_job_can_be_stopped(job) ||",
+        "if (job->build != NULL && (false ||",
+    ),
+    Bug(
+        "weights count for nothing",
+        "shares.c",
+        "return listed->weight;",
+        "return 1;",
+    ),
+    Bug(
+        "newcomers are ahead of all others for ever",
+        "fair_queue.c",
+        "account->queue->clock = MR_MAX(account->queue->clock, account->tag);",
+        "",
+    ),
+    Bug(
+        "a higher priority never gives way",
+        "priorities.c",
+        "if (level->debt_ms < PATIENCE_MS)",
+        "if (true)",
+    ),
+    Bug(
+        "a long task is pre-empted again and again",
+        "preemption.c",
+        "is_set_back ||",
+        "",
+    ),
 ]
 
 

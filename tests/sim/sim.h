@@ -14,6 +14,7 @@
  *   audit.c     the promises that the master's messages must keep
  *   lineage.c   those of them that are about what a task is told to read
  *   faults.c    what goes wrong
+ *   contest.h   a second cluster for each seed, in which jobs compete
  */
 #pragma once
 
@@ -23,7 +24,7 @@
 #include "common/base/heap.h"
 #include "master/scheduler/scheduler.h"
 
-enum { WORKER_TIMEOUT = 2000, STEPS_MAX = 3, FILES_MAX = 3, LINES_MAX = 48 };
+enum { START_TIME = 1000000, WORKER_TIMEOUT = 2000, STEPS_MAX = 3, FILES_MAX = 3, LINES_MAX = 48 };
 enum { STAGES_MAX = 7, EDGES_MAX = 3, PARTITIONS_MAX = 4, REFUTATIONS_MAX = 2 };
 
 #define COMMON_JOB "common"
@@ -75,6 +76,7 @@ struct step {
     uint64_t released;                                       /* a bit for each stage */
     uint64_t released_in;                                    /* that generation */
     mr_numbers winners;                                      /* as its first commit was told */
+    uint64_t winners_in;                                     /* that generation */
     uint64_t commit_fence;
     bool has_winners, is_published;
 };
@@ -83,9 +85,12 @@ struct step {
 struct place {
     uint64_t id;
     enum mr_job_state state;
+    enum mr_fate fate;
+    enum mr_priority priority;
+    const char *build; /* of its plans, or NULL */
     bool has_ended, is_swept;
     struct step_place {
-        uint64_t generation, stages;
+        uint64_t generation, refutations, stages;
         uint64_t tallied; /* a bit for each stage */
         bool is_finished, is_committed;
     } steps[STEPS_MAX];
@@ -94,7 +99,7 @@ struct place {
 struct job {
     struct mr_submission submission;
     struct step steps[STEPS_MAX];
-    uint64_t step_count, timeout;
+    uint64_t step_count, timeout, max_slots;
 
     struct mr_slice record; /* the durable one */
     mr_slices entries;
@@ -106,7 +111,7 @@ struct job {
     uint64_t fetch_failures, attempts;
 
     uint64_t id;
-    bool is_due, is_acknowledged, has_news, was_cancelled;
+    bool is_due, is_acknowledged, has_news, was_cancelled, is_taken, is_removed;
     enum mr_job_state end; /* as it was first shown */
     const char *end_error;
 };
@@ -119,6 +124,8 @@ struct attempt {
     struct job *job;
     struct link *link;
     struct mr_slice assignment; /* packed */
+    const char *build;
+    uint64_t refutations; /* of the step's plans, before its own */
 
     bool is_killed;
     bool is_reported;     /* its slot is free, as the master sees it */
@@ -149,6 +156,7 @@ struct link {
     uint64_t last_arrival[2];
 
     struct mr_worker *joined; /* the master's view */
+    const char *build;
     bool is_ready, is_draining;
     uint64_t busy_slots, ready_at, left_at;
 };
@@ -207,6 +215,13 @@ enum sight {
     SAW_REFUTATION,
     SAW_CUT,
     SAW_STEPS_SIDE_BY_SIDE,
+    SAW_NEW_BUILD,
+    SAW_PRIORITY_CHANGE,
+    SAW_PREEMPTION,
+    SAW_SHARES,
+    SAW_SHORT_JOB,
+    SAW_FLOOD,
+    SAW_REMOVAL,
     SAW_PRUNING,
     SIGHTS
 };
@@ -221,7 +236,7 @@ struct world {
     uint64_t random_state, now, digest, event_count;
     struct mr_heap events;
     uint64_t storm_ends, network_delay, journal_delay, task_time, failure_percent;
-    bool has_lost_runs;
+    bool has_lost_runs, has_two_builds;
 
     struct master master;
     MR_LIST(struct job) jobs;
@@ -233,6 +248,8 @@ struct world {
 /* world.c */
 /* Returns a digest of every message and its time. A broken promise ends the process. */
 uint64_t world_run(uint64_t seed, bool is_traced, uint64_t sights[SIGHTS]);
+/* One event or tick. False if there is none up to that time. */
+bool world_advance(struct world *world, uint64_t until);
 uint64_t below(struct world *world, uint64_t limit);
 uint64_t between(struct world *world, uint64_t least, uint64_t most);
 bool chance(struct world *world, uint64_t percent);
@@ -244,6 +261,7 @@ _Noreturn void broken(const struct world *world, const char *format, ...) MR_PRI
 
 /* workload.c */
 void workload_invent(struct world *world, size_t job_count);
+void put_setting(struct mr_arena *arena, struct mr_node *spec, const char *key, const char *text);
 struct job *job_by_uid(const struct world *world, const char *uid);
 const char *file_path(struct mr_arena *arena, const struct step *step, uint64_t file);
 /* Requires the counters of a calm run. */
@@ -346,6 +364,9 @@ void audit_feeds(struct world *world, struct attempt *reader,
                  const struct mr_assignment *assignment);
 void audit_commit(struct world *world, const struct attempt *commit,
                   const struct mr_assignment *assignment);
+
+/* fairness.c */
+void fairness_run(uint64_t seed, bool is_traced, uint64_t sights[SIGHTS]);
 
 /* faults.c */
 void faults_schedule(struct world *world);

@@ -17,12 +17,13 @@ static void connect_to_master(struct world *world, const struct event *event)
               pack(world, MR_MESSAGE_REGISTER, &worker->registration));
 }
 
-/* It comes back with its old name and address. */
+/* It comes back with its old name and address, and may have been upgraded. */
 void worker_start(struct world *world, const struct event *event)
 {
     struct worker *worker = event->subject;
     trace(world, "%s starts", worker->registration.name);
     worker->is_alive = true;
+    worker->registration.build = world->has_two_builds && chance(world, 50) ? "b" : "a";
     worker->registration.address = worker->registration.name;
     worker->registration.incarnation = mr_arena_format(&world->arena, "%" PRIu64, ++worker->starts);
     connect_to_master(world, &(struct event){.subject = worker, .stamp = worker->starts});

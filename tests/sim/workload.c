@@ -131,7 +131,7 @@ static void invent_needs(struct world *world, struct job *job)
     }
 }
 
-static void put(struct mr_arena *arena, struct mr_node *spec, const char *key, const char *text)
+void put_setting(struct mr_arena *arena, struct mr_node *spec, const char *key, const char *text)
 {
     mr_node_put(arena, spec, (struct mr_node){.key = key, .text = text});
 }
@@ -140,13 +140,15 @@ static struct mr_node write_spec(struct world *world, const struct step *step)
 {
     struct mr_arena *arena = &world->arena;
     struct mr_node spec = {MR_NODE_MAP, .text = ""};
-    put(arena, &spec, "job", step->program);
-    put(arena, &spec, "max_attempts", mr_arena_format(arena, "%" PRIu64, step->max_attempts));
-    put(arena, &spec, "max_bad_records", mr_arena_format(arena, "%" PRIu64, step->max_bad_records));
+    put_setting(arena, &spec, "job", step->program);
+    put_setting(arena, &spec, "max_attempts",
+                mr_arena_format(arena, "%" PRIu64, step->max_attempts));
+    put_setting(arena, &spec, "max_bad_records",
+                mr_arena_format(arena, "%" PRIu64, step->max_bad_records));
     if (step->hosts > 0)
-        put(arena, &spec, "hosts", step->hosts == 1 ? "w0" : "w0,w1");
+        put_setting(arena, &spec, "hosts", step->hosts == 1 ? "w0" : "w0,w1");
     if (chance(world, 20))
-        put(arena, &spec, "no_speculation", "yes");
+        put_setting(arena, &spec, "no_speculation", "yes");
     return spec;
 }
 
@@ -162,10 +164,16 @@ static void invent_job(struct world *world, struct job *job, size_t index)
         *(spec = MR_PUSH(arena, job->submission.steps.children)) = write_spec(world, step);
     } while (job->step_count < STEPS_MAX && chance(world, 25));
     invent_needs(world, job);
-    put(arena, spec, "output", mr_arena_format(arena, "/out/%zu", index));
+    put_setting(arena, spec, "output", mr_arena_format(arena, "/out/%zu", index));
+    job->submission.owner = chance(world, 50) ? "ann" : "bob";
+    put_setting(arena, spec, "priority", mr_priority_names[below(world, MR_PRIORITIES)]);
+    if (chance(world, 15)) {
+        job->max_slots = between(world, 1, 3);
+        put_setting(arena, spec, "max_slots", mr_arena_format(arena, "%" PRIu64, job->max_slots));
+    }
     if (chance(world, 10)) {
         job->timeout = between(world, 1, world->storm_ends - world->now);
-        put(arena, spec, "timeout", mr_arena_format(arena, "%" PRIu64 "ms", job->timeout));
+        put_setting(arena, spec, "timeout", mr_arena_format(arena, "%" PRIu64 "ms", job->timeout));
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "tests/sim/sim.h"
 
-enum { EVENTS_MAX = 2000000, START_TIME = 1000000 };
+enum { EVENTS_MAX = 2000000 };
 
 /* SplitMix64. */
 uint64_t below(struct world *world, uint64_t limit)
@@ -81,6 +81,8 @@ static void invent(struct world *world)
     world->storm_ends =
         world->now +
         between(world, 5, 70) * (world->task_time + world->network_delay + world->journal_delay);
+    world->has_two_builds = chance(world, 25);
+    world->master.persisted.preempt_after = below(world, 2 * world->task_time);
     master_start(world, NULL);
     invent_workers(world, is_large ? between(world, 100, 1000) : between(world, 1, 5));
     workload_invent(world, is_crowded ? MR_HISTORY_JOBS + 10
@@ -99,16 +101,15 @@ static void handle(struct world *world, struct event *event)
     event->handle(world, event);
 }
 
-/* False once nothing more will ever happen. */
-static bool advance(struct world *world)
+bool world_advance(struct world *world, uint64_t until)
 {
     struct mr_scheduler *scheduler = world->master.scheduler;
     struct mr_heap_link *next = mr_heap_first(&world->events);
     uint64_t tick = scheduler != NULL ? mr_scheduler_deadline(scheduler) : UINT64_MAX;
-    if (next != NULL && next->rank < tick) {
+    if (next != NULL && next->rank < tick && next->rank <= until) {
         world->now = next->rank;
         handle(world, MR_CONTAINER(next, struct event, due));
-    } else if (tick != UINT64_MAX) {
+    } else if (tick != UINT64_MAX && tick <= until) {
         world->now = MR_MAX(world->now, tick);
         mr_scheduler_tick(scheduler, world->now);
         REQUIRE(world, mr_scheduler_deadline(scheduler) > world->now, "a tick left a timer due");
@@ -123,7 +124,7 @@ uint64_t world_run(uint64_t seed, bool is_traced, uint64_t sights[SIGHTS])
 {
     struct world world = {seed, is_traced, sights, .random_state = seed, .now = START_TIME};
     invent(&world);
-    while (advance(&world))
+    while (world_advance(&world, UINT64_MAX))
         REQUIRE(&world, world.event_count < EVENTS_MAX, "the cluster never comes to rest");
     clients_require_ends(&world);
     audit_rest(&world);

@@ -162,7 +162,7 @@ void mr_planning_open(struct mr_planning *planning, struct mr_execution *executi
             assignment->destination.is_final && spec->output == NULL && spec->download_to == NULL,
         .next_stage = assignment->attempt.stage,
         .memo = assignment->plan.memo,
-        .refutations = assignment->attempt.generation,
+        .refutations = assignment->plan.refutations,
         .result = execution->instance.setup.output,
         .plan = &execution->report->plan,
         .split_size = spec->split_size,

@@ -10,7 +10,7 @@ const JOB_FILTERS = {
 const LIST_ROWS = 20;
 
 // It outlasts the view, so that coming back from a job shows the list as it was left.
-const browsing = { filter: "All", jobs: 0, workers: 0 };
+const browsing = { filter: "All", owner: null, jobs: 0, workers: 0 };
 
 function browse(change) {
   Object.assign(browsing, change);
@@ -35,6 +35,15 @@ function tiles({ workers, jobs, slots, busy_slots: busy }) {
   ];
 }
 
+function ownerCell({ owner, pool, priority }) {
+  const remarks = [pool !== owner && `pool ${pool}`, priority !== "normal" && `${priority} priority`].filter(Boolean);
+  const showOnlyTheirs = () => browse({ owner, jobs: 0 });
+  return [
+    owner && el("button.link", { title: "Show only this owner's jobs", onclick: showOnlyTheirs }, owner),
+    remarks.length > 0 && el("div.muted.small.clamp", remarks.join(", ")),
+  ];
+}
+
 function jobRow(job, cluster) {
   const done = job.maps.done + job.reduces.done;
   const total = job.maps.total + job.reduces.total;
@@ -52,6 +61,7 @@ function jobRow(job, cluster) {
     job.id,
     [el("a.clamp", { href: `#/jobs/${job.id}` }, job.name.trim() || job.job), remark || destination],
     badge(job.state),
+    ownerCell(job),
     el("div.meter", jobBar(job), `${formatNumber(done)} / ${formatNumber(total)}`),
     timeOf(job.submitted_ms),
     durationOf(job, cluster),
@@ -66,16 +76,23 @@ function jobsCard(list, cluster) {
       filter,
     ),
   );
+  if (browsing.owner !== null) {
+    const showAll = () => browse({ owner: null, jobs: 0 });
+    filters.push(el("button", { "aria-pressed": "true", title: "Show every owner's jobs", onclick: showAll }, `of ${browsing.owner} ×`));
+  }
   const headings = [
     ["ID", "muted.nowrap"],
     ["Name", "name"],
     ["State"],
+    ["Owner", "wide-only"],
     ["Tasks", "wide-only"],
     ["Submitted", "nowrap.wide-only"],
     ["Time", "number"],
   ];
   const none =
-    browsing.filter === "All"
+    browsing.owner !== null
+      ? `No such jobs of ${browsing.owner}.`
+      : browsing.filter === "All"
       ? ["No jobs yet. Submit one with ", el("code", "mrctl submit wordcount -i FILE"), "."]
       : `No ${browsing.filter.toLowerCase()} jobs.`;
   return [
@@ -119,8 +136,9 @@ function clusterView() {
     elements: [el("h1", "Cluster"), totals, jobs, workers],
     async update(cluster) {
       const states = JOB_FILTERS[browsing.filter];
+      const owner = browsing.owner === null ? "" : `&owner=${encodeURIComponent(browsing.owner)}`;
       const [jobList, workerList] = await Promise.all([
-        askForList("jobs", states ? `&state=${states}` : ""),
+        askForList("jobs", (states ? `&state=${states}` : "") + owner),
         askForList("workers"),
       ]);
       patch(totals, tiles(cluster));

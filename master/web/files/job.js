@@ -75,6 +75,9 @@ function progressCard(job, timeline, spec, cluster) {
     facts([
       [job.steps > 1 ? "Jobs" : "Job", job.job.replaceAll(",", " → ")],
       ["Step", job.steps > 1 && `${job.step} of ${job.steps}`],
+      ["Owner", job.owner],
+      ["Pool", job.pool !== job.owner && job.pool],
+      ["Priority", job.priority],
       ["Submitted", timeOf(job.submitted_ms)],
       [hasEnded(job) ? "Took" : "Time so far", durationOf(job, cluster)],
       ["Output", outputOf(job, spec)],

@@ -58,8 +58,9 @@ static void gather(struct mr_arena *arena, struct crowd *crowd)
     crowd->members = MR_NEW_ARRAY(arena, struct stand_in, settings->workers);
     for (uint64_t i = 0; i < settings->workers; i++) {
         const char *name = mr_arena_format(arena, "%s-%04" PRIu64 ":7462", settings->name, i);
-        crowd->members[i] =
-            (struct stand_in){crowd, {name, name, address, settings->slots, mr_job_names(arena)}};
+        crowd->members[i] = (struct stand_in){
+            crowd,
+            {name, name, address, settings->slots, mr_job_names(arena), MR_VERSION, "stand-in"}};
         stand_in_start(&crowd->members[i]);
     }
 }

@@ -106,30 +106,6 @@ def test_a_finished_job_leaves_no_runs_on_the_workers(cluster, puppet):
     wait_for(lambda: files() == before, "the runs to be removed")
 
 
-def test_two_jobs_come_to_share_the_slots_equally(cluster, tmp_path):
-    cluster.start_workers(2, "--slots", 2)
-    early, late = Puppet(cluster, tmp_path / "early"), Puppet(cluster, tmp_path / "late")
-    words = "abcdefghij"
-    for each in (early, late):
-        each.script("map", words, "hold")
-    early_job = early.submit(words)
-    early.await_visits("map", 4)
-    late_job = late.submit(words)
-
-    # Of four slots that come free one by one, the late job gets two, and no more.
-    for freed, word in enumerate("abcd", start=1):
-        early.release("map", word)
-        started = 4 + freed
-        wait_for(lambda n=started: len(early.visits("map") + late.visits("map")) == n, "a map")
-    assert (len(early.visits("map")), len(late.visits("map"))) == (6, 2)
-
-    early.release("map", words)
-    late.release("map", words)
-    for each, job in ((late, late_job), (early, early_job)):
-        job.finish()
-        each.assert_counted_once(words)
-
-
 def test_a_job_says_that_it_waits_for_a_worker_and_then_for_a_slot(cluster, puppet, tmp_path):
     puppet.script("map", "a", "hold")
     first = puppet.submit("a")

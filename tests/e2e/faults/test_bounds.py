@@ -11,7 +11,7 @@ import pytest
 from cluster import PATIENCE, endpoint, wait_for
 from product import SANITIZED, write_files
 from puppet import Puppet
-from wire import HELLO, Peer, message
+from wire import HELLO, Peer, message, submission
 
 MIB = 1 << 20
 STRANGERS_MAX, LIVE_JOBS_MAX, HISTORY_JOBS, LOG_LINES = 1024, 1000, 200, 1000
@@ -31,13 +31,6 @@ def memory(pid):
 def assert_grew_less(pid, before, limit):
     # ASan keeps freed memory in quarantine, and looks for leaks itself when a daemon ends.
     assert SANITIZED or memory(pid) - before < limit
-
-
-def submission(number, source):
-    settings = [{"kind": "text", "key": "job", "text": "wordcount"}]
-    settings.append({"kind": "text", "key": "input", "text": str(source)})
-    steps = {"kind": "list", "children": [{"kind": "map", "children": settings}]}
-    return message("submit", job=f"{number:032x}", steps=steps)
 
 
 @pytest.mark.parametrize("daemon", ["master", "worker"])

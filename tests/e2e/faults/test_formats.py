@@ -130,6 +130,7 @@ def test_a_master_that_cannot_start_writes_no_record(rig, journal):
     """With no worker to sweep it, a job that has ended is saved again as soon as it is restored."""
     record = read_record(journal, 2)
     record["phase"], record["status"]["state"] = "sweep", "cancelled"
+    record["status"].update(owner="", pool="", priority="normal")  # as the upgrade will
     change(journal, "UPDATE jobs SET record = ? WHERE id = 2", msgpack.packb(["job", record]))
     change(journal, "UPDATE master SET workers = 0")
     with socket.create_server(("127.0.0.1", 0)) as taken:

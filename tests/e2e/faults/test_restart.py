@@ -159,10 +159,11 @@ def test_ended_jobs_keep_their_state_cause_log_and_printed_result(rig, tmp_path)
     succeeded = rig.submit("wordcount", "-i", tmp_path / "in")
     failed = rig.submit("wordcount", "-i", tmp_path / "missing")
     jobs = [cancelled, succeeded, failed]
-    before = [(job.wait(), job.status(), job.log()) for job in jobs]
-    assert [status["state"] for _, status, _ in before] == ["cancelled", "succeeded", "failed"]
+    before = [(rig.mrctl("wait", job.id, "--json"), job.log()) for job in jobs]  # takes no result
+    assert [job.status()["state"] for job in jobs] == ["cancelled", "succeeded", "failed"]
     rig.restart_master()
-    assert [(job.wait(), job.status(), job.log()) for job in jobs] == before
+    assert [(rig.mrctl("wait", job.id, "--json"), job.log()) for job in jobs] == before
+    assert succeeded.wait().output() == b"a\t1\n"
 
 
 def test_a_second_master_is_refused_and_disturbs_nothing(rig, tmp_path):
