@@ -42,19 +42,25 @@ class Terminal:
     def type(self, keys: str) -> None:
         os.write(self.keyboard, keys.encode())
 
+    def read(self, patience: float) -> None:
+        if select.select([self.keyboard], [], [], patience)[0]:
+            self.unread += os.read(self.keyboard, 65536).replace(b"\r", b"")
+
     def read_until(self, text: str) -> str:
         """What was shown since the last call, up to and with `text`."""
         deadline = time.monotonic() + PATIENCE
         while text.encode() not in self.unread:
             left = deadline - time.monotonic()
             assert left > 0, f"no {text!r} in {self.unread[-2000:]!r}"
-            if select.select([self.keyboard], [], [], left)[0]:
-                self.unread += os.read(self.keyboard, 65536).replace(b"\r", b"")
+            self.read(left)
         before, found, self.unread = self.unread.partition(text.encode())
         return (before + found).decode()
 
     def wait(self) -> int:
         """Its exit status. It must leave the terminal as it found it."""
-        status = self.process.wait(PATIENCE)
+        deadline = time.monotonic() + PATIENCE
+        while (status := self.process.poll()) is None:
+            assert time.monotonic() < deadline, f"it still runs, after {self.unread[-2000:]!r}"
+            self.read(0.01)  # or it could block on a full terminal
         assert termios.tcgetattr(self.line) == self.modes
         return status
