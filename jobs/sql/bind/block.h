@@ -102,7 +102,8 @@ struct mr_block {
     mr_expressions keys;
     MR_LIST(mr_numbers) sets; /* of indexes of `keys` */
     bool is_past_grouping;    /* in HAVING and later, outside any aggregate */
-    uint64_t last_named;      /* the binder's clock when a name last meant something of it */
+    bool is_in_having;
+    uint64_t last_named; /* the binder's clock when a name last meant something of it */
 };
 
 /* What is known of a column id. */
@@ -219,6 +220,14 @@ const struct mr_expression *mr_bind_coercion(struct mr_binder *binder,
 const struct mr_expression *mr_bind_only_if(struct mr_binder *binder,
                                             const struct mr_expression *condition,
                                             const struct mr_expression *value);
+
+/* comparisons.c */
+/* (a, b) < (1, 2) */
+const struct mr_expression *mr_bind_row_comparison(struct mr_block *block,
+                                                   const struct mr_term *term);
+/* With a list, and not a subquery. */
+const struct mr_expression *mr_bind_in(struct mr_block *block, const struct mr_term *term);
+const struct mr_expression *mr_bind_or(struct mr_block *block, const struct mr_term *term);
 
 /* calls.c */
 

@@ -85,13 +85,16 @@ mr_texts mr_names_of_columns(struct mr_arena *arena, mr_visibles columns)
     return names;
 }
 
-/* After grouping, a column that is no key has no value, so an alias of its name is meant. */
+/* After grouping, a column that is no key has no value, so an alias of its name is meant. As in
+ * DuckDB, ORDER BY can still repeat a key `year(day) AS day`, and HAVING cannot. */
 static bool is_lost_to_grouping(const struct mr_block *block, const struct mr_visible *column)
 {
     if (!block->is_past_grouping || !mr_block_is_grouped(block))
         return false;
+    struct mr_typed_column named = column->column;
     MR_EACH(key, block->keys)
-        if ((*key)->kind == MR_COLUMN && (*key)->column == column->column.id)
+        if (((*key)->kind == MR_COLUMN || !block->is_in_having) &&
+            mr_names_any(*key, (mr_typed_columns){&named, 1}))
             return false;
     return true;
 }

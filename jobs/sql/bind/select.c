@@ -70,8 +70,9 @@ static struct results bind_results(struct mr_block *block, mr_orderings order)
     struct results results = {0};
     MR_EACH(item, block->items)
         *MR_PUSH(arena, results.values) = item->value;
-    block->is_past_grouping = true;
+    block->is_past_grouping = block->is_in_having = true;
     const struct mr_expression *having = mr_bind_condition(block, block->select->having, "HAVING");
+    block->is_in_having = false;
     mr_pending_refuse(block, having, MR_PENDING(WINDOW) | MR_PENDING(UNNEST), "HAVING");
     const struct mr_expression *qualify =
         mr_bind_condition(block, block->select->qualify, "QUALIFY");

@@ -92,56 +92,14 @@ static const struct mr_expression *bind_simple_case(struct mr_block *block,
                         term->span);
 }
 
-/* Rows are equal if all their values are. Their first values that differ put them in order. */
-static const struct mr_expression *compare_rows(struct mr_block *block, const char *name,
-                                                mr_expressions left, const struct mr_term *row)
-{
-    static const char *const by_all[] = {"=", "is not distinct from", NULL};
-    static const char *const by_any[] = {"<>", "is distinct from", NULL};
-    struct mr_binder *binder = block->binder;
-    if (row->kind != MR_ROW_TERM || row->arguments.count != left.count || left.count == 0)
-        return mr_bind_fail(binder, row->span, "expected a row of %zu values", left.count);
-    mr_expressions right = mr_bind_terms(block, row->arguments), pairs = {0};
-    for (size_t i = 0; i < left.count; i++)
-        *MR_PUSH(binder->arena, pairs) =
-            mr_bind_operation(binder, name, MR_ARGUMENTS(left.items[i], right.items[i]), row->span);
-    if (is_among(name, by_all) || is_among(name, by_any))
-        return mr_bind_form(binder, is_among(name, by_all) ? MR_AND : MR_OR, pairs, row->span);
-    const struct mr_expression *rest = pairs.items[left.count - 1];
-    for (size_t i = left.count - 1; i-- > 0;) {
-        mr_expressions pair = MR_ARGUMENTS(left.items[i], right.items[i]);
-        const struct mr_expression *differ =
-            mr_bind_operation(binder, name[0] == '<' ? "<" : ">", pair, row->span);
-        const struct mr_expression *agree = mr_bind_operation(binder, "=", pair, row->span);
-        rest = mr_bind_form(binder, MR_AND, MR_ARGUMENTS(agree, rest), row->span);
-        rest = mr_bind_form(binder, MR_OR, MR_ARGUMENTS(differ, rest), row->span);
-    }
-    return rest;
-}
-
 static const struct mr_expression *bind_operator(struct mr_block *block, const struct mr_term *term)
 {
     static const char *const comparisons[] = {
         "=", "<>", "<", "<=", ">", ">=", "is distinct from", "is not distinct from", NULL};
-    const struct mr_term **operands = term->arguments.items;
-    if (is_among(term->text, comparisons) && operands[0]->kind == MR_ROW_TERM)
-        return compare_rows(block, term->text, mr_bind_terms(block, operands[0]->arguments),
-                            operands[1]);
+    if (is_among(term->text, comparisons) && term->arguments.items[0]->kind == MR_ROW_TERM)
+        return mr_bind_row_comparison(block, term);
     return mr_bind_operation(block->binder, term->text, mr_bind_terms(block, term->arguments),
                              term->span);
-}
-
-static const struct mr_expression *bind_in(struct mr_block *block, const struct mr_term *term)
-{
-    const struct mr_term *value = term->arguments.items[0];
-    if (value->kind != MR_ROW_TERM)
-        return mr_bind_form(block->binder, MR_IN, mr_bind_terms(block, term->arguments),
-                            term->span);
-    mr_expressions row = mr_bind_terms(block, value->arguments), matches = {0};
-    for (size_t i = 1; i < term->arguments.count; i++)
-        *MR_PUSH(block->binder->arena, matches) =
-            compare_rows(block, "=", row, term->arguments.items[i]);
-    return mr_bind_form(block->binder, MR_OR, matches, term->span);
 }
 
 static const struct mr_expression *bind_literal(struct mr_binder *binder,
@@ -184,15 +142,15 @@ static const struct mr_expression *bind_by_kind(struct mr_block *block, const st
     case MR_TRY_CAST_TERM:
         return bind_cast(block, term);
     case MR_AND_TERM:
+        return mr_bind_form(binder, MR_AND, mr_bind_terms(block, term->arguments), term->span);
     case MR_OR_TERM:
-        return mr_bind_form(binder, term->kind == MR_AND_TERM ? MR_AND : MR_OR,
-                            mr_bind_terms(block, term->arguments), term->span);
+        return mr_bind_or(block, term);
     case MR_CASE_TERM:
         return mr_bind_form(binder, MR_CASE, mr_bind_terms(block, term->arguments), term->span);
     case MR_SIMPLE_CASE_TERM:
         return bind_simple_case(block, term);
     case MR_IN_TERM:
-        return bind_in(block, term);
+        return mr_bind_in(block, term);
     case MR_SUBQUERY_TERM:
     case MR_EXISTS_TERM:
     case MR_ANY_TERM:

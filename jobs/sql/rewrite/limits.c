@@ -13,6 +13,32 @@ static void limit_sort(struct mr_relation *limit)
         below->sort.limit = rows;
 }
 
+/* A value is computed only for the rows that the limit keeps. Else it would fail or not by how many
+ * more rows happened to be in the same chunk. */
+static void compute_after(struct mr_arena *arena, struct mr_relation *limit)
+{
+    struct mr_relation project = *mr_input_of(limit), *input = mr_input_of(&project);
+    struct mr_relation *lowered =
+        mr_relation_limit(arena, input, limit->limit.offset, limit->limit.count);
+    *limit = *mr_relation_project(arena, lowered, project.columns, project.projection);
+}
+
+static bool has_risky_projection(const struct mr_relation *relation)
+{
+    for (; relation->kind == MR_PROJECT; relation = mr_input_of(relation))
+        if (mr_any_is_risky(relation->projection))
+            return true;
+    return false;
+}
+
+static void place_limit(struct mr_plan *plan, struct mr_relation *limit)
+{
+    for (; has_risky_projection(mr_input_of(limit)); limit = mr_input_of(limit))
+        compute_after(plan->arena, limit);
+    if (mr_plan_uses(plan, MR_GROUP_LIMIT))
+        limit_sort(limit);
+}
+
 static bool is_column(const struct mr_expression *expression, mr_column_id id)
 {
     return expression->kind == MR_COLUMN && expression->column == id;
@@ -85,8 +111,8 @@ static void visit(void *context, struct mr_relation *relation)
     struct mr_plan *plan = context;
     if (relation->kind == MR_LIMIT && relation->limit.count == 0)
         *relation = *mr_empty_relation(plan->arena, relation->columns);
-    else if (relation->kind == MR_LIMIT && mr_plan_uses(plan, MR_GROUP_LIMIT))
-        limit_sort(relation);
+    else if (relation->kind == MR_LIMIT)
+        place_limit(plan, relation);
     else if (relation->kind == MR_FILTER && mr_plan_uses(plan, MR_GROUP_LIMIT))
         limit_window(plan->arena, relation);
 }

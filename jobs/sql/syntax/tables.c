@@ -131,6 +131,9 @@ static struct mr_from *parse_bracketed(struct mr_parser *parser)
     struct mr_span start = parser->last;
     const struct mr_query *query = NULL;
     const struct mr_from *inner = NULL;
+    if (mr_parser_sees(parser, "DESCRIBE") &&
+        mr_parser_after(parser, parser->next).kind != MR_SYMBOL_LEXEME)
+        mr_parser_fail(parser, parser->next.span, "DESCRIBE in a subquery is not supported");
     if (mr_parser_sees_query(parser))
         query = mr_parse_query(parser);
     else

@@ -73,6 +73,9 @@ SELECT id % 2 AS odd, max(name) FROM people GROUP BY odd HAVING odd = 1 AND coun
 SELECT year(since) + 1, count(*) FROM people GROUP BY year(since) HAVING year(since) <> 2021
 SELECT sum(pay) AS pay FROM people GROUP BY team HAVING pay > 1000 ORDER BY pay
 SELECT team FROM people GROUP BY 1 ORDER BY count(*), team
+SELECT -id AS id FROM people GROUP BY 1 ORDER BY -id + 0
+SELECT year(since) AS since, count(*) FROM people GROUP BY 1 ORDER BY year(since) DESC
+SELECT id + 1 AS id FROM people GROUP BY id + 1 HAVING id + 1 > 3
 SELECT 1 FROM people HAVING min(id) = 1
 SELECT count(*), 'x' AS k FROM people WHERE id > 9 GROUP BY k
 SELECT sum(6 / (id - 1)) FILTER (WHERE id <> 1), count(DISTINCT (team, boss)) FROM people
@@ -156,6 +159,19 @@ VALUES (3), (1), (2)
 )
 def test_rows_come_in_the_order_that_a_reader_expects(staff, query):
     staff.check(query, in_order=True)
+
+
+def test_a_long_list_of_alternatives_means_what_a_short_one_does(staff, rng):
+    def equal(row):
+        return f"(id = {row[0]} AND boss = {row[1]})"
+
+    rows = [(rng.randrange(60), rng.randrange(8)) for _ in range(300)]
+    rows += [(3, 1), (5, "NULL")]
+    listed = ", ".join(f"({a}, {b})" for a, b in rows)
+    ours = staff.rows(f"SELECT (id, boss) IN ({listed}) FROM people")
+    assert ours == staff.expected(f"SELECT {' OR '.join(map(equal, rows))} FROM people")
+    teams = " OR ".join(f"team = {n}" for n in range(11, 40))
+    staff.check(f"SELECT {teams} OR id = 1, id = 7 OR {teams} OR team = NULL FROM people")
 
 
 def test_a_constant_key_leaves_an_equal_literal_alone(staff):

@@ -48,6 +48,9 @@ CREATE VIEW v AS SELECT 1; CREATE VIEW v AS SELECT 2; FROM v => OR REPLACE
 WITH RECURSIVE r AS (SELECT 1 UNION ALL FROM r) FROM r => WITH RECURSIVE is not supported
 INSERT INTO people VALUES (1) => INSERT is not supported
 CREATE TABLE t AS SELECT 1 => "CREATE TABLE" is not supported
+FROM (DESCRIBE people) => DESCRIBE in a subquery is not supported
+SELECT (id, boss) IN ((1, 2), 3) FROM people => expected a row of 2 values
+SELECT (id, boss) < id FROM people => expected a row of 2 values
 PIVOT people ON team => PIVOT is not supported
 FROM people ASOF JOIN teams USING (team) => ASOF is not supported
 FROM people USING SAMPLE 1 => USING SAMPLE is not supported
@@ -114,6 +117,10 @@ def test_a_query_past_a_limit_is_refused(staff, tmp_path, name):
 
 WITHIN_THE_LIMITS = {
     "a list": (f"SELECT count(*) FROM people WHERE id IN ({chain('{n}, ', 15000)} 0)", "7"),
+    "a list of rows": (
+        f"SELECT count(*) FROM people WHERE (id, boss) IN ({chain('({n}, 1), ', 15000)} (4, 3))",
+        "4",
+    ),
     "alternatives": (f"SELECT count(*) FROM people WHERE {chain('id = {n} OR ', 5000)} false", "7"),
     "rows": (f"SELECT count(*) FROM (VALUES {chain('({n}, 1), ', 15000)} (0, 0))", "15001"),
     "branches": (f"SELECT count(*) FROM ({chain('SELECT {n} UNION ALL ', 200)} SELECT 0)", "201"),

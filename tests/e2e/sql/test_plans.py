@@ -154,6 +154,17 @@ def test_a_limit_stops_the_reading(folder, tmp_path):
     assert 2 <= read_manifest(tmp_path / "o")["counters"]["MAP_INPUT_RECORDS"] < SALES / 4
 
 
+def test_a_row_that_a_limit_leaves_out_cannot_fail(folder):
+    query = "SELECT 12 / x FROM (SELECT 12 / (3 - id) AS x FROM sale) LIMIT 2 OFFSET 1"
+    for options in [[], ["--split-size", "200K", "-pwithout=group_limit,pruning"]]:
+        assert sql(folder, query, *options).output() == b"2\n1\n"
+
+
+def test_many_alternatives_become_one_lookup(folder):
+    alternatives = " OR ".join(f"id = {n}" for n in range(100))
+    places(explain(folder, f"SELECT id FROM sale WHERE {alternatives}"), "filter id IN (0, 1, ")
+
+
 def test_a_join_with_no_condition_says_how_large_it_will_be(folder):
     result = sql(folder, "EXPLAIN SELECT count(*) FROM sale a, sale b")
     assert re.search("warning: a join has no condition.* about [34] billion rows", result.stderr)
@@ -193,6 +204,9 @@ BEFORE = HALF[: HALF.index("77777,")]
         ("SELECT v FROM t WHERE id = 'C17'", "1\n"),
         ("SELECT v FROM t WHERE id LIKE 'C%'", "1\n"),
         ("SELECT count(*) FROM t a JOIN t b USING (id) WHERE a.v = 1", "120001\n"),
+        # While `id` is taken for a number, these two fail before the late cell is read.
+        ("SELECT sum(1 / (id <> '5.0')::int) FROM t", "180001\n"),
+        ("SELECT (SELECT v FROM t WHERE id = '5.0') IS NULL", "true\n"),
         ("DESCRIBE FROM t", "id\ttext\nv\tnumber\n"),
     ],
 )
@@ -200,6 +214,12 @@ def test_a_late_cell_makes_the_query_plan_again(tmp_path, query, expected):
     write_files(tmp_path, {"t.csv": f"id,v\n{BEFORE}C17,1\n{HALF.removeprefix(BEFORE)}{HALF}"})
     result = mrctl("sql", query, "-tt=t.csv", "--split-size", "400K", cwd=tmp_path)
     assert result.output().decode() == expected
+
+
+def test_an_error_that_the_true_types_do_not_mend_is_reported(tmp_path):
+    write_files(tmp_path, {"t.csv": f"id,v\n{HALF}{HALF}"})
+    result = mrctl("sql", "SELECT sum(id / v) FROM 't.csv'", "--split-size", "400K", cwd=tmp_path)
+    result.assert_refused(1, "division by zero", "^^^^^^")
 
 
 def test_a_late_word_where_a_number_is_needed_is_a_bad_record(tmp_path):
