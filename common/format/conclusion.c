@@ -133,6 +133,7 @@ static void describe_odd_cells(struct mr_arena *arena, const struct mr_finding *
         return;
     const struct mr_witness *odd = first_odd(finding, facts->usual_kind);
     uint64_t odd_count = finding->total - finding->counts[MR_KIND_NO_VALUE] - usual_count;
+    facts->has_codes = finding->counts[MR_KIND_CODE] > 0;
     facts->has_few_odd_cells = odd_count <= usual_count / FEW_IN + (usual_count > 0);
     if (odd == NULL)
         facts->odd_cell = finding->has_several_currencies ? "a second currency" : "another type";

@@ -48,6 +48,7 @@ struct mr_column_facts {
     enum mr_type_kind usual_kind;
     const char *odd_cell;
     bool has_few_odd_cells;    /* so a query that orders the column should warn */
+    bool has_codes;            /* such as 007, which can be read as numbers but then change */
     const char *two_spellings; /* of one number, as in "1.10 and 1.1", if the sample showed any */
     mr_currency currency;      /* the first that stood beside a number */
 };

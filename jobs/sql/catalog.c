@@ -294,22 +294,48 @@ static bool may_bind_to_true_types(const struct mr_query_tables *tables,
     return false;
 }
 
-/* False if the failure is not about a column that odd cells made text. */
-static bool declare_usual_type(const struct mr_query_tables *tables,
-                               const struct mr_bound_query *failed)
+static void warn_of_lost_zeros(struct mr_query_tables *tables, const struct mr_table *table,
+                               size_t field)
 {
-    const struct mr_table *table = failed->misfit_table;
+    struct mr_arena *arena = tables->planner->task->arena;
+    if (table->facts[field].has_codes && table->facts[field].origin == MR_FROM_FILE)
+        *MR_PUSH(arena, tables->warnings) =
+            mr_arena_format(arena,
+                            "the query needs numbers in %s, so its cells lose their leading zeros; "
+                            "to keep those, cast it where a number is needed",
+                            MR_SHOW(mr_slice_of(table->columns.items[field].name)));
+}
+
+/* Returns the table that is to be opened again, or NULL if the query has no misfit. */
+static struct mr_query_table *declare_usual_type(struct mr_query_tables *tables,
+                                                 const struct mr_bound_query *bound)
+{
+    const struct mr_table *table = bound->misfit_table;
     MR_EACH(entry, tables->tables) {
         if (table == NULL || (*entry)->table != table ||
-            table->facts[failed->misfit_field].is_declared)
+            table->facts[bound->misfit_field].is_declared)
             continue;
         *MR_PUSH(tables->planner->task->arena, (*entry)->source.types) =
-            (struct mr_column){table->columns.items[failed->misfit_field].name,
-                               {table->facts[failed->misfit_field].usual_kind}};
+            (struct mr_column){table->columns.items[bound->misfit_field].name,
+                               {table->facts[bound->misfit_field].usual_kind}};
+        warn_of_lost_zeros(tables, table, bound->misfit_field);
         (*entry)->table = NULL;
-        return true;
+        return *entry;
     }
-    return false;
+    return NULL;
+}
+
+/* `id = 5` needs numbers as much as `id > 5` does. But a query that also needs the column as text
+ * keeps its cast, which it may have guarded: `id NOT LIKE 'C%' AND id = 5`. */
+static int declare_what_is_cast(struct mr_query_tables *tables, struct mr_bound_query *bound)
+{
+    for (struct mr_query_table *entry; (entry = declare_usual_type(tables, bound)) != NULL;)
+        if (bind(tables, bound) != 0) {
+            entry->source.types.count--;
+            entry->table = NULL;
+            return bind(tables, bound);
+        }
+    return 0;
 }
 
 /* A file with nothing in it has no columns, which would leave a missing one unexplained. */
@@ -332,9 +358,13 @@ int mr_bind_to_tables(struct mr_query_tables *tables, struct mr_bound_query *bou
     while (bind(tables, bound) != 0) {
         if (may_bind_to_true_types(tables, bound))
             return add_surveys(tables, awaited);
-        if (!declare_usual_type(tables, bound))
+        if (declare_usual_type(tables, bound) == NULL)
             return name_empty_tables(tables);
     }
+    if (declare_what_is_cast(tables, bound) != 0)
+        return -1;
+    MR_EACH(warning, tables->warnings)
+        *MR_PUSH(tables->planner->task->arena, bound->warnings) = *warning;
     bool needs_true_types =
         tables->planner->refutations > 0 || bound->kind == MR_DESCRIBE_STATEMENT;
     return needs_true_types && mr_has_guessed_types(tables) ? add_surveys(tables, awaited) : 0;

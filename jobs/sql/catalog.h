@@ -26,6 +26,7 @@ struct mr_query_tables {
     struct mr_planner *planner;
     MR_LIST(struct mr_query_table *) tables; /* in the order in which the binder asks for them */
     size_t known;                            /* how many of them this task has met */
+    mr_texts warnings;                       /* of the types that were declared for the query */
 };
 
 enum { MR_AWAITS_SURVEYS = 1 };

@@ -34,18 +34,30 @@ void mr_bind_fail_unknown(struct mr_binder *binder, const char *what, struct mr_
                         MR_SHOW(mr_slice_of(known.items[i])), i + 1 == known.count ? ")" : "");
 }
 
-static bool seek_odd_column(void *context, const struct mr_expression *node)
+const struct mr_column_facts *mr_facts_of(struct mr_binder *binder,
+                                          const struct mr_expression *value)
 {
-    struct mr_binder *binder = context;
-    if (node->type.kind != MR_TYPE_TEXT || binder->bound->misfit_table != NULL)
-        return false;
+    static const struct mr_column_facts none;
     const struct mr_lineage *lineage =
-        node->kind == MR_COLUMN ? mr_lineage_of(binder, node->column) : NULL;
-    if (lineage != NULL && lineage->table != NULL &&
-        lineage->table->facts[lineage->field].usual_kind != MR_TYPE_NULL) {
-        binder->bound->misfit_table = lineage->table;
-        binder->bound->misfit_field = lineage->field;
-    }
+        value->kind == MR_COLUMN ? mr_lineage_of(binder, value->column) : NULL;
+    return lineage != NULL && lineage->table != NULL ? &lineage->table->facts[lineage->field]
+                                                     : &none;
+}
+
+void mr_bind_note_misfit(struct mr_binder *binder, const struct mr_expression *column)
+{
+    if (binder->bound->misfit_table != NULL)
+        return;
+    binder->bound->misfit_table = mr_lineage_of(binder, column->column)->table;
+    binder->bound->misfit_field = mr_lineage_of(binder, column->column)->field;
+}
+
+static bool seek_odd_column(void *binder, const struct mr_expression *node)
+{
+    if (node->type.kind != MR_TYPE_TEXT)
+        return false;
+    if (mr_facts_of(binder, node)->usual_kind != MR_TYPE_NULL)
+        mr_bind_note_misfit(binder, node);
     return true;
 }
 
@@ -53,7 +65,10 @@ const struct mr_expression *mr_bind_fail_building(struct mr_binder *binder, stru
                                                   mr_expressions operands)
 {
     const struct mr_error *error = binder->builder.error;
-    binder->bound->has_type_error |= !binder->has_failed;
+    if (!binder->has_failed) {
+        binder->bound->has_type_error = true;
+        binder->bound->misfit_table = NULL;
+    }
     if (!binder->has_failed && binder->builder.misfit != NULL) {
         mr_expression_walk(binder->builder.misfit, seek_odd_column, binder);
         MR_EACH(operand, operands)
@@ -95,12 +110,10 @@ struct mr_lineage *mr_lineage_of(struct mr_binder *binder, mr_column_id id)
 
 void mr_bind_note_ordered(struct mr_binder *binder, const struct mr_expression *value)
 {
-    if (value->kind != MR_COLUMN)
+    const struct mr_column_facts *facts = mr_facts_of(binder, value);
+    if (!facts->has_few_odd_cells)
         return;
     struct mr_lineage lineage = *mr_lineage_of(binder, value->column);
-    if (lineage.table == NULL || !lineage.table->facts[lineage.field].has_few_odd_cells)
-        return;
-    const struct mr_column_facts *facts = &lineage.table->facts[lineage.field];
     const char *warning = mr_arena_format(
         binder->arena,
         "the column %s is ordered as text, since a few of its cells are no %s (the first is %s); "
@@ -158,6 +171,7 @@ int mr_sql_bind(struct mr_arena *arena, const struct mr_script *script,
     struct mr_rows rows =
         statement != NULL ? mr_bind_query(&binder, NULL, statement->query) : (struct mr_rows){0};
     if (statement == NULL || binder.has_failed) {
+        bound->misfit_table = bound->has_type_error ? bound->misfit_table : NULL;
         mr_sql_mark(script->text, error->span, error);
         return -1;
     }

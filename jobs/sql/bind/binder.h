@@ -41,9 +41,9 @@ struct mr_bound_query {
     mr_column_id last_id; /* the highest that it used */
     mr_texts warnings;
 
-    /* These are set only on failure. */
-    bool has_type_error; /* so the query may bind to other types */
-    /* A column that odd cells made text, and that the query needs as another type. */
+    bool has_type_error; /* on failure: the query may bind to other types */
+    /* A column that odd cells made text, and that the query needs as another type. On success, the
+     * query casts it without saying so, as in `id = 5`. */
     const struct mr_table *misfit_table;
     size_t misfit_field;
 };

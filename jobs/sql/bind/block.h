@@ -155,6 +155,11 @@ void mr_bind_charge(struct mr_binder *binder, size_t size, struct mr_span span);
 struct mr_typed_column mr_bind_new_column(struct mr_binder *binder, struct mr_type type);
 /* Good until the next call. */
 struct mr_lineage *mr_lineage_of(struct mr_binder *binder, mr_column_id id);
+/* Of the table's column whose cells the value is. Zeroed if it is no such column. */
+const struct mr_column_facts *mr_facts_of(struct mr_binder *binder,
+                                          const struct mr_expression *value);
+/* Names a column that odd cells made text as the query's misfit, unless it has one. */
+void mr_bind_note_misfit(struct mr_binder *binder, const struct mr_expression *column);
 /* Warns if the value is text only because of a few odd cells. */
 void mr_bind_note_ordered(struct mr_binder *binder, const struct mr_expression *value);
 

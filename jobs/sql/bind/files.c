@@ -42,7 +42,7 @@ static const struct {
 struct reading {
     struct mr_binder *binder;
     struct mr_table_request request;
-    bool shows_filename;
+    bool shows_filename, is_all_text;
 };
 
 static bool is_operator(const struct mr_term *term, const char *name)
@@ -167,10 +167,13 @@ static void add_option(struct reading *reading, struct mr_named_term option)
             option.name.text = synonyms[i].ours;
     const char *name = option.name.text;
     bool is_true = option.term->kind == MR_TRUE_TERM;
+    bool is_flag = is_true || option.term->kind == MR_FALSE_TERM;
     if (mr_same_name(name, "types")) {
         add_types(reading, option.term);
-    } else if (mr_same_name(name, "filename") && (is_true || option.term->kind == MR_FALSE_TERM)) {
+    } else if (mr_same_name(name, "filename") && is_flag) {
         reading->shows_filename = is_true;
+    } else if (mr_same_name(name, "all_varchar") && is_flag) {
+        reading->is_all_text = is_true;
     } else if (mr_same_name(name, "ignore_errors")) {
         mr_bind_fail(
             binder, option.name.span,
@@ -270,21 +273,42 @@ static struct mr_scope scan_of(const struct reading *reading, const struct mr_ta
     return scope;
 }
 
+/* NULL after any error. */
+static const struct mr_table *open_table(const struct reading *reading, struct mr_span span)
+{
+    struct mr_binder *binder = reading->binder;
+    const struct mr_catalog *catalog = binder->catalog;
+    const struct mr_table *table = NULL;
+    if (!binder->has_failed &&
+        catalog->open(catalog->context, &reading->request, &table, binder->error) != 0) {
+        binder->has_failed = true;
+        /* A fault of the data has a place of its own, in a file. */
+        binder->error->span = binder->error->kind == MR_ERROR_USAGE ? span : (struct mr_span){0};
+    }
+    return binder->has_failed ? NULL : table;
+}
+
+/* Each of the files' columns that the query gives no type. */
+static void declare_as_text(struct reading *reading, const struct mr_table *table)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (table->facts[i].origin == MR_FROM_FILE && !table->facts[i].is_declared)
+            *MR_PUSH(reading->binder->arena, reading->request.types) =
+                (struct mr_column){table->columns.items[i].name, MR_TYPE(TEXT)};
+}
+
 struct mr_scope mr_bind_files(struct mr_binder *binder, const struct mr_from *from)
 {
     struct reading reading = {binder, {.format.kind = MR_NODE_MAP}};
-    const struct mr_table *table = NULL;
     if (from->kind == MR_NAMED_FROM)
         find_table(&reading, from->name);
     else
         read_call(&reading, from);
-    if (!binder->has_failed && binder->catalog->open(binder->catalog->context, &reading.request,
-                                                     &table, binder->error) != 0) {
-        binder->has_failed = true;
-        /* A fault of the data has a place of its own, in a file. */
-        binder->error->span =
-            binder->error->kind == MR_ERROR_USAGE ? from->span : (struct mr_span){0};
+    const struct mr_table *table = open_table(&reading, from->span);
+    if (table != NULL && reading.is_all_text) {
+        declare_as_text(&reading, table);
+        table = open_table(&reading, from->span);
     }
-    return binder->has_failed ? mr_scope_of(binder, mr_bind_no_rows(binder), NULL)
-                              : scan_of(&reading, table, from->span);
+    return table != NULL ? scan_of(&reading, table, from->span)
+                         : mr_scope_of(binder, mr_bind_no_rows(binder), NULL);
 }

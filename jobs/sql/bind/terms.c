@@ -15,6 +15,22 @@ static bool is_among(const char *name, const char *const *names)
     return *names != NULL;
 }
 
+/* `id = 5` casts a column of text, and would fail on its odd cells without saying where they are.
+ * A column with leading zeros stays text, so as to keep them. */
+static void note_implicit_casts(struct mr_binder *binder, const struct mr_expression *result,
+                                mr_expressions operands)
+{
+    if (result == NULL || binder->has_failed || result->arguments.count != operands.count)
+        return;
+    for (size_t i = 0; i < operands.count; i++) {
+        const struct mr_expression *used = result->arguments.items[i];
+        const struct mr_column_facts *facts = mr_facts_of(binder, operands.items[i]);
+        if (used->kind == MR_CAST && used->type.kind == facts->usual_kind &&
+            facts->origin == MR_FROM_FILE && !facts->has_codes)
+            mr_bind_note_misfit(binder, operands.items[i]);
+    }
+}
+
 const struct mr_expression *mr_bind_operation(struct mr_binder *binder, const char *name,
                                               mr_expressions arguments, struct mr_span span)
 {
@@ -22,13 +38,17 @@ const struct mr_expression *mr_bind_operation(struct mr_binder *binder, const ch
     if (is_among(name, ordering))
         MR_EACH(argument, arguments)
             mr_bind_note_ordered(binder, *argument);
-    return built(binder, mr_build_call(&binder->builder, name, arguments, span), span, arguments);
+    const struct mr_expression *call = mr_build_call(&binder->builder, name, arguments, span);
+    note_implicit_casts(binder, call, arguments);
+    return built(binder, call, span, arguments);
 }
 
 const struct mr_expression *mr_bind_form(struct mr_binder *binder, enum mr_expression_kind kind,
                                          mr_expressions arguments, struct mr_span span)
 {
-    return built(binder, mr_build_form(&binder->builder, kind, arguments, span), span, arguments);
+    const struct mr_expression *form = mr_build_form(&binder->builder, kind, arguments, span);
+    note_implicit_casts(binder, form, arguments);
+    return built(binder, form, span, arguments);
 }
 
 const struct mr_expression *mr_bind_coercion(struct mr_binder *binder,
@@ -84,6 +104,7 @@ static const struct mr_expression *bind_simple_case(struct mr_block *block,
                                                     const struct mr_term *term)
 {
     mr_expressions parts = mr_bind_terms(block, term->arguments);
+    assert(parts.count >= 4); /* the value, WHEN, THEN and ELSE */
     for (size_t when = 1; when + 1 < parts.count; when += 2)
         parts.items[when] =
             mr_bind_operation(block->binder, "=", MR_ARGUMENTS(parts.items[0], parts.items[when]),

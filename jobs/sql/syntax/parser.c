@@ -45,6 +45,15 @@ static void parse_describe(struct mr_parser *parser, struct mr_statement *statem
                            : mr_query_of_table(parser, mr_parse_table(parser));
 }
 
+static enum mr_statement_kind parse_explain(struct mr_parser *parser)
+{
+    if (!mr_parser_takes(parser, "EXPLAIN"))
+        return MR_QUERY_STATEMENT;
+    return mr_parser_takes(parser, "ANALYZE") || mr_parser_takes(parser, "( ANALYZE )")
+               ? MR_EXPLAIN_ANALYZE_STATEMENT
+               : MR_EXPLAIN_STATEMENT;
+}
+
 static void refuse_other_statements(struct mr_parser *parser)
 {
     struct mr_span word = parser->next.span;
@@ -69,9 +78,7 @@ static void parse_statement(struct mr_parser *parser, struct mr_statement *state
     } else if (mr_parser_takes(parser, "DESCRIBE") || mr_parser_takes(parser, "DESC")) {
         parse_describe(parser, statement);
     } else {
-        statement->kind = mr_parser_takes(parser, "EXPLAIN ANALYZE") ? MR_EXPLAIN_ANALYZE_STATEMENT
-                          : mr_parser_takes(parser, "EXPLAIN")       ? MR_EXPLAIN_STATEMENT
-                                                                     : MR_QUERY_STATEMENT;
+        statement->kind = parse_explain(parser);
         statement->query = mr_parse_query(parser);
     }
     statement->span = mr_parser_since(parser, statement->span);

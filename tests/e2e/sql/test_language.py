@@ -206,6 +206,7 @@ def test_words_that_other_engines_reserve_are_names(tmp_path):
         ("read_csv('a.txt', delim = '|', skip = 1, nullstr = ['?'], header = true)", "1\t\n"),
         ("read_csv('a.txt', sep => '|', skip_lines := 2, names = ['x', 'y'])", "1\t?\n"),
         ("read_csv($file, separator = '|', skip = 1, types = {'n': 'VARCHAR'})", "1.0\t?\n"),
+        ("read_csv('a.txt', sep = '|', skip = 1, all_varchar = true)", "1.0\t?\n"),
         (
             "read_csv(['a.txt'], sep = '|', skip = 2, columns = {'x': 'text', 'y': 'text'})",
             "1.0\t?\n",

@@ -230,6 +230,36 @@ def test_a_late_word_where_a_number_is_needed_is_a_bad_record(tmp_path):
     assert mrctl(*command, "--max-bad-records", 1, cwd=tmp_path).output() == b"%d\n" % total
 
 
+@pytest.mark.parametrize("before", ["0,0\n", BEFORE], ids=["in the sample", "late"])
+@pytest.mark.parametrize("test", ["id = 5", "id IN (5, -1)", "id BETWEEN 5 AND 5"])
+def test_a_word_that_is_compared_with_a_number_is_a_bad_record(tmp_path, before, test):
+    write_files(tmp_path, {"t.csv": f"id,v\n{before}C17,1\n{HALF}"})
+    command = ["sql", f"SELECT DISTINCT v FROM 't.csv' WHERE {test}"]
+    line = before.count("\n") + 2
+    mrctl(*command, cwd=tmp_path).assert_refused(1, f"t.csv:{line}", "C17")
+    assert mrctl(*command, "--max-bad-records", 1, cwd=tmp_path).output() == b"2\n"
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT id FROM t WHERE id NOT LIKE 'C%' AND id = 5", "5\n"),
+        ("SELECT id FROM t WHERE id <> 'C17' AND id IN (5, 9)", "5\n"),
+        ("SELECT zip FROM t WHERE zip = 2134", "02134\n"),
+    ],
+)
+def test_a_column_stays_text_where_a_cast_will_do(tmp_path, query, expected):
+    write_files(tmp_path, {"t.csv": "id,zip\n5,10001\nC17,02134\n6,20002\n"})
+    assert mrctl("sql", query, "-tt=t.csv", cwd=tmp_path).output().decode() == expected
+
+
+def test_a_column_that_loses_its_leading_zeros_says_so(tmp_path):
+    write_files(tmp_path, {"t.csv": "zip\n10001\n02134\n"})
+    result = mrctl("sql", "FROM 't.csv' WHERE zip < 10000", cwd=tmp_path)
+    assert result.output() == b"2134\n"
+    assert 'warning: the query needs numbers in "zip"' in result.stderr
+
+
 # ---- Memory, workers and steps ----
 
 
