@@ -52,16 +52,28 @@ static int end_group(struct writer *writer, struct mr_buffer *into, struct mr_er
     return 0;
 }
 
-static void weigh_rows(const struct mr_chunk *chunk, uint64_t sizes[MR_CHUNK_ROWS])
+/* Each item takes two levels and a value, however short it is as JSON. */
+static uint64_t weigh_nested(struct mr_slice json)
+{
+    uint64_t commas = 0;
+    for (size_t i = 0; i < json.size; i++)
+        commas += json.data[i] == ',';
+    return commas * 2 * sizeof(int64_t);
+}
+
+static void weigh_rows(const struct mr_shredder *shredder, const struct mr_chunk *chunk,
+                       uint64_t sizes[MR_CHUNK_ROWS])
 {
     struct mr_selection selection = chunk->selection;
     for (size_t i = 0; i < selection.count; i++)
-        sizes[i] = chunk->width * sizeof(int64_t);
-    for (const struct mr_vector *vector = chunk->vectors; vector < chunk->vectors + chunk->width;
-         vector++) {
+        sizes[i] = shredder->leaves.count * sizeof(int64_t);
+    for (size_t column = 0; column < chunk->width; column++) {
+        const struct mr_vector *vector = &chunk->vectors[column];
+        bool is_nested = shredder->root.members.items[column].members.count > 0;
         for (size_t i = 0; vector->form == MR_FORM_TEXTS && i < selection.count; i++) {
             size_t row = mr_selected_row(selection, i);
-            sizes[i] += mr_is_null(vector, row) ? 0 : vector->texts[row].size;
+            struct mr_slice text = mr_is_null(vector, row) ? MR_EMPTY : vector->texts[row];
+            sizes[i] += text.size + (is_nested ? weigh_nested(text) : 0);
         }
     }
 }
@@ -90,7 +102,7 @@ static int write_chunk(struct mr_writer *self, const struct mr_chunk *chunk, str
     struct writer *writer = (struct writer *)self;
     uint64_t sizes[MR_CHUNK_ROWS];
     uint16_t room[MR_CHUNK_ROWS];
-    weigh_rows(chunk, sizes);
+    weigh_rows(writer->shredder, chunk, sizes);
     for (size_t first = 0, end = 0; first < chunk->selection.count; first = end) {
         for (; end < chunk->selection.count && !is_group_full(writer); writer->group_rows++)
             writer->group_size += sizes[end++];

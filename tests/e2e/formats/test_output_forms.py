@@ -48,6 +48,21 @@ def test_pyarrow_and_duckdb_read_parquet_of_every_type(ask, tmp_path, source):
     assert rows_of(theirs.to_arrow_table()) == rows_of(source.drop(["nothing"]))
 
 
+def test_the_statistics_are_those_of_the_values(ask, source):
+    stored = pq.ParquetFile(io.BytesIO(ask("FROM 't.parquet'", {}, "--to", "parquet").output()))
+    group, table = stored.metadata.row_group(0), stored.read_row_group(0)
+    bounded = 0
+    for chunk in map(group.column, range(group.num_columns)):
+        if chunk.path_in_schema in table.column_names and chunk.statistics is not None:
+            column, statistics = table[chunk.path_in_schema], chunk.statistics
+            assert statistics.null_count == column.null_count
+            if statistics.has_min_max:
+                values = column.drop_null().to_pylist()
+                assert (statistics.min, statistics.max) == (min(values), max(values))
+                bounded += 1
+    assert bounded >= 5
+
+
 def test_a_json_parser_reads_json_lines_of_every_type(ask, source):
     lines = ask("FROM 't.parquet'", {}, "--to", "jsonl").output().splitlines()
     assert [json.loads(line, parse_float=Decimal) for line in lines] == rows_of(source)
@@ -139,6 +154,15 @@ def test_parts_do_not_depend_on_the_cluster(ask, tmp_path, rng, query, form):
     ask(query, {}, "--to", form, "-o", "small", "--slots", 1, "--memory", "64M").output()
     ask(query, {}, "--to", form, "-o", "large", "--workers", 2, "--slots", 2).output()
     assert read_parts(tmp_path / "small") == read_parts(tmp_path / "large")
+
+
+def test_a_wide_struct_that_is_mostly_null_makes_short_row_groups(ask):
+    first = json.dumps({"s": {f"k{n}": n for n in range(190)}})
+    files = {"a.jsonl": first + "\n" + "{}\n" * 30000}
+    printed = ask("FROM 'a.jsonl'", files, "--to", "parquet").output()
+    stored = pq.ParquetFile(io.BytesIO(printed))
+    assert (stored.metadata.num_rows, stored.read()["s"].null_count) == (30001, 30000)
+    assert stored.metadata.row_group(0).num_rows < 6000
 
 
 def test_another_job_keeps_the_spelling_of_its_cells_unless_the_form_has_types(tmp_path):
