@@ -11,6 +11,7 @@
 /* Nothing tells how large a nested value is before it is put together, so a batch ends with the
  * value that takes it past this size. */
 #define ASSEMBLED_BYTES (64 * MR_KIB)
+#define FEW_LEAVES 10
 
 static void release(void *object)
 {
@@ -47,9 +48,11 @@ void mr_column_reader_open(struct mr_column_reader *reader, struct mr_file_scan 
         return;
     }
     reader->leaves = MR_NEW_ARRAY(scan->arena, struct mr_leaf_reader *, field->leaf_count);
-    for (size_t i = 0; i < field->leaf_count; i++)
+    for (size_t i = 0; i < field->leaf_count; i++) {
         reader->leaves[i] = mr_leaf_reader_new(scan->arena, file, field->first_leaf + i,
                                                scan->capacity, zone, scan->request->budget);
+        reader->leaves[i]->pages.is_frugal = scan->columns.count + field->leaf_count > FEW_LEAVES;
+    }
     bool is_wanted_nested = reader->keys.count == 0 && mr_type_is_nested(column->type);
     if (mr_type_is_nested(field->type))
         reader->assembly =

@@ -43,6 +43,18 @@ static int fetch(struct mr_parquet_pages *pages, size_t size, struct mr_error *e
     return 0;
 }
 
+/* Once the page that was fetched last is no longer needed as it is stored. */
+static void keep_only_what_is_ahead(struct mr_parquet_pages *pages)
+{
+    if (!pages->is_frugal || pages->used < MR_MAX(FETCH_BYTES, at_hand(pages).size))
+        return;
+    struct mr_buffer ahead = {0};
+    mr_buffer_append(&ahead, at_hand(pages));
+    mr_buffer_free(&pages->fetched);
+    pages->fetched = ahead;
+    pages->used = 0;
+}
+
 /* Nothing tells a header's size but reading it. */
 static int take_header(struct mr_parquet_pages *pages, struct mr_thrift_struct *header,
                        struct mr_error *error)
@@ -134,6 +146,8 @@ static int open_first_version(struct mr_parquet_pages *pages, const struct mr_th
     page->encoding = data->at[DATA_ENCODING].integer;
     if (expand(pages, &page->values, size, error) != 0)
         return -1;
+    if (page->values.data == pages->expanded.data)
+        keep_only_what_is_ahead(pages);
     if (page->is_dictionary)
         return 0;
     if (take_sized_levels(&page->values, pages->leaf->repetition,
@@ -187,6 +201,13 @@ int mr_parquet_pages_next(struct mr_parquet_pages *pages, struct mr_parquet_page
         if (kind != INDEX_PAGE)
             return mr_parquet_damaged(error, "a page is of no known kind");
     }
+}
+
+void mr_parquet_pages_drop(struct mr_parquet_pages *pages)
+{
+    keep_only_what_is_ahead(pages);
+    if (pages->is_frugal)
+        mr_buffer_free(&pages->expanded);
 }
 
 void mr_parquet_pages_free(struct mr_parquet_pages *pages)
