@@ -11,16 +11,16 @@ static int read_footer_size(const struct mr_parquet_file *file, size_t *size,
 {
     const struct mr_stored_file *stored = file->stored;
     char tail[sizeof(uint64_t)] = {0};
-    if (mr_compression_of(stored->path) != MR_PLAIN)
-        return mr_fail(error, MR_ERROR_INPUT,
-                       "a Parquet file is read from its end, so it must be unpacked first");
     if (stored->size >= MAGIC_SIZE + TAIL_SIZE &&
         file->storage->read(stored, stored->size - TAIL_SIZE, tail, TAIL_SIZE, error) != 0)
         return -1;
     if (memcmp(tail + sizeof(uint32_t), "PARE", MAGIC_SIZE) == 0)
         return mr_fail(error, MR_ERROR_INPUT, "it is encrypted, which minimr cannot read");
     if (memcmp(tail + sizeof(uint32_t), MR_PARQUET_MAGIC, MAGIC_SIZE) != 0)
-        return mr_fail(error, MR_ERROR_INPUT, "it is not a Parquet file, or it was cut short");
+        return mr_fail(error, MR_ERROR_INPUT, "%s",
+                       mr_compression_of(stored->path) != MR_PLAIN
+                           ? "a Parquet file is read from its end, so it must be unpacked first"
+                           : "it is not a Parquet file, or it was cut short");
     *size = le32toh(mr_load32(tail));
     if (*size > stored->size - MAGIC_SIZE - TAIL_SIZE)
         return mr_parquet_damaged(error, "its footer is larger than the file");

@@ -77,6 +77,7 @@ static int load_dictionary(struct mr_leaf_reader *reader, const struct mr_parque
         return -1;
     reader->dictionary =
         (struct mr_dictionary){reader->entries.vector.texts, page->count, ++serial, reader->codes};
+    mr_parquet_pages_drop(&reader->pages);
     return 0;
 }
 
@@ -233,11 +234,14 @@ static int read_plain(struct mr_leaf_reader *reader, size_t present, size_t coun
 
 static void find_missing_times(struct mr_leaf_reader *reader, size_t count)
 {
-    int64_t *times = reader->vector.integers;
+    const struct mr_vector *vector = &reader->vector;
     uint8_t any = 0;
     for (size_t i = 0; i < count; i++) {
-        any |= reader->nulls[i] = times[i] == MR_NOT_A_TIME;
-        times[i] = reader->nulls[i] ? 0 : times[i];
+        if (vector->form == MR_FORM_TEXTS)
+            reader->nulls[i] = vector->texts[i].size == 0;
+        else if ((reader->nulls[i] = vector->integers[i] == MR_NOT_A_TIME))
+            vector->integers[i] = 0;
+        any |= reader->nulls[i];
     }
     reader->vector.nulls = any ? reader->nulls : NULL;
 }

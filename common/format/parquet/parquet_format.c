@@ -187,7 +187,9 @@ static int survey(void *object, struct mr_findings *findings, struct mr_error *e
 
 const struct mr_file_format mr_parquet_format = {
     .name = "Parquet",
-    .endings = (const char *const[]){".parquet", ".parq", ".pq", NULL},
+    /* pandas' manual names a file for the codec within it. */
+    .endings = (const char *const[]){".parquet", ".parq", ".pq", ".parquet.gzip", ".parquet.snappy",
+                                     NULL},
     .files_sampled = 16,
     .inspect = inspect,
     .open = open_reader,

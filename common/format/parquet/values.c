@@ -225,6 +225,10 @@ static int take_times(const struct batch *batch)
     struct mr_buffer *printed = &batch->values->spare;
     for (size_t i = 0; i < batch->count; i++) {
         struct mr_interval time = {0};
+        if (mr_may_hold_not_a_time(batch->leaf) && integer_at(batch, i) == MR_NOT_A_TIME) {
+            texts[i] = MR_EMPTY_TEXT;
+            continue;
+        }
         if (!microseconds_at(batch, i, &time.microseconds) || time.microseconds == MR_NOT_A_TIME)
             return mr_fail(batch->error, MR_ERROR_INPUT, "a time is out of range");
         mr_print_interval(printed, time);

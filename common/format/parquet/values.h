@@ -6,13 +6,14 @@
 #include "common/format/parquet/schema.h"
 #include "common/value/zone.h"
 
-/* What pandas stores for a missing time where a column may not hold NULLs. It is taken as it is. */
+/* What pandas stores for a missing time where a column may not hold NULLs. A timestamp is taken
+ * as it is, and a time of day as empty text. */
 #define MR_NOT_A_TIME INT64_MIN
 
 static inline bool mr_may_hold_not_a_time(const struct mr_parquet_leaf *leaf)
 {
-    return leaf->meaning == MEANS_TIMESTAMP && leaf->physical == PHYSICAL_INT64 &&
-           leaf->definition == 0;
+    return (leaf->meaning == MEANS_TIMESTAMP || leaf->meaning == MEANS_TIME) &&
+           leaf->physical == PHYSICAL_INT64 && leaf->definition == 0;
 }
 
 /* Set the first two, and zero the rest. */

@@ -1,6 +1,7 @@
 """Parquet files that pyarrow and DuckDB write."""
 
 import datetime
+import gzip
 import struct
 import uuid
 
@@ -199,9 +200,34 @@ def test_long_lists_are_read_in_little_memory():
 
 @pytest.mark.parametrize("unit", ["ms", "ns"])
 def test_missing_times_and_durations_as_fastparquet_writes_them(unit):
-    schema = pa.schema([pa.field("at", pa.timestamp(unit), False), ("took", pa.time64("us"))])
-    at = pa.array([0, -(2**63)]).view(pa.timestamp(unit))
-    took = pa.array([48 * 3600 * 10**6, -3600 * 10**6]).view(pa.time64("us"))
+    kinds = {"at": pa.timestamp(unit), "took": pa.time64("us")}
+    schema = pa.schema([pa.field(name, kind, False) for name, kind in kinds.items()])
+    at = pa.array([0, -(2**63), 0]).view(kinds["at"])
+    took = pa.array([48 * 3600 * 10**6, -3600 * 10**6, -(2**63)]).view(kinds["took"])
     pq.write_table(pa.table([at, took], schema=schema), "t.parquet")
-    assert sql("FROM 't.parquet'").output() == b"1970-01-01 00:00:00\t48:00:00\n\t-01:00:00\n"
+    assert sql("FROM 't.parquet'", "--to", "csv").output().splitlines()[1:] == [
+        b"1970-01-01 00:00:00,48:00:00",
+        b",-01:00:00",
+        b"1970-01-01 00:00:00,",
+    ]
     assert sql("""SELECT count(*) FROM 't.parquet' WHERE "at" IS NULL""").output() == b"1\n"
+
+
+def test_names_that_pandas_and_hive_give(tmp_path):
+    for name in ["t.parquet.gzip", "t.parquet.gz", "t.parquet.snappy", "t.gz.parquet", "000000_0"]:
+        pq.write_table(pa.table({"v": [1]}), name)
+        if name != "000000_0":
+            assert sql(f"FROM '{name}'").output() == b"1\n"
+    sql("FROM './000000_0'").assert_refused(1, "--from parquet")
+    assert sql("FROM './000000_0'", "--from", "parquet").output() == b"1\n"
+    (tmp_path / "t.parquet.gz").write_bytes(gzip.compress((tmp_path / "000000_0").read_bytes()))
+    sql("FROM 't.parquet.gz'").assert_refused(1, "unpacked")
+
+
+def test_many_columns_with_large_dictionaries_are_read_in_little_memory(rng):
+    rows = 150_000
+    column = pa.Array.from_buffers(pa.int64(), rows, [None, pa.py_buffer(rng.randbytes(8 * rows))])
+    pq.write_table(pa.table({f"c{n}": column for n in range(30)}), "t.parquet")
+    query = f"SELECT {', '.join(f'max(c{n})' for n in range(30))} FROM 't.parquet'"
+    printed = sql(query, "--memory", "72M", "--slots", 1).output()
+    assert printed.split() == [b"%d" % max(column.to_pylist())] * 30
