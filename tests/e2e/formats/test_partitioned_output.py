@@ -131,7 +131,11 @@ def test_another_job_and_cat_make_folders_too(tmp_path):
     job = ["run", "aggregate", "-i", "a.csv", "-p", "group=shop,item", "-r", 1]
     options = ["--to", "csv", "--partition-by", "shop", "-o"]
     mrctl(*job, *options, "direct", cwd=tmp_path).output()
+    mrctl(*job, "-o", "plain", cwd=tmp_path).output()
+    mrctl("cat", "plain", *options, "later", cwd=tmp_path).output()
     assert parts(tmp_path / "direct")["shop=a/part-r-00000.csv"] == b"item,count\nx,1\ny,1\n"
+    assert parts(tmp_path / "later") == parts(tmp_path / "direct")
+    assert mrctl("cat", tmp_path / "later").output() == mrctl("cat", tmp_path / "plain").output()
 
 
 def test_an_upload_brings_the_folders_back_and_takes_them_along(ask, cluster, tmp_path):
