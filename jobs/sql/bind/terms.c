@@ -1,4 +1,6 @@
 /* From terms to typed expressions. */
+#include <assert.h>
+
 #include "jobs/sql/bind/block.h"
 
 static const struct mr_expression *built(struct mr_binder *binder,
