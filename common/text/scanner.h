@@ -37,15 +37,22 @@ static inline uint64_t mr_mask_space_portable(const char *block)
 #ifdef __SSE2__
 typedef signed char mr_lanes __attribute__((vector_size(16), aligned(1), may_alias));
 
-MR_INLINE uint64_t mr_mask_any(const char *block, char one, char two, char three)
+/* Only the bits of the block's first half are sure. */
+MR_INLINE uint64_t mr_mask_any_of_half(const char *block, char one, char two, char three)
 {
     uint64_t mask = 0;
-    for (int i = 0; i < MR_BLOCK; i += 16) {
+    for (int i = 0; i < MR_BLOCK / 2; i += 16) {
         mr_lanes bytes = *(const mr_lanes *)(block + i);
         mr_lanes hits = (bytes == one) | (bytes == two) | (bytes == three);
         mask |= (uint64_t)_mm_movemask_epi8((__m128i)hits) << i;
     }
     return mask;
+}
+
+MR_INLINE uint64_t mr_mask_any(const char *block, char one, char two, char three)
+{
+    return mr_mask_any_of_half(block, one, two, three) |
+           mr_mask_any_of_half(block + MR_BLOCK / 2, one, two, three) << MR_BLOCK / 2;
 }
 
 MR_INLINE uint64_t mr_mask_space(const char *block)
@@ -60,6 +67,7 @@ MR_INLINE uint64_t mr_mask_space(const char *block)
 }
 #else
 #define mr_mask_any mr_mask_any_portable
+#define mr_mask_any_of_half mr_mask_any_portable
 #define mr_mask_space mr_mask_space_portable
 #endif
 

@@ -98,9 +98,22 @@ static locale_t unicode_locale(void)
     return locale;
 }
 
+/* Lowers the leading words of eight ASCII bytes, and returns the rest. */
+static struct mr_slice lowercase_ascii_words(struct mr_buffer *into, struct mr_slice text)
+{
+    const uint64_t each = 0x0101010101010101U, tops = 0x80 * each;
+    for (uint64_t word; text.size >= sizeof word && ((word = mr_load64(text.data)) & tops) == 0;
+         text = mr_slice_from(text, sizeof word)) {
+        uint64_t capitals = (word + (0x80 - 'A') * each) & ~(word + (0x7f - 'Z') * each) & tops;
+        mr_store64(mr_buffer_reserve(into, sizeof word), word | capitals >> 2);
+        into->size += sizeof word;
+    }
+    return text;
+}
+
 void mr_utf8_lowercase(struct mr_buffer *into, struct mr_slice text)
 {
-    while (text.size > 0) {
+    while ((text = lowercase_ascii_words(into, text)).size > 0) {
         uint32_t character;
         size_t size = text.data[0] & 0x80 ? mr_utf8_decode(text, &character) : 0;
         if (size == 0)

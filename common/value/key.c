@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-enum { ESCAPE = 1, NOT_NEGATIVE = 0x80, DECIMAL_SIZE_MAX = 48 };
+enum { ESCAPE = 1, NOT_NEGATIVE = MR_KEY_NOT_NEGATIVE, DECIMAL_SIZE_MAX = 48 };
 
 void mr_key_put_escaped_text(struct mr_buffer *key, struct mr_slice text,
                              enum mr_direction direction)
@@ -93,9 +93,10 @@ static void put_fine_decimal(struct mr_buffer *key, mr_uint128 magnitude, int sc
     key->size = (size_t)(to - key->data);
 }
 
-void mr_key_put_decimal(struct mr_buffer *key, struct mr_decimal number,
-                        enum mr_direction direction)
+void mr_key_put_any_decimal(struct mr_buffer *key, mr_int128 units, int scale,
+                            enum mr_direction direction)
 {
+    struct mr_decimal number = {units, scale};
     uint64_t mask = (direction == MR_DESCENDING) != (number.units < 0) ? UINT64_MAX : 0;
     mr_uint128 magnitude = mr_decimal_magnitude(number);
     if (MR_UNLIKELY(number.scale > MR_DECIMAL_SCALE_MAX)) {
@@ -110,7 +111,7 @@ void mr_key_put_decimal(struct mr_buffer *key, struct mr_decimal number,
     key->size = (size_t)(to - key->data);
 }
 
-struct mr_decimal mr_key_take_decimal(struct mr_slice *key, enum mr_direction direction)
+struct mr_decimal mr_key_take_any_decimal(struct mr_slice *key, enum mr_direction direction)
 {
     struct mr_slice rest = *key;
     unsigned head = take_byte(&rest, direction);

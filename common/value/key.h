@@ -7,8 +7,13 @@
  *   integer  as the decimal of the same value
  *
  * A descending field has every bit inverted. Read fields back in the order and direction in which
- * they were written; each read moves `key` past its field. */
+ * they were written; each read moves `key` past its field. A key that is read must be padded, as
+ * the engine's and a buffer's are. */
 #pragma once
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "common/value/decimal.h"
 
@@ -17,8 +22,33 @@ enum mr_direction { MR_ASCENDING = 0x00, MR_DESCENDING = 0xff };
 
 void mr_key_put_escaped_text(struct mr_buffer *key, struct mr_slice text,
                              enum mr_direction direction);
-void mr_key_put_decimal(struct mr_buffer *key, struct mr_decimal number,
-                        enum mr_direction direction);
+void mr_key_put_any_decimal(struct mr_buffer *key, mr_int128 units, int scale,
+                            enum mr_direction direction);
+
+/* A number that is not negative, with up to two places and so many whole bytes, fits one word. */
+enum { MR_KEY_NOT_NEGATIVE = 0x80, MR_KEY_SHORT_WHOLE_BYTES = 5 };
+
+MR_INLINE uint64_t mr_key_mask(enum mr_direction direction)
+{
+    return direction == MR_DESCENDING ? UINT64_MAX : 0;
+}
+
+MR_INLINE void mr_key_put_decimal(struct mr_buffer *key, struct mr_decimal number,
+                                  enum mr_direction direction)
+{
+    if (MR_UNLIKELY((mr_uint128)number.units >> 8 * MR_KEY_SHORT_WHOLE_BYTES != 0 ||
+                    number.scale > 2)) {
+        mr_key_put_any_decimal(key, number.units, number.scale, direction);
+        return;
+    }
+    uint64_t hundredths = (uint64_t)number.units * mr_powers_of_ten[2 - number.scale];
+    uint64_t fields = hundredths / 100 << 8 | 2 * (hundredths % 100);
+    unsigned size = (63 - (unsigned)__builtin_clzll(fields | 1)) / 8; /* of the whole part */
+    uint64_t word = (uint64_t)(MR_KEY_NOT_NEGATIVE + size) << 56 | fields << 8 * (6 - size);
+    char *to = mr_buffer_reserve(key, sizeof word);
+    key->size += size + 2;
+    mr_store64(to, htobe64(word) ^ mr_key_mask(direction));
+}
 
 static inline void mr_key_put_integer(struct mr_buffer *key, int64_t number,
                                       enum mr_direction direction)
@@ -36,7 +66,7 @@ MR_INLINE void mr_key_put_text(struct mr_buffer *key, struct mr_slice text,
                                enum mr_direction direction)
 {
     char *to = mr_buffer_reserve(key, text.size + 1);
-    uint64_t mask = direction == MR_DESCENDING ? UINT64_MAX : 0;
+    uint64_t mask = mr_key_mask(direction);
     uint64_t needs_escape = 0;
     if (text.size >= 8) {
         size_t last = text.size - 8; /* this word overlaps the one before it */
@@ -61,25 +91,73 @@ MR_INLINE void mr_key_put_text(struct mr_buffer *key, struct mr_slice text,
     key->size += text.size + 1;
 }
 
+#define MR_KEY_BLOCK 32
+
+/* The place of the first 00 or 01 in a block, or else its size. */
+MR_INLINE size_t mr_key_first_low_byte(const char *block)
+{
+    uint64_t places = (uint64_t)1 << MR_KEY_BLOCK;
+#ifdef __SSE2__
+    for (int at = 0; at < MR_KEY_BLOCK; at += 16) {
+        __m128i above = _mm_loadu_si128((const __m128i *)(block + at)) & _mm_set1_epi8(~1);
+        places |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(above, _mm_setzero_si128())) << at;
+    }
+#else
+    for (int at = 0; at < MR_KEY_BLOCK; at++)
+        places |= (uint64_t)((unsigned char)block[at] < 2) << at;
+#endif
+    return (size_t)__builtin_ctzll(places);
+}
+
+/* Ascending, for text from a batch or a group. No loop's end depends on a short text's size. */
+MR_INLINE void mr_key_put_padded_text(struct mr_buffer *key, struct mr_slice text)
+{
+    if (MR_UNLIKELY(mr_key_first_low_byte(text.data) < text.size)) {
+        mr_key_put_text(key, text, MR_ASCENDING);
+        return;
+    }
+    char *to = mr_buffer_reserve(key, MR_KEY_BLOCK + 1);
+    key->size += text.size + 1;
+    memcpy(to, text.data, MR_KEY_BLOCK);
+    to[text.size] = '\0';
+}
+
 struct mr_slice mr_key_take_escaped_text(struct mr_slice *key, enum mr_direction direction,
                                          struct mr_buffer *scratch);
-struct mr_decimal mr_key_take_decimal(struct mr_slice *key, enum mr_direction direction);
+struct mr_decimal mr_key_take_any_decimal(struct mr_slice *key, enum mr_direction direction);
+
+/* With no more places than it needs. */
+MR_INLINE struct mr_decimal mr_key_take_decimal(struct mr_slice *key, enum mr_direction direction)
+{
+    uint64_t word = be64toh(mr_load64(key->data)) ^ mr_key_mask(direction);
+    uint64_t size = (word >> 56) - MR_KEY_NOT_NEGATIVE;
+    uint64_t fields = word << 8 >> (8 * (7 - size) & 63);
+    if (MR_UNLIKELY(size > MR_KEY_SHORT_WHOLE_BYTES || fields % 2 != 0 || size + 2 > key->size)) {
+        struct mr_decimal any = mr_key_take_any_decimal(key, direction);
+        return (struct mr_decimal){any.units, any.scale}; /* so that both ways use registers */
+    }
+    *key = mr_slice_from(*key, size + 2);
+    unsigned hundredths = (fields & 0xff) / 2, tenths = hundredths / 10;
+    int places = (hundredths != 0) + (hundredths != 10 * tenths);
+    return (struct mr_decimal){
+        (fields >> 8) * mr_powers_of_ten[places] + (places == 2 ? hundredths : tenths), places};
+}
 
 static inline int64_t mr_key_take_integer(struct mr_slice *key, enum mr_direction direction)
 {
     return (int64_t)mr_key_take_decimal(key, direction).units;
 }
 
-/* The result points into the key, which must be padded, or else into `scratch`, which it
+/* The result points into the key, or else into `scratch`, which it
  * replaces: use one scratch buffer for each text that is needed at the same time. */
 MR_INLINE struct mr_slice mr_key_take_text(struct mr_slice *key, enum mr_direction direction,
                                            struct mr_buffer *scratch)
 {
-    for (size_t at = 0; direction == MR_ASCENDING && at < key->size; at += 8) {
-        uint64_t low = mr_key_low_bytes(le64toh(mr_load64(key->data + at)));
-        if (low == 0)
+    for (size_t at = 0; direction == MR_ASCENDING && at < key->size; at += MR_KEY_BLOCK) {
+        size_t place = mr_key_first_low_byte(key->data + at);
+        if (MR_UNLIKELY(place == MR_KEY_BLOCK))
             continue;
-        struct mr_slice text = {key->data, at + (size_t)__builtin_ctzll(low) / 8};
+        struct mr_slice text = {key->data, at + place};
         if (MR_UNLIKELY(text.size >= key->size || key->data[text.size] != '\0'))
             break;
         *key = mr_slice_from(*key, text.size + 1);

@@ -236,8 +236,10 @@ enum mr_number_status mr_number_parse_any(struct mr_slice text, char mark,
     return status;
 }
 
-static void print_long(struct mr_buffer *into, struct mr_decimal number, int least_places)
+__attribute__((noinline)) static void print_long(struct mr_buffer *into, mr_int128 units, int scale,
+                                                 int least_places)
 {
+    struct mr_decimal number = {units, scale};
     enum { ROOM = MR_DECIMAL_DIGITS_MAX + 2 };
     char digits[ROOM + MR_PADDING];
     const char *start = put_digits(digits + ROOM, mr_decimal_magnitude(number), number.scale + 1);
@@ -270,11 +272,12 @@ static uint64_t eight_digits(uint32_t number)
     return tens | (twos - tens * 10) << 8;
 }
 
-void mr_number_print(struct mr_buffer *into, struct mr_decimal number, int least_places)
+void mr_units_print(struct mr_buffer *into, mr_int128 units, int scale, int least_places)
 {
+    struct mr_decimal number = {units, scale};
     mr_uint128 magnitude = mr_decimal_magnitude(number);
     if (MR_UNLIKELY(magnitude >= 100000000 || MR_MAX(number.scale, least_places) >= 8)) {
-        print_long(into, number, least_places);
+        print_long(into, units, scale, least_places);
         return;
     }
     uint64_t digits = eight_digits((uint32_t)magnitude);

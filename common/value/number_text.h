@@ -74,8 +74,15 @@ MR_INLINE bool mr_number_parse_short(struct mr_slice text, char mark, struct mr_
     return true;
 }
 
+void mr_units_print(struct mr_buffer *into, mr_int128 units, int scale, int least_places);
+
 /* Appends the number with no exponent, and no trailing zeros past `least_places`. */
-void mr_number_print(struct mr_buffer *into, struct mr_decimal number, int least_places);
+MR_INLINE void mr_number_print(struct mr_buffer *into, struct mr_decimal number, int least_places)
+{
+    mr_units_print(into, number.units, number.scale,
+                   least_places); /* in registers, unlike a struct */
+}
+
 void mr_integer_print(struct mr_buffer *into, uint64_t number);
 
 #define MR_PLACES_UNSET UINT64_MAX

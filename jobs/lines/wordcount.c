@@ -24,20 +24,6 @@ static int setup(void *state, struct mr_setup *setup)
     return 0;
 }
 
-MR_INLINE void mr_emit(struct mr_task *task, struct mr_slice key, struct mr_slice value)
-{
-    uint32_t key_size = (uint32_t)key.size;
-    struct mr_record_head head = {key_size, key_size, key_size, (uint32_t)value.size};
-    size_t size = sizeof head + key.size + value.size;
-    char *to = mr_buffer_reserve(&task->records, size);
-    bool is_full = (task->records.size += size) >= MR_RECORDS_HANDED_OVER;
-    memcpy(to, &head, sizeof head);
-    mr_padded_copy(to + sizeof head, key);
-    memcpy(to + sizeof head + key.size, value.data, value.size);
-    if (MR_UNLIKELY(is_full))
-        mr_hand_over_records(task);
-}
-
 MR_INLINE void emit_words(struct mr_task *task, struct mr_slice text)
 {
     const uint64_t one = htole64(1);

@@ -60,11 +60,11 @@ static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
             continue;
         }
         struct mr_buffer *key = mr_emit_begin(task);
-        mr_key_put_text(key, row[ORDER].text, MR_ASCENDING);
+        mr_key_put_padded_text(key, row[ORDER].text);
         mr_emit_end_group(task);
         mr_key_put_decimal(key, amount, MR_DESCENDING);
-        mr_key_put_text(key, row[PRODUCT].text, MR_ASCENDING);
-        mr_key_put_text(key, row[USER].text, MR_ASCENDING);
+        mr_key_put_padded_text(key, row[PRODUCT].text);
+        mr_key_put_padded_text(key, row[USER].text);
         mr_key_put_decimal(key, row[PRICE].number, MR_ASCENDING);
         mr_emit_end(task);
     }

@@ -130,8 +130,7 @@ static int map(void *state, const struct mr_batch *batch, struct mr_task *task)
     const struct sort *job = state;
     for (size_t i = 0; i < batch->count; i++) {
         if (job->is_plain) {
-            mr_append_padded(mr_emit_begin(task), batch->lines[i]);
-            mr_emit_end(task);
+            mr_emit(task, batch->lines[i], MR_EMPTY);
         } else if (batch->width > 0 || job->numeric != MR_YES) {
             emit_row(job, batch, i, task);
         } else if (emit_number_line(job, batch, i, task) != 0) {

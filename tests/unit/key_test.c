@@ -98,12 +98,37 @@ TEST(a_number_has_one_key_whatever_its_scale)
     }
 }
 
+TEST(short_numbers_and_padded_texts_have_the_keys_of_the_general_ways)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        struct mr_buffer *quick = mr_buffer_new(arena), *general = mr_buffer_new(arena);
+        enum mr_direction direction = random_direction();
+        mr_int128 edge = (mr_int128)1 << random_below(44);
+        struct mr_decimal number = {random_below(2) ? edge - random_below(2) : random_below(edge),
+                                    (int)random_below(4)};
+        struct mr_slice text =
+            random_text(round % 2 ? BYTES("\2a\xff") : BYTES("\0\1aaaaaaaa"), 70);
+        mr_key_put_decimal(quick, number, direction);
+        mr_key_put_padded_text(quick, text);
+        mr_key_put_any_decimal(general, number.units, number.scale, direction);
+        mr_key_put_escaped_text(general, text, MR_ASCENDING);
+        struct mr_slice key = mr_buffer_slice(quick), same = mr_buffer_slice(general);
+        assert_true(mr_slice_equal(key, same));
+
+        struct mr_decimal found = mr_key_take_decimal(&key, direction);
+        struct mr_decimal expected = mr_key_take_any_decimal(&same, direction);
+        assert_true(found.units == expected.units && found.scale == expected.scale);
+        assert_true(mr_slice_equal(mr_key_take_text(&key, MR_ASCENDING, general), text));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(keys_sort_as_their_fields_do),
         CASE(fields_read_back_as_they_were_written),
         CASE(a_number_has_one_key_whatever_its_scale),
+        CASE(short_numbers_and_padded_texts_have_the_keys_of_the_general_ways),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

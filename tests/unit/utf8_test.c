@@ -53,8 +53,9 @@ TEST(one_changed_byte_is_found_anywhere_in_a_long_text)
 TEST(case_is_folded_beyond_ascii_and_other_bytes_stay)
 {
     struct mr_buffer lower = {0};
-    mr_utf8_lowercase(&lower, BYTES("ÉCOLE Жук 中\xff\xc3 Z"));
-    assert_string_equal(mr_buffer_finish(&lower, arena), "école жук 中\xff\xc3 z");
+    mr_utf8_lowercase(&lower, BYTES("ÉCOLE Жук 中\xff\xc3 Z @AZ[`az{ ASCII ONLY"));
+    assert_string_equal(mr_buffer_finish(&lower, arena),
+                        "école жук 中\xff\xc3 z @az[`az{ ascii only");
     assert_true(mr_utf8_equal_ignoring_case(BYTES("Größe"), BYTES("GRÖßE")));
     assert_false(mr_utf8_equal_ignoring_case(BYTES("\xe9"), BYTES("é")));
     assert_false(mr_utf8_equal_ignoring_case(BYTES("ab"), BYTES("A")));

@@ -7,6 +7,8 @@
 /* The text is padded. */
 MR_INLINE bool mr_holds_any(struct mr_slice text, char one, char two, char three)
 {
+    if (MR_LIKELY(text.size <= MR_BLOCK / 2))
+        return (mr_mask_any_of_half(text.data, one, two, three) & ~(UINT64_MAX << text.size)) != 0;
     for (size_t at = 0; at < text.size; at += MR_BLOCK) {
         uint64_t mask = mr_mask_any(text.data + at, one, two, three);
         if (mask != 0 && at + (size_t)__builtin_ctzll(mask) < text.size)
