@@ -3,6 +3,7 @@
  * Several grouping sets are one aggregate. Each row is joined with the numbers of all the sets, the
  * number becomes a key, and a key that a set lacks is NULL there. */
 #include <assert.h>
+#include <strings.h>
 
 #include "jobs/sql/bind/block.h"
 
@@ -19,22 +20,55 @@ static struct mr_item *item_meant(struct mr_block *block, const struct mr_term *
                : NULL;
 }
 
-/* An item that is constant becomes NULL in the sets that lack it, while equal constants elsewhere
- * do not. So it is made a column, and the items that may name it are bound again. */
-static void set_constant_items_apart(struct mr_block *block)
+/* But for case, spaces and brackets. */
+static bool are_written_alike(const char *text, struct mr_span a, struct mr_span b)
 {
+    for (;; a.begin++, b.begin++) {
+        while (a.begin < a.end && strchr(" \t\r\n()", text[a.begin]) != NULL)
+            a.begin++;
+        while (b.begin < b.end && strchr(" \t\r\n()", text[b.begin]) != NULL)
+            b.begin++;
+        if (a.begin == a.end || b.begin == b.end)
+            return a.begin == a.end && b.begin == b.end;
+        if (strncasecmp(text + a.begin, text + b.begin, 1) != 0)
+            return false;
+    }
+}
+
+const struct mr_expression *mr_constant_or_key(const struct mr_block *block,
+                                               const struct mr_term *term,
+                                               const struct mr_expression *value)
+{
+    MR_EACH(key, block->constant_keys)
+        if (mr_expression_equal(key->value, value) &&
+            are_written_alike(block->binder->script->text.data, key->span, term->span))
+            return mr_column_expression(block->binder->arena, key->column, term->span);
+    return value;
+}
+
+/* A key that is constant becomes NULL in the sets that lack it, while equal constants elsewhere do
+ * not. So it is made a column, and the items that may name it or spell it are bound again. */
+static void set_constant_keys_apart(struct mr_block *block)
+{
+    struct mr_binder *binder = block->binder;
     size_t first = block->items.count;
-    MR_EACH(term, block->select->group.terms) {
-        struct mr_item *item = item_meant(block, *term);
-        if (item == NULL || item->value->has_columns)
+    MR_EACH(written, block->select->group.terms) {
+        struct mr_item *item = item_meant(block, *written);
+        const struct mr_term *term = item != NULL ? item->term : *written;
+        const struct mr_expression *value = item != NULL ? item->value : mr_bind_term(block, term);
+        if (value->has_columns || binder->has_failed)
             continue;
-        const struct mr_expression *value = item->value;
-        mr_column_id id =
-            mr_bind_compute(block->binder, &block->from.relation, MR_ARGUMENTS(value)).items[0];
-        item->value = mr_column_expression(block->binder->arena,
-                                           (struct mr_typed_column){id, value->type}, value->span);
-        item->term = NULL;
-        first = MR_MIN(first, (size_t)(item - block->items.items));
+        struct mr_typed_column column = {
+            mr_bind_compute(binder, &block->from.relation, MR_ARGUMENTS(value)).items[0],
+            value->type};
+        if (term != NULL && term->arguments.count > 0)
+            *MR_PUSH(binder->arena, block->constant_keys) =
+                (struct mr_constant_key){term->span, value, column};
+        if (item != NULL) {
+            item->value = mr_column_expression(binder->arena, column, value->span);
+            item->term = NULL;
+        }
+        first = 0;
     }
     for (block->aliases = first; block->aliases < block->items.count; block->aliases++) {
         struct mr_item *item = &block->items.items[block->aliases];
@@ -71,7 +105,7 @@ void mr_bind_groups(struct mr_block *block)
             mr_pending_within(block, item->value, late_kinds) == NULL)
             add_key(block, item->value);
     if (group->sets.count > 1)
-        set_constant_items_apart(block);
+        set_constant_keys_apart(block);
     size_t *indexes = MR_NEW_ARRAY(arena, size_t, group->terms.count);
     for (size_t i = 0; i < group->terms.count; i++) {
         const struct mr_item *item = item_meant(block, group->terms.items[i]);

@@ -84,3 +84,13 @@ def test_a_total_of_no_rows_is_a_row_in_any_correlated_query(staff):
     listed = ", ".join(f"({subquery})" for subquery in subqueries)
     rows = staff.rows(f"SELECT {listed} FROM people a WHERE id < 3 ORDER BY id")
     assert rows == [["7", "1", "2"], ["7", "2", "3"]]
+
+
+@pytest.mark.parametrize("key", ["COALESCE( name,'none' )", "1"])
+def test_a_key_that_turns_out_constant_is_null_in_a_total(staff, key):
+    query = f"""
+        SELECT coalesce(name, 'none'), coalesce(upper(coalesce(name, 'none')), 'all'), 'none',
+               max(coalesce(name, 'none'))
+        FROM (SELECT team FROM teams) LEFT JOIN nobody ON true
+        GROUP BY ROLLUP ({key}) ORDER BY 1"""
+    assert staff.rows(query) == [["none", "NONE", "none", "none"], ["", "all", "none", "none"]]
