@@ -1,6 +1,9 @@
 /* Each block of 64 bytes becomes masks with a bit for each byte. The running parity of the quotes'
  * mask tells which bytes are inside quotes; the separators and line ends outside are the stops.
- * One body serves all processors. Only the making of masks and the listing of bits differ. */
+ *
+ * A stretch of blocks passes three loops in turn, since in one loop each step would wait for the
+ * one before. The middle loop is plain arithmetic, which is done for four blocks at
+ * once. One body serves all processors. Only the making of masks and the listing of bits differ. */
 #include "common/format/text/row_index.h"
 
 #ifdef __x86_64__
@@ -11,83 +14,167 @@ struct block_masks {
     uint64_t separators, quotes, feeds, returns, wide;
 };
 
-/* What the last byte of a block was, each as bit 0; `inside` is all ones or none. */
-struct carry {
-    uint64_t inside, boundary, closing, carriage_return;
+/* Stretches start short, so that little is wasted where few rows are plain. */
+enum { FIRST_STRETCH = 8, LONGEST_STRETCH = 128 };
+
+enum { LANES = 4 };
+typedef uint64_t lanes __attribute__((vector_size(LANES * 8), aligned(8), may_alias));
+
+/* Masks by block. Those with one more start with the last block of the stretch before. */
+struct stretch {
+    size_t count;
+    uint64_t separators[LONGEST_STRETCH + 1], quotes[LONGEST_STRETCH + 1];
+    uint64_t feeds[LONGEST_STRETCH + 1], returns[LONGEST_STRETCH + 1];
+    uint64_t starts_inside[LONGEST_STRETCH]; /* all ones or none */
+    uint64_t faults[LONGEST_STRETCH]; /* the bytes at which a row shows that it is not plain */
+    uint64_t stops[LONGEST_STRETCH], line_ends[LONGEST_STRETCH];
+
+    /* Of all stretches so far. */
+    uint64_t ends_inside, doubled, wide;
+    size_t stop_count;
 };
 
 typedef struct block_masks masks_function(const char *block, char separator);
 /* Writes `base` plus the place of each bit. It may write up to 64 entries. */
 typedef void list_function(uint64_t bits, size_t base, uint16_t *into);
 
-MR_INLINE uint64_t running_parity(uint64_t bits)
-{
-    for (int shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
-}
-
-/* The bytes at which a row shows that it is not plain. It leaves only true separators in `masks`.
- */
-MR_INLINE uint64_t follow_quotes(struct block_masks *masks, struct carry *carry, uint64_t *doubled)
-{
-    uint64_t inside = running_parity(masks->quotes) ^ carry->inside;
-    uint64_t opening = masks->quotes & inside, closing = masks->quotes & ~inside;
-    uint64_t line_ends = masks->feeds | masks->returns;
-    masks->separators &= ~inside;
-    uint64_t boundaries = masks->separators | line_ends;
-    uint64_t after_boundary = boundaries << 1 | carry->boundary;
-    uint64_t after_closing = closing << 1 | carry->closing;
-    carry->inside = 0 - (inside >> 63);
-    carry->boundary = boundaries >> 63;
-    carry->closing = closing >> 63;
-    *doubled |= opening & after_closing;
-    return (opening & ~(after_boundary | after_closing)) |
-           (after_closing & ~(boundaries | opening)) | (line_ends & inside);
-}
-
 MR_INLINE uint64_t below_lowest(uint64_t bits)
 {
     return ~bits & (bits - 1);
+}
+
+static void set_masks(struct stretch *stretch, size_t place, struct block_masks masks)
+{
+    stretch->separators[place] = masks.separators;
+    stretch->quotes[place] = masks.quotes;
+    stretch->feeds[place] = masks.feeds;
+    stretch->returns[place] = masks.returns;
+}
+
+MR_INLINE void make_masks(const struct mr_row_index *index, struct mr_slice text,
+                          struct stretch *stretch, masks_function *masks_of)
+{
+    const char separator = index->separator;
+    const uint64_t has_quotes = index->has_quotes ? UINT64_MAX : 0;
+    const size_t count = stretch->count = (text.size + MR_BLOCK - 1) / MR_BLOCK;
+    uint64_t inside = stretch->ends_inside, wide = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct block_masks masks = masks_of(text.data + i * MR_BLOCK, separator);
+        masks.quotes &= has_quotes;
+        set_masks(stretch, i + 1, masks);
+        stretch->starts_inside[i] = inside;
+        inside ^= 0 - (uint64_t)__builtin_parityll(masks.quotes);
+        wide |= masks.wide;
+    }
+    stretch->ends_inside = inside;
+    stretch->wide |= wide;
+}
+
+/* Escapes are faults, and so is all that lies past the text, up to a whole number of lanes. */
+MR_INLINE void mark_faults(char escape, struct mr_slice text, struct stretch *stretch)
+{
+    memset(stretch->faults, 0, sizeof stretch->faults);
+    for (size_t i = 0; escape != '\0' && i < stretch->count; i++)
+        stretch->faults[i] = mr_mask_any(text.data + i * MR_BLOCK, escape, escape, escape);
+    if (text.size % MR_BLOCK != 0)
+        stretch->faults[stretch->count - 1] |= UINT64_MAX << text.size % MR_BLOCK;
+    for (; stretch->count % LANES != 0; stretch->count++) {
+        set_masks(stretch, stretch->count + 1, (struct block_masks){0});
+        stretch->starts_inside[stretch->count] = 0;
+        stretch->faults[stretch->count] = UINT64_MAX;
+    }
+}
+
+/* Macros, since how a function passes such vectors depends on the processor. */
+#define LANES_AT(masks, i) (*(lanes *)&(masks)[i])
+#define SPECIAL_BYTES(stretch, i)                                                                  \
+    (LANES_AT((stretch)->separators, i) | LANES_AT((stretch)->quotes, i) |                         \
+     LANES_AT((stretch)->feeds, i) | LANES_AT((stretch)->returns, i))
+#define BYTES_AFTER(mask, mask_before) ((mask) << 1 | (mask_before) >> 63)
+
+/* A quote must open after a special byte and close before one. Returns whether all is plain. */
+MR_INLINE bool find_stops(struct stretch *stretch)
+{
+    lanes doubled = {0}, faults = {0};
+    for (size_t i = 0, count = stretch->count; i < count; i += LANES) {
+        lanes quotes = LANES_AT(stretch->quotes, i + 1), parity = quotes;
+#pragma GCC unroll 6
+        for (int shift = 1; shift < 64; shift *= 2)
+            parity ^= parity << shift;
+        lanes outside = ~(parity ^ quotes ^ LANES_AT(stretch->starts_inside, i));
+        lanes special = SPECIAL_BYTES(stretch, i + 1);
+        lanes feeds = LANES_AT(stretch->feeds, i + 1), returns = LANES_AT(stretch->returns, i + 1);
+        lanes after_closing = BYTES_AFTER(quotes, LANES_AT(stretch->quotes, i)) & outside;
+        lanes line_ends = returns | (feeds & ~BYTES_AFTER(returns, LANES_AT(stretch->returns, i)));
+        LANES_AT(stretch->faults, i) |=
+            (quotes & outside & ~BYTES_AFTER(special, SPECIAL_BYTES(stretch, i))) |
+            (after_closing & ~special) | ((feeds | returns) & ~outside);
+        LANES_AT(stretch->line_ends, i) = line_ends;
+        LANES_AT(stretch->stops, i) = (LANES_AT(stretch->separators, i + 1) & outside) | line_ends;
+        faults |= LANES_AT(stretch->faults, i);
+        doubled |= quotes & after_closing;
+    }
+    stretch->doubled |= doubled[0] | doubled[1] | doubled[2] | doubled[3];
+    return (faults[0] | faults[1] | faults[2] | faults[3]) == 0;
+}
+
+static void end_at_first_fault(struct stretch *stretch)
+{
+    size_t last = 0;
+    while (stretch->faults[last] == 0)
+        last++;
+    stretch->line_ends[last] &= below_lowest(stretch->faults[last]);
+    stretch->count = last + 1;
+}
+
+MR_INLINE void list_stops(struct mr_row_index *index, struct stretch *stretch, size_t offset,
+                          list_function *list)
+{
+    size_t stop_count = stretch->stop_count, row_count = index->row_count;
+    for (size_t i = 0, count = stretch->count; i < count; i++) {
+        uint64_t stops = stretch->stops[i], line_ends = stretch->line_ends[i];
+        list(stops, offset + i * MR_BLOCK, index->stops + stop_count);
+        do { /* two are written even if there is none, which spares a branch that is hard to predict
+              */
+            for (int j = 0; j < 2; j++, line_ends &= line_ends - 1) {
+                index->row_ends[row_count] =
+                    (uint16_t)(stop_count +
+                               (size_t)__builtin_popcountll(stops & below_lowest(line_ends)));
+                row_count += line_ends != 0;
+            }
+        } while (line_ends != 0);
+        stop_count += (size_t)__builtin_popcountll(stops);
+    }
+    stretch->stop_count = stop_count;
+    index->row_count = row_count;
 }
 
 MR_INLINE void build(struct mr_row_index *index, struct mr_slice text, masks_function *masks_of,
                      list_function *list)
 {
     const size_t size = MR_MIN(text.size, MR_INDEXED_SIZE_MAX);
-    const char separator = index->separator, escape = index->escape;
-    const bool has_quotes = index->has_quotes;
-    struct carry carry = {.boundary = 1};
-    uint64_t doubled = 0, wide = 0, faults = 0;
-    size_t stop_count = 0, row_count = 0;
-    for (size_t at = 0; at < size && faults == 0; at += MR_BLOCK) {
-        struct block_masks masks = masks_of(text.data + at, separator);
-        if (has_quotes)
-            faults = follow_quotes(&masks, &carry, &doubled);
-        if (MR_UNLIKELY(escape != '\0'))
-            faults |= mr_mask_any(text.data + at, escape, escape, escape);
-        if (MR_UNLIKELY(size - at < MR_BLOCK))
-            faults |= UINT64_MAX << (size - at);
-        uint64_t line_ends =
-            (masks.returns | (masks.feeds & ~(masks.returns << 1 | carry.carriage_return))) &
-            below_lowest(faults);
-        uint64_t stops = masks.separators | line_ends;
-        carry.carriage_return = masks.returns >> 63;
-        wide |= masks.wide;
-        list(stops, at, index->stops + stop_count);
-        do { /* the first is written even if there is none, which spares a branch that cannot be
-                predicted */
-            index->row_ends[row_count] =
-                (uint16_t)(stop_count +
-                           (size_t)__builtin_popcountll(stops & below_lowest(line_ends)));
-            row_count += line_ends != 0;
-            line_ends &= line_ends - 1;
-        } while (line_ends != 0);
-        stop_count += (size_t)__builtin_popcountll(stops);
+    struct stretch stretch;
+    stretch.ends_inside = stretch.doubled = stretch.wide = 0;
+    index->row_count = stretch.stop_count = 0;
+    set_masks(&stretch, 0, (struct block_masks){.feeds = UINT64_MAX});
+    bool is_plain = true;
+    for (size_t at = 0, blocks = FIRST_STRETCH; at < size && is_plain;) {
+        struct mr_slice part = {text.data + at, MR_MIN(size - at, blocks * MR_BLOCK)};
+        make_masks(index, part, &stretch, masks_of);
+        mark_faults(index->escape, part, &stretch);
+        is_plain = find_stops(&stretch);
+        if (!is_plain)
+            end_at_first_fault(&stretch);
+        list_stops(index, &stretch, at, list);
+        size_t last = stretch.count;
+        set_masks(&stretch, 0,
+                  (struct block_masks){stretch.separators[last], stretch.quotes[last],
+                                       stretch.feeds[last], stretch.returns[last]});
+        at += part.size;
+        blocks = MR_MIN(4 * blocks, LONGEST_STRETCH);
     }
-    index->row_count = row_count;
-    index->has_doubled_quote = doubled != 0;
-    index->is_ascii = wide == 0;
+    index->has_doubled_quote = stretch.doubled != 0;
+    index->is_ascii = stretch.wide == 0;
 }
 
 MR_INLINE struct block_masks masks_by_16(const char *block, char separator)
@@ -113,7 +200,7 @@ MR_INLINE void list_by_counting(uint64_t bits, size_t base, uint16_t *into)
 
 #ifdef __x86_64__
 #define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define WITH_AVX512 __attribute__((target("avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
+#define WITH_AVX512 __attribute__((target("avx512bw,avx512vl,avx512vbmi2,bmi,bmi2,popcnt")))
 
 WITH_AVX2 static inline uint64_t top_bits(__m256i low, __m256i high)
 {
@@ -175,7 +262,8 @@ WITH_AVX512 __attribute__((flatten)) static void build_by_64(struct mr_row_index
 enum mr_vector_width mr_widest_vectors(void)
 {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bw"))
+    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vl"))
         return MR_VECTORS_OF_64;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
         return MR_VECTORS_OF_32;
