@@ -14,6 +14,17 @@ static void release(void *object)
     free(cutter->index);
 }
 
+static void find_doubtful_edges(struct mr_cutter *cutter)
+{
+    unsigned char *edges = cutter->doubtful_edges;
+    for (size_t byte = 0; byte < sizeof cutter->doubtful_edges; byte++)
+        edges[byte] = cutter->layout->nulls.count > 0
+                          ? MR_SUSPECT_START
+                          : cutter->judge.edges[byte] | mr_cell_edges[byte];
+    edges['"'] |= MR_SUSPECT_START;
+    edges[(unsigned char)*"\ufeff"] |= MR_SUSPECT_START;
+}
+
 int mr_cutter_open(struct mr_file_scan *scan, mr_cut_columns columns, struct mr_cutter *cutter,
                    struct mr_error *error)
 {
@@ -34,6 +45,7 @@ int mr_cutter_open(struct mr_file_scan *scan, mr_cut_columns columns, struct mr_
         mr_line_buffer_open(scan->arena, &scan->file->stored, scan->range, layout,
                             &cutter->line_buffer, error) != 0)
         return -1;
+    find_doubtful_edges(cutter);
     scan->extent =
         (struct mr_extent){cutter->line_buffer.source.begin, cutter->line_buffer.source.end};
     return 0;
@@ -196,16 +208,26 @@ static void gather(struct mr_cutter *cutter, const struct run *run,
         gather_as(cutter, run, column, CLEAN_EDGES);
 }
 
+/* Takes a first cell as it is written. */
+static bool may_start_other_row(struct mr_cutter *cutter, struct mr_slice cell)
+{
+    const struct mr_layout *layout = cutter->layout;
+    struct mr_slice inside = unquoted_between(cell.data, cell.data + cell.size, layout->quotes);
+    return memcmp(cell.data, "\ufeff", strlen("\ufeff")) == 0 ||
+           mr_row_is_suspect(
+               &cutter->judge,
+               cleaned(cutter, 0, inside, layout->nulls.count > 0 ? CLEAN_ALL : CLEAN_EDGES));
+}
+
 /* Takes rows from the index while they are surely data. Separators at a row's end add no cells. */
 static void find_run(struct mr_cutter *cutter, struct run *run)
 {
     const struct mr_row_index *index = cutter->index;
     const char *text = cutter->indexed_text, *at = cutter->splitter.at, *end = cutter->splitter.end;
     const uint16_t *row_ends = index->row_ends + cutter->next_row;
-    const size_t width = cutter->layout->width, has_quotes = cutter->layout->quotes;
+    const size_t width = cutter->layout->width;
     const size_t most =
         MR_MIN(index->row_count - cutter->next_row, cutter->scan->capacity - run->first_row);
-    const enum cleaning cleaning = cutter->layout->nulls.count > 0 ? CLEAN_ALL : CLEAN_EDGES;
     size_t first = cutter->next_row > 0 ? row_ends[-1] + 1U : 0, count = 0;
     for (; count < most; count++) {
         size_t last = row_ends[count], last_used = first + width - 1;
@@ -213,10 +235,9 @@ static void find_run(struct mr_cutter *cutter, struct run *run)
             (last < last_used ||
              (size_t)(index->stops[last] - index->stops[last_used]) != last - last_used))
             break;
-        struct mr_slice first_cell = unquoted_between(at, text + index->stops[first], has_quotes);
-        if (MR_UNLIKELY(
-                memcmp(at, "\ufeff", strlen("\ufeff")) == 0 ||
-                mr_row_is_suspect(&cutter->judge, cleaned(cutter, 0, first_cell, cleaning))))
+        struct mr_slice cell = mr_slice_between(at, text + index->stops[first]);
+        if (MR_UNLIKELY(cell.size == 0 || mr_has_suspect_edge(cutter->doubtful_edges, cell)) &&
+            may_start_other_row(cutter, cell))
             break;
         run->starts[count] = (uint16_t)(at - text);
         run->first_stops[count] = (uint16_t)first;

@@ -29,6 +29,9 @@ struct mr_cutter {
     struct mr_text_pool unquoted;
 
     struct mr_row_index *index; /* NULL if no row of the layout is plain */
+    /* The bytes with which a first cell, as it is written, must start or end to need a closer look.
+     */
+    unsigned char doubtful_edges[256];
     const char *indexed_text;
     size_t next_row;    /* of the index */
     bool is_valid_text; /* all its rows are UTF-8 */

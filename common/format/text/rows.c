@@ -4,6 +4,14 @@
 #include "common/format/text/totals.h"
 #include "common/text/utf8.h"
 
+static void suspect_edge(struct mr_row_judge *judge, char byte, unsigned char ends)
+{
+    const unsigned char case_bit = 0x20;
+    judge->edges[(unsigned char)byte] |= ends;
+    if (!mr_is_digit(byte))
+        judge->edges[(unsigned char)byte ^ case_bit] |= ends;
+}
+
 static void suspect(struct mr_row_judge *judge, struct mr_slice text, unsigned char ends)
 {
     char padded[sizeof(uint32_t)] = {0};
@@ -12,6 +20,10 @@ static void suspect(struct mr_row_judge *judge, struct mr_slice text, unsigned c
     judge->suspects[mr_suspect_hash(padded, size)] |= ends & MR_SUSPECT_START;
     memcpy(padded, text.data + text.size - size, size);
     judge->suspects[mr_suspect_hash(padded, size)] |= ends & MR_SUSPECT_END;
+    if (size > 0) {
+        suspect_edge(judge, text.data[0], ends & MR_SUSPECT_START);
+        suspect_edge(judge, text.data[text.size - 1], ends & MR_SUSPECT_END);
+    }
 }
 
 static bool looks_for_totals(const struct mr_layout *layout)

@@ -25,7 +25,8 @@ struct mr_row_judge {
     const struct mr_layout *layout;
     /* By a hash of three bytes: whether a header's name or a total's label starts or ends so. */
     unsigned char suspects[1 << MR_SUSPECT_BITS];
-    mr_slices header; /* its cells, which --columns may have renamed */
+    unsigned char edges[256]; /* the same, by the first or last byte alone */
+    mr_slices header;         /* its cells, which --columns may have renamed */
 };
 
 /* The judge borrows the layout, and lives as long as `arena`. */
@@ -39,10 +40,19 @@ MR_INLINE size_t mr_suspect_hash(const char *bytes, size_t size)
     return word * 0x9e3779b1U >> (32 - MR_SUSPECT_BITS);
 }
 
+/* Looks the two ends of a cell that is not empty up in a table of bytes. */
+MR_INLINE bool mr_has_suspect_edge(const unsigned char edges[256], struct mr_slice cell)
+{
+    return ((edges[(unsigned char)cell.data[0]] & MR_SUSPECT_START) |
+            (edges[(unsigned char)cell.data[cell.size - 1]] & MR_SUSPECT_END)) != 0;
+}
+
 /* Takes a row's first cell, clean and padded. Few cells of data are suspect. */
 MR_INLINE bool mr_row_is_suspect(const struct mr_row_judge *judge, struct mr_slice first)
 {
     size_t size = MR_MIN(first.size, 3);
+    if (size > 0 && !mr_has_suspect_edge(judge->edges, first))
+        return false;
     return size == 0 || ((judge->suspects[mr_suspect_hash(first.data, size)] & MR_SUSPECT_START) |
                          (judge->suspects[mr_suspect_hash(first.data + first.size - size, size)] &
                           MR_SUSPECT_END)) != 0;
