@@ -110,6 +110,11 @@ static void check_spellings(struct mr_converter *converter, size_t count,
     size_t slots =
         scan->file->stored.size > SPELLING_SLOTS ? SPELLING_SLOTS : SPELLING_SLOTS_OF_A_SMALL_FILE;
     const char *clash = converter->column->facts->two_spellings;
+    /* While all numbers have one scale none can clash, so only the first are remembered. */
+    if ((converter->scales_seen & (converter->scales_seen - 1)) == 0 &&
+        converter->spelled_rows > SPELLING_SLOTS / 4)
+        count = 0;
+    converter->spelled_rows += converter->scales_seen > 1 ? count : 0;
     for (size_t row = 0; clash == NULL && converter->scales_seen > 1 && row < count; row++) {
         if (!mr_is_null(vector, row) && scan->faults[row].kind == MR_NO_FAULT)
             mr_spellings_add(scan->arena, &converter->spellings, slots,

@@ -17,6 +17,7 @@ struct mr_converter {
     struct mr_decimal *decimals; /* once some number has needed them */
     uint32_t scales_seen;        /* a bit for each, in any batch */
     struct mr_spellings spellings;
+    size_t spelled_rows; /* that those have been shown */
     bool has_warned;
 };
 
