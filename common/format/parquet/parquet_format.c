@@ -50,14 +50,10 @@ static int open_reader(struct mr_file_scan *scan, bool is_survey, void **opened,
     return 0;
 }
 
-/* A sample's range is too short for a group to start in it, so it takes the one that it is in. */
 static bool is_in_range(const struct reader *reader, size_t group)
 {
-    const struct mr_parquet_row_group *groups = reader->file.groups.items;
-    struct mr_range range = reader->scan->range;
-    if (reader->scan->request->is_sampling && groups[group].offset < range.begin)
-        return group + 1 == reader->file.groups.count || groups[group + 1].offset > range.begin;
-    return groups[group].offset >= range.begin && groups[group].offset < range.end;
+    uint64_t offset = reader->file.groups.items[group].offset;
+    return offset >= reader->scan->range.begin && offset < reader->scan->range.end;
 }
 
 static bool may_hold_rows(const struct reader *reader)

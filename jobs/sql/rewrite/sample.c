@@ -4,11 +4,13 @@
 
 #include "common/column/hash.h"
 #include "common/expression/evaluator.h"
+#include "common/expression/memo.h"
+#include "common/format/file_format.h"
 #include "jobs/sql/rewrite/estimate.h"
 #include "jobs/sql/rewrite/rewrite.h"
 #include "jobs/sql/task/sources.h"
 
-enum { PROBES = 16, ROWS_OF_A_PROBE = 256, CELLS_MAX = 1 << 18 };
+enum { PROBES_MAX = 16, SAMPLED_ROWS = 4096, CELLS_MAX = 1 << 18 };
 
 struct column_sample {
     /* One hash for each run of equal values. Neighbours often agree, as the lines of an order do,
@@ -66,19 +68,15 @@ static void probe(struct sample *sample, const struct mr_scan_request *request,
     mr_arena_free(&arena);
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (mr_load64(a) > mr_load64(b)) - (mr_load64(a) < mr_load64(b));
-}
-
 /* The number of equally likely values from which so many draws would show so many different ones.
  */
 static double values_behind(mr_numbers draws, double most)
 {
-    qsort(draws.items, draws.count, sizeof *draws.items, by_value);
-    double seen = 1;
-    for (size_t i = 1; i < draws.count; i++)
-        seen += draws.items[i] != draws.items[i - 1];
+    struct mr_memo met = {0};
+    MR_EACH(draw, draws)
+        mr_memo_add(&met, *draw | 1);
+    double seen = (double)met.count;
+    mr_memo_free(&met);
     double low = seen, high = fmax(most, seen);
     while (high > low * 1.01) {
         double middle = sqrt(low * high);
@@ -105,6 +103,15 @@ static void conclude(struct mr_plan *plan, const struct sample *sample,
         filter->selectivity = fmax((double)sample->kept_rows, 0.5) / rows;
 }
 
+/* A probe of Parquet expands whole pages, and so costs as much as scanning 100,000 rows. */
+static size_t probes_of(const struct mr_table *table)
+{
+    enum { PROBES_MIN = 3, ROWS_FOR_A_PROBE = 2000000 };
+    if (table->format != mr_file_format_of(MR_INPUT_PARQUET))
+        return PROBES_MAX;
+    return MR_MIN(MR_MAX(table->rows / ROWS_FOR_A_PROBE, PROBES_MIN), PROBES_MAX);
+}
+
 static int sample_scan(struct mr_plan *plan, const struct mr_relation *scan,
                        struct mr_relation *filter, struct mr_error *error)
 {
@@ -116,8 +123,9 @@ static int sample_scan(struct mr_plan *plan, const struct mr_relation *scan,
     request.is_sampling = true;
     request.filters = (mr_expressions){0};
     mr_table_splits splits = {0};
-    int result = mr_table_sample(&sample.arena, scan->scan.table, PROBES, &splits, error);
-    size_t rows = MR_MIN(PROBES * ROWS_OF_A_PROBE, CELLS_MAX / (scan->columns.count + 1));
+    int result = mr_table_sample(&sample.arena, scan->scan.table, probes_of(scan->scan.table),
+                                 &splits, error);
+    size_t rows = MR_MIN(SAMPLED_ROWS, CELLS_MAX / (scan->columns.count + 1));
     for (size_t i = 0; result == 0 && i < splits.count; i++)
         probe(&sample, &request, &splits.items[i], 1 + rows / splits.count);
     if (result == 0 && sample.rows > 0)
