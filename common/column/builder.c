@@ -202,9 +202,26 @@ void mr_vector_gather(struct mr_vector_builder *builder, const struct mr_vector 
     }
 }
 
+static void append_integers(struct mr_vector_builder *builder, const int64_t *restrict from,
+                            struct mr_selection selection)
+{
+    reserve(builder, selection.count);
+    int64_t *restrict to = builder->vector.integers + builder->count;
+    for (size_t i = 0; i < selection.count; i++)
+        to[i] = from[mr_selected_row(selection, i)];
+    if (builder->vector.nulls != NULL)
+        memset(builder->nulls + builder->count, 0, selection.count);
+    builder->count += selection.count;
+}
+
 void mr_vector_append(struct mr_vector_builder *builder, const struct mr_vector *from,
                       struct mr_selection selection)
 {
+    if (from->form == MR_FORM_INTEGERS && from->nulls == NULL && selection.count > 0 &&
+        conform(builder, from)) {
+        append_integers(builder, from->integers, selection);
+        return;
+    }
     uint32_t rows[MR_CHUNK_ROWS];
     for (size_t first = 0; first < selection.count; first += MR_CHUNK_ROWS) {
         size_t count = MR_MIN(selection.count - first, MR_CHUNK_ROWS);

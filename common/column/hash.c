@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "common/text/scanner.h"
+
 #define NULL_HASH 0x6a09e667f3bcc908U
 
 MR_INLINE uint64_t hash_integer(int64_t units, int scale)
@@ -57,10 +59,22 @@ MR_INLINE void hash_rows(struct mr_vector vector, struct mr_selection selection,
     }
 }
 
+MR_WIDEST_VECTORS static void hash_whole_numbers(const int64_t *restrict numbers,
+                                                 struct mr_selection selection, bool is_first,
+                                                 uint64_t *restrict hashes)
+{
+    for (size_t i = 0; i < selection.count; i++) {
+        uint64_t hash = hash_integer(numbers[mr_selected_row(selection, i)], 0);
+        hashes[i] = is_first ? hash : mr_hash_combine(hashes[i], hash);
+    }
+}
+
 void mr_hash_vector(const struct mr_vector *vector, struct mr_selection selection, bool is_first,
                     uint64_t *hashes)
 {
-    if (vector->form == MR_FORM_INTEGERS)
+    if (vector->form == MR_FORM_INTEGERS && vector->scale == 0 && vector->nulls == NULL)
+        hash_whole_numbers(vector->integers, selection, is_first, hashes);
+    else if (vector->form == MR_FORM_INTEGERS)
         hash_rows(*vector, selection, is_first, hashes, MR_FORM_INTEGERS);
     else if (vector->form == MR_FORM_TEXTS)
         hash_rows(*vector, selection, is_first, hashes, MR_FORM_TEXTS);

@@ -1,5 +1,6 @@
 /* Comparisons, and the functions of truth and of NULL. */
 #include "common/expression/kernel.h"
+#include "common/text/scanner.h"
 
 /* A comparison's variant is the set of the orders for which it holds. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
@@ -53,10 +54,43 @@ MR_INLINE int compare_by(struct mr_call *call, enum method method)
     return 0;
 }
 
+/* For all rows from the first to the last, selected or not, which makes it vector code. */
+MR_WIDEST_VECTORS static void compare_stretch(const int64_t *restrict a, const int64_t *restrict b,
+                                              bool is_b_constant, size_t count, int orders,
+                                              uint8_t *restrict holds)
+{
+    const bool less = orders & LESS, equal = orders & EQUAL, greater = orders & GREATER;
+    const int64_t constant = *b;
+    for (size_t i = 0; i < count; i++) {
+        int64_t other = is_b_constant ? constant : b[i];
+        holds[i] = (less & (a[i] < other)) | (equal & (a[i] == other)) | (greater & (a[i] > other));
+    }
+}
+
+/* False unless most rows are selected, and the two are or can be brought to one scale. */
+static bool compare_dense_integers(struct mr_call *call)
+{
+    const struct mr_operand *a = &call->arguments[0], *b = &call->arguments[1];
+    size_t first = call->rows.items[0], count = call->rows.items[call->rows.count - 1] + 1 - first;
+    int gap = a->vector.scale - b->vector.scale;
+    int64_t constant;
+    if (a->mask == 0 || count > 4 * call->rows.count || gap < 0 || (b->mask != 0 && gap > 0) ||
+        __builtin_mul_overflow(b->vector.integers[first & b->mask], (int64_t)mr_powers_of_ten[gap],
+                               &constant))
+        return false;
+    compare_stretch(a->vector.integers + first,
+                    b->mask != 0 ? b->vector.integers + first : &constant, b->mask == 0, count,
+                    call->variant, call->result.booleans + first);
+    return true;
+}
+
 static int compare(struct mr_call *call)
 {
     const struct mr_vector *a = &call->arguments[0].vector, *b = &call->arguments[1].vector;
-    if (a->form == MR_FORM_INTEGERS && b->form == MR_FORM_INTEGERS)
+    bool are_integers = a->form == MR_FORM_INTEGERS && b->form == MR_FORM_INTEGERS;
+    if (are_integers && compare_dense_integers(call))
+        return 0;
+    if (are_integers)
         return a->scale == b->scale ? compare_by(call, BY_INTEGERS)
                                     : compare_by(call, BY_SCALED_INTEGERS);
     if (a->form == MR_FORM_DOUBLES)
