@@ -2,6 +2,7 @@
  * and texts are the fields of common/value/key.h; the rest are big-endian words. */
 #include "common/column/row_key.h"
 
+#include "common/text/scanner.h"
 #include "common/value/key.h"
 
 enum { NULL_FIRST, PRESENT, NULL_LAST };
@@ -123,8 +124,8 @@ void mr_row_keys_encode(mr_key_fields fields, const struct mr_chunk *chunk, stru
         keys[i].data = at;
 }
 
-static struct mr_slice take_text(struct mr_slice *key, enum mr_direction direction,
-                                 struct mr_text_pool *pool)
+static struct mr_slice take_any_text(struct mr_slice *key, enum mr_direction direction,
+                                     struct mr_text_pool *pool)
 {
     const char *end = memchr(key->data, (int)direction, key->size);
     struct mr_slice field = mr_slice_between(key->data, end + 1);
@@ -133,6 +134,17 @@ static struct mr_slice take_text(struct mr_slice *key, enum mr_direction directi
     struct mr_buffer room = {mr_text_pool_reserve(pool, field.size + 1), 0, field.size + 1};
     struct mr_slice text = mr_key_take_text(&field, direction, &room);
     return text.data == room.data ? mr_text_pool_keep(pool, text.size) : text;
+}
+
+MR_INLINE struct mr_slice take_text(struct mr_slice *key, enum mr_direction direction,
+                                    struct mr_text_pool *pool)
+{
+    struct mr_slice text = {
+        key->data, (size_t)__builtin_ctzll(mr_mask_any(key->data, 0, 1, 1) | (uint64_t)1 << 63)};
+    if (direction != MR_ASCENDING || text.data[text.size] != '\0')
+        return take_any_text(key, direction, pool);
+    *key = mr_slice_from(*key, text.size + 1);
+    return text;
 }
 
 struct mr_scalar mr_key_take_scalar(struct mr_slice *key, const struct mr_key_field *field,
@@ -159,18 +171,78 @@ struct mr_scalar mr_key_take_scalar(struct mr_slice *key, const struct mr_key_fi
     }
 }
 
+static void take_scalars(const struct mr_key_field *field, struct mr_slice *keys, size_t count,
+                         struct mr_vector_builder *into)
+{
+    for (size_t i = 0; i < count; i++)
+        mr_vector_append_scalar(into, mr_key_take_scalar(&keys[i], field, &into->texts));
+}
+
+/* Moves the key past the byte that places NULL. */
+MR_INLINE bool take_is_null(struct mr_slice *key)
+{
+    *key = mr_slice_from(*key, 1);
+    return key->data[-1] != PRESENT;
+}
+
+static void take_texts(const struct mr_key_field *field, struct mr_slice *keys, size_t count,
+                       struct mr_vector_builder *into)
+{
+    struct mr_slice texts[MR_CHUNK_ROWS];
+    uint8_t nulls[MR_CHUNK_ROWS], has_nulls = 0;
+    struct mr_text_pool copied = {0}; /* unless the builder borrows them */
+    struct mr_text_pool *pool = into->borrows_texts ? &into->texts : &copied;
+    for (size_t i = 0; i < count; i++) {
+        has_nulls |= nulls[i] = take_is_null(&keys[i]);
+        texts[i] = nulls[i] ? MR_EMPTY_TEXT : take_text(&keys[i], direction_of(field), pool);
+    }
+    mr_vector_append(
+        into, &(struct mr_vector){MR_FORM_TEXTS, .nulls = has_nulls ? nulls : NULL, .texts = texts},
+        (struct mr_selection){.count = count});
+    mr_text_pool_free(&copied);
+}
+
+/* False, with nothing taken, unless 64 bits hold all at one scale. */
+static bool take_short_numbers(const struct mr_key_field *field, struct mr_slice *keys,
+                               size_t count, struct mr_vector_builder *into)
+{
+    int64_t integers[MR_CHUNK_ROWS];
+    uint8_t nulls[MR_CHUNK_ROWS], scales[MR_CHUNK_ROWS], sizes[MR_CHUNK_ROWS], has_nulls = 0,
+                                                                               scale = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct mr_slice key = keys[i];
+        has_nulls |= nulls[i] = take_is_null(&key);
+        struct mr_decimal number =
+            nulls[i] ? (struct mr_decimal){0} : mr_key_take_decimal(&key, direction_of(field));
+        if (!mr_decimal_is_short(number))
+            return false;
+        integers[i] = (int64_t)number.units;
+        scales[i] = (uint8_t)number.scale;
+        scale = MR_MAX(scale, scales[i]);
+        sizes[i] = (uint8_t)(keys[i].size - key.size);
+    }
+    for (size_t i = 0; scale > 0 && i < count; i++)
+        if (__builtin_mul_overflow(integers[i], (int64_t)mr_powers_of_ten[scale - scales[i]],
+                                   &integers[i]))
+            return false;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = mr_slice_from(keys[i], sizes[i]);
+    mr_vector_append(into,
+                     &(struct mr_vector){MR_FORM_INTEGERS, scale, has_nulls ? nulls : NULL,
+                                         .integers = integers},
+                     (struct mr_selection){.count = count});
+    return true;
+}
+
 void mr_row_keys_decode(mr_key_fields fields, struct mr_slice *keys, size_t count,
                         struct mr_vector_builder *into)
 {
     MR_EACH(field, fields) {
         struct mr_vector_builder *builder = &into[field->vector];
-        for (size_t i = 0; i < count; i++) {
-            const char *in_key = keys[i].data + 1;
-            struct mr_scalar value = mr_key_take_scalar(&keys[i], field, &builder->texts);
-            bool borrows_texts = builder->borrows_texts;
-            builder->borrows_texts |= value.form == MR_FORM_TEXTS && value.text.data != in_key;
-            mr_vector_append_scalar(builder, value);
-            builder->borrows_texts = borrows_texts;
-        }
+        if (mr_form_of(field->type) == MR_FORM_TEXTS)
+            take_texts(field, keys, count, builder);
+        else if (field->type.kind != MR_TYPE_NUMBER ||
+                 !take_short_numbers(field, keys, count, builder))
+            take_scalars(field, keys, count, builder);
     }
 }

@@ -26,7 +26,8 @@ MR_INLINE uint64_t mr_order_of_double(double real)
 /* Replaces the bytes of `room`, and points `keys[i]` at the key of the i-th selected row. */
 void mr_row_keys_encode(mr_key_fields fields, const struct mr_chunk *chunk, struct mr_buffer *room,
                         struct mr_slice *keys);
-/* Appends each field to `into[field.vector]`, and moves each of the padded keys past the fields. */
+/* Appends each field to `into[field.vector]`, and moves each of the padded keys past the fields.
+ * There are at most MR_CHUNK_ROWS. */
 void mr_row_keys_decode(mr_key_fields fields, struct mr_slice *keys, size_t count,
                         struct mr_vector_builder *into);
 

@@ -259,6 +259,8 @@ struct mr_row_sorter *mr_row_sorter_new(struct mr_operator_context *context,
     MR_EACH(field, sorter->format.decoded)
         *MR_PUSH(arena, types) = field->type;
     sorter->fields = mr_chunk_builder_new(arena, types);
+    for (size_t i = 0; i < types.count; i++)
+        sorter->fields->columns[i].borrows_texts = true; /* from `taken` */
     size_t width = order->output.count + (order->marks_starts ? MR_START_MARKS : 0);
     sorter->output = (struct mr_chunk){MR_NEW_ARRAY(arena, struct mr_vector, width), width};
     return sorter;
