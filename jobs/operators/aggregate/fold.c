@@ -5,7 +5,8 @@
  * the end folds each partition by itself, which may spill again.
  *
  * A fold that gives states only saves work for a later one. While nearly every row makes a new
- * group, it does not look rows up, but sends each on as a group of its own. */
+ * group, it does not look rows up, but sends each on as a group of its own. Where the rows of a
+ * group stand together, it empties its table early, which keeps that in the processor's cache. */
 #include "jobs/operators/aggregate/fold.h"
 
 #include "jobs/operators/hash/key_table.h"
@@ -15,6 +16,7 @@
 enum {
     FEW_GROUPS = 8,          /* so few are folded one after the other, and are never spilled */
     LEVEL_MAX = 12,          /* by which the hash has nothing left to tell keys apart with */
+    CACHED_GROUPS = 1 << 13, /* at which it is judged whether rows stand together */
     JUDGED_GROUPS = 1 << 17, /* at which it is judged whether folding pays */
     BYPASS_FACTOR = 16,      /* if not, so many times as many rows go by before the next try */
 };
@@ -39,6 +41,7 @@ struct fold {
     struct mr_chunk_builder *saved, *results;
     struct overflow top, *overflow;
     uint64_t rows;          /* since the table was empty */
+    uint64_t late_rows;     /* those of them whose group an earlier chunk had made */
     uint64_t bypassed_rows; /* that are still to go by */
     uint32_t groups[MR_CHUNK_ROWS];
 };
@@ -174,7 +177,7 @@ static void clear_table(struct fold *fold)
     MR_EACH(accumulator, fold->accumulators)
         mr_accumulator_free(*accumulator);
     mr_share_resize(&fold->share, 0);
-    fold->rows = 0;
+    fold->rows = fold->late_rows = 0;
 }
 
 /* Empties the table through `fold->saved` or `fold->results`. */
@@ -221,6 +224,15 @@ static int bypass(struct fold *fold, const struct mr_chunk *chunk)
     return status;
 }
 
+static size_t count_late_rows(const struct fold *fold, struct mr_selection selection,
+                              uint32_t former_groups)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < selection.count; i++)
+        count += fold->groups[mr_selected_row(selection, i)] < former_groups;
+    return count;
+}
+
 static int push_partial(struct mr_operator *self, const struct mr_chunk *chunk)
 {
     struct fold *fold = (struct fold *)self;
@@ -228,11 +240,16 @@ static int push_partial(struct mr_operator *self, const struct mr_chunk *chunk)
         return 0;
     if (fold->bypassed_rows > 0)
         return bypass(fold, chunk);
+    size_t former_groups = mr_key_table_count(fold->table);
     add_rows(fold, chunk);
-    fold->rows += chunk->selection.count;
     size_t groups = mr_key_table_count(fold->table);
+    fold->rows += chunk->selection.count;
+    fold->late_rows += fold->plan.keys.count > 0
+                           ? count_late_rows(fold, chunk->selection, (uint32_t)former_groups)
+                           : 0;
     bool pays = groups <= fold->rows - fold->rows / 5;
-    if (has_room(fold) && (pays || groups < JUDGED_GROUPS))
+    bool is_clustered = pays && groups >= CACHED_GROUPS && fold->late_rows < groups / 32;
+    if (has_room(fold) && !is_clustered && (pays || groups < JUDGED_GROUPS))
         return 0;
     fold->bypassed_rows = pays ? 0 : BYPASS_FACTOR * fold->rows;
     return drain(fold, fold->saved);
