@@ -25,6 +25,7 @@ jobs_sources = files(
   'operators/aggregate/sweep.c',
   'operators/coder.c',
   'operators/filter.c',
+  'operators/hash/key_bitmap.c',
   'operators/hash/key_table.c',
   'operators/hash/key_words.c',
   'operators/hash/partitions.c',

@@ -41,6 +41,7 @@ static struct trial {
     struct side sides[2];
     enum mr_join_side build_side;
     struct mr_operator *build;
+    int64_t key_step; /* unless 0, the first keys are whole numbers so far apart */
 } trial;
 
 struct shape {
@@ -60,6 +61,8 @@ static struct mr_scalar number_key(int key)
     mr_int128 units = key % 5 == 4 ? (mr_int128)key << 57 : key;
     struct mr_scalar value =
         mr_number_scalar((struct mr_decimal){units * mr_powers_of_ten[scale], scale});
+    if (trial.key_step != 0)
+        value = whole_number((key - 5) * trial.key_step);
     value.is_null = key == NONE;
     return value;
 }
@@ -300,9 +303,10 @@ static bool may_have_members(enum mr_join_kind kind)
 
 TEST(small_joins_of_every_shape_equal_nested_loops)
 {
-    for (int round = 0; round < 600; round++) {
+    for (int round = 0; round < 1000; round++) {
         trial =
             (struct trial){random_below(MR_SINGLE_JOIN + 1), .condition = random_below(DIVIDES)};
+        trial.key_step = (int64_t[]){0, 1, 37, INT64_C(1) << 40}[random_below(4)];
         for (size_t i = 0; i < 2; i++) {
             trial.keys[i] = random_below(may_have_members(trial.kind) ? 5 : 3);
             trial.keys[i] = MR_MIN(trial.keys[i], MEMBER);

@@ -1,11 +1,14 @@
 #include "jobs/operators/hash/key_table.h"
 
+#include "jobs/operators/hash/key_bitmap.h"
 #include "jobs/operators/hash/key_words.h"
+#include "jobs/operators/picker.h"
 
 enum { CACHED_SLOTS = 1 << 13 }; /* so few need not be fetched ahead */
 
 struct mr_key_table {
     struct mr_key_words *columns;
+    struct mr_key_bitmap *bitmaps; /* by column */
     size_t width, count;
     struct mr_slots slots;
     struct mr_buffer words; /* key by key */
@@ -85,9 +88,40 @@ void mr_key_table_add(struct mr_key_table *table, const struct mr_chunk *keys, u
     look_up_chunk(table, keys, ids, true);
 }
 
-void mr_key_table_find(struct mr_key_table *table, const struct mr_chunk *keys, uint32_t *ids)
+void mr_key_table_seal(struct mr_key_table *table, size_t room)
 {
-    look_up_chunk(table, keys, ids, false);
+    for (size_t i = 0; i < table->width && table->count > 0; i++) {
+        if (mr_form_of(table->columns[i].field.type) == MR_FORM_INTEGERS)
+            mr_key_bitmap_make(&table->bitmaps[i], (const uint64_t *)table->words.data + i,
+                               table->width, table->count, room);
+        room -= table->bitmaps[i].size;
+    }
+}
+
+struct mr_selection mr_key_table_find(struct mr_key_table *table, const struct mr_chunk *keys,
+                                      uint32_t *ids, uint16_t room[MR_CHUNK_ROWS])
+{
+    struct mr_chunk likely = *keys;
+    for (size_t i = 0; i < table->width; i++) {
+        const struct mr_vector *vector = &keys->vectors[i];
+        if (!mr_key_bitmap_applies(&table->bitmaps[i], vector))
+            continue;
+        likely.selection =
+            mr_key_bitmap_select(&table->bitmaps[i], vector->integers,
+                                 mr_without_nulls(vector, likely.selection, room), room);
+        if (table->width == 1) {
+            mr_key_bitmap_number(table->bitmaps, vector->integers, likely.selection, ids);
+            return likely.selection;
+        }
+    }
+    look_up_chunk(table, &likely, ids, false);
+    size_t count = 0;
+    for (size_t i = 0; i < likely.selection.count; i++) {
+        size_t row = mr_selected_row(likely.selection, i);
+        room[count] = (uint16_t)row;
+        count += ids[row] != MR_NO_ROW;
+    }
+    return (struct mr_selection){room, count};
 }
 
 void mr_key_table_read(struct mr_key_table *table, size_t first, size_t count,
@@ -108,14 +142,16 @@ size_t mr_key_table_size(const struct mr_key_table *table)
 {
     size_t size = table->slots.capacity * sizeof(uint64_t) + table->words.capacity;
     for (size_t i = 0; i < table->width; i++)
-        size += mr_key_words_size(&table->columns[i]);
+        size += mr_key_words_size(&table->columns[i]) + table->bitmaps[i].size;
     return size;
 }
 
 void mr_key_table_clear(struct mr_key_table *table)
 {
-    for (size_t i = 0; i < table->width; i++)
+    for (size_t i = 0; i < table->width; i++) {
         mr_key_words_free(&table->columns[i]);
+        mr_key_bitmap_free(&table->bitmaps[i]);
+    }
     mr_slots_free(&table->slots);
     mr_buffer_free(&table->words);
     mr_buffer_free(&table->incoming);
@@ -132,6 +168,7 @@ struct mr_key_table *mr_key_table_new(struct mr_arena *arena, mr_types types, bo
     struct mr_key_table *table = MR_NEW(arena, struct mr_key_table);
     table->width = types.count;
     table->columns = MR_NEW_ARRAY(arena, struct mr_key_words, types.count);
+    table->bitmaps = MR_NEW_ARRAY(arena, struct mr_key_bitmap, types.count);
     for (size_t i = 0; i < types.count; i++)
         table->columns[i].field =
             (struct mr_key_field){.type = types.items[i], .merges_intervals = merges_intervals};

@@ -15,8 +15,11 @@ struct mr_key_table *mr_key_table_new(struct mr_arena *arena, mr_types types,
                                       bool merges_intervals);
 /* The keys are the chunk's first vectors. Sets `ids[row]` for each selected row. */
 void mr_key_table_add(struct mr_key_table *table, const struct mr_chunk *keys, uint32_t *ids);
-/* Likewise, but a key that it lacks gives MR_NO_ROW. No key may be added after. */
-void mr_key_table_find(struct mr_key_table *table, const struct mr_chunk *keys, uint32_t *ids);
+/* Ends the adding. It may spend `room` more bytes on making searches faster. */
+void mr_key_table_seal(struct mr_key_table *table, size_t room);
+/* Returns the selected rows whose keys it has, in `room`, and sets their `ids[row]`. */
+struct mr_selection mr_key_table_find(struct mr_key_table *table, const struct mr_chunk *keys,
+                                      uint32_t *ids, uint16_t room[MR_CHUNK_ROWS]);
 /* Appends at most MR_CHUNK_ROWS keys to a builder for each column. Their texts last until the next
  * call. */
 void mr_key_table_read(struct mr_key_table *table, size_t first, size_t count,

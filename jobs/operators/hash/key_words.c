@@ -133,6 +133,22 @@ MR_INLINE void encode_values(const struct encoding *encoding, enum mr_vector_for
     }
 }
 
+/* The usual case, in a loop with no branch. False unless it is that. */
+static bool encode_whole_numbers(const struct encoding *encoding)
+{
+    const struct encoding local = *encoding;
+    const int64_t *integers = local.vector->integers;
+    if (local.vector->nulls != NULL || local.vector->scale != 0)
+        return false;
+    bool all_fit = true;
+    for (size_t i = 0; i < local.selection.count; i++) {
+        int64_t units = integers[mr_selected_row(local.selection, i)];
+        all_fit &= fits_word(units);
+        local.words[i * local.stride] = (uint64_t)units << 8;
+    }
+    return all_fit;
+}
+
 /* Long texts are hashed first and looked up after, so that their slots can be fetched ahead. */
 static void encode_texts(const struct encoding *encoding)
 {
@@ -196,6 +212,8 @@ void mr_key_words_encode(struct mr_key_words *column, const struct mr_vector *ve
                          size_t stride)
 {
     struct encoding encoding = {column, vector, selection, may_add, words, stride};
+    if (vector->form == MR_FORM_INTEGERS && encode_whole_numbers(&encoding))
+        return;
     if (vector->form == MR_FORM_INTEGERS)
         encode_values(&encoding, MR_FORM_INTEGERS);
     else if (vector->form != MR_FORM_TEXTS)

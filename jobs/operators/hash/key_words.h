@@ -22,6 +22,17 @@ struct mr_key_words {
     struct mr_buffer coded; /* the word of each of its entries that has been met */
 };
 
+/* Of a column of numbers or times. */
+MR_INLINE bool mr_word_is_whole(uint64_t word)
+{
+    return (uint8_t)word == 0;
+}
+
+MR_INLINE int64_t mr_whole_of_word(uint64_t word)
+{
+    return (int64_t)word >> 8;
+}
+
 /* Writes the word of the i-th selected row to `words[i * stride]`. Unless it `may_add` them, large
  * values that it has not met get a word that no value has. Once it may not, it never may again. */
 void mr_key_words_encode(struct mr_key_words *column, const struct mr_vector *vector,

@@ -63,8 +63,9 @@ static void sort_by_key(struct mr_join_index *index)
             index->rows[--starts[key_of_row[row]]] = (uint32_t)row;
 }
 
-void mr_join_index_seal(struct mr_join_index *index)
+void mr_join_index_seal(struct mr_join_index *index, size_t room)
 {
+    mr_key_table_seal(index->keys, room);
     if (!is_unique(index))
         sort_by_key(index);
     mr_buffer_free(&index->key_of_row);
@@ -73,17 +74,13 @@ void mr_join_index_seal(struct mr_join_index *index)
 size_t mr_join_index_find(const struct mr_join_index *index, const struct mr_chunk *keys,
                           struct mr_candidate candidates[MR_CHUNK_ROWS])
 {
-    struct mr_selection selection = keys->selection;
-    if (selection.count == 0 || mr_key_table_count(index->keys) == 0)
+    if (keys->selection.count == 0 || mr_key_table_count(index->keys) == 0)
         return 0;
     uint32_t ids[MR_CHUNK_ROWS];
-    mr_key_table_find(index->keys, keys, ids);
-    size_t count = 0;
-    for (size_t i = 0; i < selection.count; i++) {
-        uint32_t row = (uint32_t)mr_selected_row(selection, i);
-        candidates[count] = (struct mr_candidate){row, ids[row], ids[row] + 1};
-        count += ids[row] != MR_NO_ROW;
-    }
+    uint16_t rows[MR_CHUNK_ROWS];
+    size_t count = mr_key_table_find(index->keys, keys, ids, rows).count;
+    for (size_t i = 0; i < count; i++)
+        candidates[i] = (struct mr_candidate){rows[i], ids[rows[i]], ids[rows[i]] + 1};
     for (size_t i = 0; index->starts != NULL && i < count; i++) {
         candidates[i].at = index->starts[candidates[i].at];
         candidates[i].end = index->starts[candidates[i].end];

@@ -30,7 +30,8 @@ struct mr_selection mr_join_index_add_new(struct mr_join_index *index, const str
                                           uint16_t room[MR_CHUNK_ROWS]);
 /* In bytes, with what sealing will need. */
 size_t mr_join_index_size(const struct mr_join_index *index);
-void mr_join_index_seal(struct mr_join_index *index);
+/* It may spend `room` more bytes on making searches faster. */
+void mr_join_index_seal(struct mr_join_index *index, size_t room);
 /* Returns how many of the selected rows have a key that it holds. */
 size_t mr_join_index_find(const struct mr_join_index *index, const struct mr_chunk *keys,
                           struct mr_candidate candidates[MR_CHUNK_ROWS]);

@@ -172,7 +172,7 @@ size_t mr_pairing_size(const struct mr_pairing *pairing)
 
 void mr_pairing_seal(struct mr_pairing *pairing)
 {
-    mr_join_index_seal(pairing->index);
+    mr_join_index_seal(pairing->index, mr_budget_left(pairing->state->owner->context->budget) / 8);
     if (stops_at_first(pairing->state, pairing->state->build_side))
         pairing->skips = mr_allocate(position_count(pairing->index), sizeof *pairing->skips);
 }

@@ -72,8 +72,10 @@ struct mr_chunk_builder *mr_join_table_rows(const struct mr_join_table *table)
 void mr_join_table_seal(struct mr_join_table *table)
 {
     struct mr_join_state *state = &table->state;
-    for (size_t i = 0; i < table->pairing_count; i++)
+    for (size_t i = 0; i < table->pairing_count; i++) {
         mr_pairing_seal(table->pairings[i]);
+        mr_share_resize(&table->share, size_of(table));
+    }
     if (table->ranges != NULL)
         mr_join_ranges_sort(table->ranges, table->pairings[EQUAL_ROWS]->index, table->rows);
     if (mr_join_needs_marks(state->plan, state->build_side))
