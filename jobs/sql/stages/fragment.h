@@ -47,6 +47,8 @@ struct mr_fragment *mr_fragment_of_exchange(struct mr_cutter *cutter,
 bool mr_is_light(const struct mr_cutter *cutter, const struct mr_relation *relation);
 /* How many of so many bytes one task should read. */
 uint64_t mr_task_size(const struct mr_cutter *cutter, uint64_t bytes, double work);
+/* How many tasks the largest leaf of the tree takes, whatever the cluster. */
+uint64_t mr_likely_tasks(const struct mr_cutter *cutter, const struct mr_relation *relation);
 /* Some partitions, from all producers. */
 struct mr_share mr_share_of_partitions(const struct mr_cutter *cutter,
                                        const struct mr_relation *exchange, uint64_t first,

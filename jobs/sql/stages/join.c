@@ -78,7 +78,8 @@ static bool is_to_be_broadcast(struct mr_cutter *cutter, const struct mr_relatio
                cutter->plan.strategy->join == MR_BROADCAST_JOIN;
     /* Each task makes a hash table of it, which costs about as much as moving so many rows. */
     const struct mr_relation *input = join->inputs.items[side];
-    double tasks = 2 * (double)cutter->planner->cluster_slots;
+    uint64_t least_tasks = mr_likely_tasks(cutter, join->inputs.items[1 - side]);
+    double tasks = (double)MR_MAX(2 * cutter->planner->cluster_slots, least_tasks);
     return size_of(cutter, input) <= TINY_SIZE_MAX ||
            (fits_each_task(cutter, input) &&
             input->rows * tasks <= join->inputs.items[1 - side]->rows);

@@ -5,6 +5,7 @@
 #define LIGHT_SIZE_MAX (2 * MR_MIB)
 #define LIGHT_ROWS_MAX 2e6
 #define TASK_SIZE_MIN (512 * MR_KIB) /* less is not worth starting a task for */
+#define TASK_SIZE_MAX (8 * MR_MIB)   /* more makes tables that miss the processor's caches */
 
 static bool wants_many_stages(const struct mr_cutter *cutter)
 {
@@ -48,9 +49,23 @@ uint64_t mr_task_size(const struct mr_cutter *cutter, uint64_t bytes, double wor
     if (wants_many_stages(cutter))
         return 0;
     double to_fill_slots = fmin(work / TASK_SIZE_MIN, 2 * (double)cutter->planner->cluster_slots);
-    double to_fit_memory = 4 * (double)bytes / (double)cutter->planner->task_memory;
+    double to_fit_memory =
+        4 * (double)bytes / (double)MR_MIN(cutter->planner->task_memory, 4 * TASK_SIZE_MAX);
     double tasks = fmax(1, fmax(floor(to_fill_slots), ceil(to_fit_memory)));
     return (uint64_t)((double)bytes / tasks) + 1;
+}
+
+uint64_t mr_likely_tasks(const struct mr_cutter *cutter, const struct mr_relation *relation)
+{
+    if (relation->kind == MR_SCAN)
+        return cutter->inputs.items[relation->scan.input].splits.tasks.count;
+    uint64_t tasks =
+        mr_is_complete(cutter, relation) ? mr_stage_of(cutter, relation)->size / TASK_SIZE_MAX : 0;
+    MR_EACH(input, relation->inputs) {
+        uint64_t own = mr_likely_tasks(cutter, *input);
+        tasks = MR_MAX(tasks, own);
+    }
+    return tasks;
 }
 
 size_t mr_end_of_run(mr_numbers sizes, size_t first, uint64_t size)
