@@ -61,23 +61,30 @@ static void assert_gave(const struct row_rig *rig, size_t index, const struct ro
                           row->cells[rig->relation.columns.items[at].id - 1]);
 }
 
-static void check_sort(struct row_rig *rig, row_list rows)
+static row_list expected_of(const struct mr_relation *sort, row_list rows)
 {
-    const struct mr_relation *sort = &rig->relation;
     mr_sort_keys keys = {0}, group = {sort->sort.keys.items, sort->sort.group_keys};
     MR_EACH(key, sort->sort.keys)
         *MR_PUSH(arena, keys) = *key;
     MR_EACH(column, sort->columns)
         *MR_PUSH(arena, keys) = (struct mr_sort_key){column->id};
-    assert_int_equal(row_rig_run(rig, mr_sort_new, rows), 0);
-    size_t given = 0, taken = 0;
-    row_list sorted = sorted_rows(rows, keys);
+    size_t taken = 0;
+    row_list sorted = sorted_rows(rows, keys), expected = {0};
     MR_EACH(row, sorted) {
         taken = taken > 0 && compare_rows(row - 1, row, group) == 0 ? taken + 1 : 1;
         if (sort->sort.limit == 0 || taken <= sort->sort.limit)
-            assert_gave(rig, given++, row);
+            *MR_PUSH(arena, expected) = *row;
     }
-    assert_int_equal(rig->given.count, given);
+    return expected;
+}
+
+static void check_sort(struct row_rig *rig, row_list rows)
+{
+    assert_int_equal(row_rig_run(rig, mr_sort_new, rows), 0);
+    row_list expected = expected_of(&rig->relation, rows);
+    assert_int_equal(rig->given.count, expected.count);
+    for (size_t i = 0; i < expected.count; i++)
+        assert_gave(rig, i, &expected.items[i]);
 }
 
 TEST(small_inputs_sort_by_any_keys)
@@ -117,6 +124,30 @@ TEST(a_top_n_by_each_type_is_right_in_whatever_order_the_rows_come)
         rig->relation.sort.limit = 1 + random_below(600);
         key.is_descending = false;
         check_sort(rig, round % 4 < 2 ? rows : sorted_rows(rows, (mr_sort_keys){&key, 1}));
+    }
+}
+
+/* The groups are many (numbers) or few (days), and scores differ (reals) or tie (truths). */
+TEST(a_loose_or_partial_sort_keeps_the_first_rows_of_each_group)
+{
+    row_list rows = random_rows(6000);
+    for (size_t round = 0; round < 16; round++) {
+        struct row_rig *rig = row_rig_new(round & 1 ? 0 : 64 * MR_MIB, kinds, WIDTH);
+        struct mr_relation *sort = &rig->relation;
+        sort->columns = rig->input.columns;
+        *MR_PUSH(arena, sort->sort.keys) = (struct mr_sort_key){round & 2 ? NUMBER : DAY};
+        *MR_PUSH(arena, sort->sort.keys) =
+            (struct mr_sort_key){round & 4 ? REAL : TRUTH, random_below(2), random_below(2)};
+        sort->sort.group_keys = 1;
+        sort->sort.limit = 1 + random_below(3);
+        *(round & 8 ? &sort->sort.is_partial : &sort->sort.is_loose) = true;
+        assert_int_equal(row_rig_run(rig, mr_sort_new, rows), 0);
+        assert_true(round & 2 || rig->given.count < rows.count / 10);
+        row_list expected = expected_of(sort, rows);
+        rig->given = expected_of(sort, rig->given);
+        assert_int_equal(rig->given.count, expected.count);
+        for (size_t i = 0; i < expected.count; i++)
+            assert_gave(rig, i, &expected.items[i]);
     }
 }
 
@@ -182,6 +213,7 @@ int main(void)
         CASE(a_sort_that_spills_gives_the_same_rows),
         CASE(a_top_n_turns_away_only_rows_that_cannot_be_kept),
         CASE(a_top_n_by_each_type_is_right_in_whatever_order_the_rows_come),
+        CASE(a_loose_or_partial_sort_keeps_the_first_rows_of_each_group),
         CASE(intervals_of_one_length_are_tied_but_keep_their_parts),
         CASE(a_sort_stops_when_the_next_operator_has_enough),
         CASE(a_row_that_memory_cannot_hold_is_refused_by_its_size),

@@ -1,13 +1,26 @@
 #include "jobs/operators/sort/sort.h"
 
+#include "common/base/heap.h"
+#include "jobs/operators/picker.h"
+#include "jobs/operators/sort/group_filter.h"
 #include "jobs/operators/sort/row_sorter.h"
+#include "jobs/operators/sort/score.h"
 #include "jobs/operators/sort/top_filter.h"
 
 struct sort {
     struct mr_operator base;
     struct mr_row_sorter *rows;
-    struct mr_top_filter *top; /* or NULL */
+    struct mr_top_filter *top;   /* or NULL */
+    struct mr_operator shortcut; /* past the sorter, for a sort that is loose */
+    struct mr_picker output;
 };
+
+/* What follows a loose sort puts the rows in order itself, and so never has enough. */
+static int push_unsorted(struct mr_operator *self, const struct mr_chunk *chunk)
+{
+    const struct sort *sort = MR_CONTAINER(self, struct sort, shortcut);
+    return mr_push_on(self, mr_pick(&sort->output, chunk->vectors, chunk->selection));
+}
 
 static int push(struct mr_operator *self, const struct mr_chunk *chunk)
 {
@@ -35,11 +48,8 @@ static struct mr_top_filter *top_filter_for(struct mr_arena *arena,
     if (order->group_keys > 0 || order->keys.count == 0 || order->limit_per_group == 0 ||
         order->limit_per_group > MR_TOP_FILTER_LIMIT_MAX)
         return NULL;
-    struct mr_sort_key key = order->keys.items[0];
-    size_t place = mr_column_place(order->input, key.column);
-    struct mr_key_field field = {place, order->input.items[place].type, key.is_descending,
-                                 key.has_nulls_first};
-    return mr_top_filter_new(arena, field, order->limit_per_group);
+    return mr_top_filter_new(arena, mr_field_of_sort_key(order->input, order->keys.items[0]),
+                             order->limit_per_group);
 }
 
 struct mr_operator *mr_sort_new(struct mr_operator_context *context, const struct mr_relation *sort,
@@ -55,6 +65,13 @@ struct mr_operator *mr_sort_new(struct mr_operator_context *context, const struc
     struct sort *self = MR_NEW(context->arena, struct sort);
     *self = (struct sort){{push, finish, next, context},
                           mr_row_sorter_new(context, &order),
-                          top_filter_for(context->arena, &order)};
-    return &self->base;
+                          top_filter_for(context->arena, &order),
+                          {push_unsorted, NULL, next, context},
+                          mr_picker_of(context->arena, order.input, order.output)};
+    if (order.group_keys == 0 || order.group_keys == order.keys.count ||
+        order.limit_per_group == 0 || order.limit_per_group > MR_GROUP_FILTER_LIMIT_MAX)
+        return &self->base;
+    bool is_loose = sort->sort.is_loose || sort->sort.is_partial;
+    return mr_group_filter_new(context, sort, is_loose ? &self->shortcut : &self->base,
+                               &self->base);
 }

@@ -1,8 +1,5 @@
-/* Turns away rows that cannot be among the first N, by their first sort key alone and before any
- * record is made of them.
- *
- * Each value gets a score: a word that never falls as the values rise, though many may share one.
- * A row cannot be among the first N if N rows have lower scores. */
+/* Turns away rows that cannot be among the first N, by the score of their first sort key and before
+ * any record is made of them. */
 #pragma once
 
 #include "common/column/row_key.h"

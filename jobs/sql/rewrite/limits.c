@@ -96,11 +96,16 @@ static void limit_window(struct mr_arena *arena, const struct mr_relation *filte
     struct mr_relation *window = mr_input_of(filter);
     if (window->kind != MR_WINDOW || !looks_only_back(window))
         return;
+    bool can_fail = false;
+    MR_EACH(condition, filter->conditions)
+        can_fail |= (*condition)->can_fail;
     MR_EACH(call, window->window.calls)
         MR_EACH(condition, filter->conditions) {
             uint64_t limit = highest_number(*condition, call->call.result.id);
             if (call->function->kind == MR_ROW_NUMBER && limit > 0) {
                 limit_groups(arena, window, limit);
+                /* Else the rows on which the filter can fail would depend on the cluster. */
+                mr_input_of(window)->sort.is_loose = !can_fail;
                 return;
             }
         }

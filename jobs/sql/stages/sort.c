@@ -17,6 +17,7 @@ static struct mr_fragment *input_of_limited_sort(struct mr_cutter *cutter, struc
         *MR_PUSH(arena, group) = sort->sort.keys.items[i].column;
     struct mr_relation *partial = mr_relation_copy(arena, sort);
     partial->columns = mr_input_of(sort)->columns;
+    partial->sort.is_partial = true;
     return mr_fragment_by_keys(cutter, sort, group, partial);
 }
 
