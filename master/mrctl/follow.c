@@ -66,8 +66,14 @@ static int listen_for_trouble(struct follower *follower)
                                  "cannot catch signals: %s", uv_strerror(status));
 }
 
+/* From here on a signal ends the process. One that libuv has caught and not yet passed on would be
+ * dropped with its handle, so the loop takes one more turn in between. */
 static void stop_listening(struct follower *follower)
 {
+    for (size_t i = 0; i < MR_COUNT(follower->signals); i++)
+        if (follower->signals[i].data != NULL)
+            (void)signal(follower->signals[i].signum, SIG_DFL); /* cannot fail */
+    uv_run(&follower->command->client->loop, UV_RUN_NOWAIT);
     for (size_t i = 0; i < MR_COUNT(follower->signals); i++)
         if (follower->signals[i].data != NULL)
             (void)uv_signal_stop(&follower->signals[i]); /* cannot fail */
@@ -186,7 +192,12 @@ static int conclude(struct follower *follower, const struct mr_status *status)
     bool is_asked_for = command->options.save != NULL || command->options.to != MR_AS_WRITTEN;
     if (status->output == NULL)
         return 0;
-    if (!mr_starts_with(status->output, MR_SPOOL_SCHEME))
+    bool is_spooled = mr_starts_with(status->output, MR_SPOOL_SCHEME);
+    if (follower->interruptions > 0 && (is_spooled || is_asked_for)) {
+        mr_error_set(&command->error, MR_ERROR_SYSTEM, "interrupted");
+        return is_spooled ? fail_delivery(follower, status) : -1;
+    }
+    if (!is_spooled)
         return is_asked_for ? mr_result_deliver(command, status->output) : 0;
     bool may_download = !follower->owns_job || command->download_to != NULL;
     int is_downloaded = may_download ? mr_download(command, status->output) : 0;

@@ -1,10 +1,12 @@
 """`mrctl sql`: where its statements and tables come from, and where they run."""
 
 import re
+import signal
 import subprocess
 
 import pytest
 
+from cluster import state_of, wait_for
 from product import BUILD, mrctl, read_parts, write_files
 from queries import sql
 
@@ -76,6 +78,19 @@ def test_it_runs_on_the_cluster_that_is_named_and_uploads_what_the_query_reads(c
     assert cluster.mrctl("sql", "SELECT 1; SELECT 2").output() == b"1\n2\n"
     assert cluster.mrctl("sql", "SELECT 3", "--local").output() == b"3\n"
     assert len(cluster.query("list")) == 3
+
+
+def test_a_signal_that_comes_as_the_job_ends_stops_the_printing(cluster):
+    client = cluster.spawn_mrctl("sql", "SELECT 1")
+    wait_for(lambda: "submitted job" in client.log(), "the job to be submitted")
+    client.send(signal.SIGSTOP)
+    wait_for(lambda: state_of(client.pid) == "T", "mrctl to stop")
+    cluster.start_workers(1)
+    wait_for(lambda: cluster.query("list")[0]["state"] == "succeeded", "the job to succeed")
+    client.send(signal.SIGTERM)
+    client.send(signal.SIGCONT)
+    client.wait().assert_refused(1, "interrupted", "mrctl wait 1")
+    assert cluster.mrctl("wait", 1).output() == b"1\n"
 
 
 @pytest.mark.parametrize(
