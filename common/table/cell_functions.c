@@ -10,9 +10,9 @@ struct reading {
     struct mr_row_scope *scope;
     const struct mr_layout *layout;
     size_t place;
+    mr_currency currency; /* of the cells so far, for those that `number` does not read */
     union {
         struct number_reading *number;
-        mr_currency currency;
         struct {
             const struct mr_condition *condition;
             struct mr_quoted quoted;
@@ -188,20 +188,28 @@ const struct mr_expression *mr_cell_join_key(struct mr_row_scope *scope, struct 
     return read_cell(new_reading(scope, cell, "join_key", read_join_keys), cell, MR_TYPE(TEXT));
 }
 
-MR_ROW_KERNEL(read_sort_keys)
+/* A currency that the plan does not know of may differ from one that another task meets. */
+static int keep_currency(struct mr_call *call, struct mr_slice cell, mr_currency currency)
 {
     struct reading *reading = reading_of(call);
-    struct mr_slice cell = mr_text_argument(call, 0, row);
-    mr_currency currency = reading->currency;
-    if (mr_key_put_cell(call->text, reading->layout, reading->place, cell, MR_ASCENDING, &currency,
-                        call->error) != 0)
-        return -1;
     if (MR_UNLIKELY(currency != reading->currency) && reading->scope->checks_guesses) {
         reading->scope->has_misfit = true;
         return mr_fail(call->error, MR_ERROR_INPUT, "%s has a currency, which the first rows lack",
                        MR_SHOW(cell));
     }
     reading->currency = currency;
+    return 0;
+}
+
+MR_ROW_KERNEL(read_sort_keys)
+{
+    struct reading *reading = reading_of(call);
+    struct mr_slice cell = mr_text_argument(call, 0, row);
+    mr_currency currency = reading->currency;
+    if (mr_key_put_cell(call->text, reading->layout, reading->place, cell, MR_ASCENDING, &currency,
+                        call->error) != 0 ||
+        keep_currency(call, cell, currency) != 0)
+        return -1;
     return mr_give_made_text(call, row);
 }
 
@@ -221,13 +229,30 @@ MR_ROW_KERNEL(test_pattern)
     return found < 0 ? -1 : mr_give_boolean(call, row, condition->holds_if[found]);
 }
 
+/* Of a cell that is compared with a number, and may be one. */
+static int check_currency(struct mr_call *call, struct mr_slice cell)
+{
+    const struct reading *reading = reading_of(call);
+    struct mr_amount amount;
+    mr_currency currency = reading->currency;
+    if (cell.size == 0 || (mr_is_digit(cell.data[0]) && mr_is_digit(cell.data[cell.size - 1])) ||
+        mr_cell_read_number(reading->layout, reading->place, cell, &amount) != MR_CELL_READ)
+        return 0;
+    if (mr_cell_check_currency(reading->layout, reading->place, cell, amount.currency, &currency,
+                               call->error) != 0)
+        return -1;
+    return keep_currency(call, cell, currency);
+}
+
 MR_ROW_KERNEL(test_quoted)
 {
     const struct reading *reading = reading_of(call);
+    struct mr_slice cell = mr_text_argument(call, 0, row);
     int order;
-    enum mr_cell_status status =
-        mr_cell_compare(reading->layout, reading->place, mr_text_argument(call, 0, row),
-                        &reading->quoted, &order, call->error);
+    if (reading->quoted.is_number && reading->quoted.is_ordered && check_currency(call, cell) != 0)
+        return -1;
+    enum mr_cell_status status = mr_cell_compare(reading->layout, reading->place, cell,
+                                                 &reading->quoted, &order, call->error);
     if (status != MR_CELL_READ)
         return status == MR_CELL_MISSING ? mr_give_null(call, row) : -1;
     return mr_give_boolean(call, row, reading->condition->holds_if[1 + (order > 0) - (order < 0)]);
@@ -243,5 +268,7 @@ const struct mr_expression *mr_text_test(struct mr_row_scope *scope,
         new_reading(scope, cell, "test", condition->pattern != NULL ? test_pattern : test_quoted);
     reading->condition = condition;
     reading->quoted = quoted;
+    if (cell != NULL)
+        reading->currency = mr_cell_number_facts(scope, cell).currency;
     return mr_own_call(&scope->builder, &reading->function, MR_TYPE(BOOLEAN), MR_ARGUMENTS(text));
 }

@@ -159,12 +159,39 @@ static bool adds_up(const struct mr_reading *reading, size_t at, int direction)
     return terms > 1 && total.units != 0 && mr_decimal_compare(sum, total) == 0;
 }
 
+/* A total without a label is told from a row that lacks its key by being the only such row, and by
+ * more than the chance that 1 + 2 is 3. */
+static uint64_t evidence_on_bare_rows(const struct mr_reading *reading)
+{
+    enum { ROWS_ABOVE_MIN = 3 };
+    const struct mr_sample_row *unkeyed = NULL;
+    size_t above = 0;
+    bool start_with_words = !reading->sample.has_last_row && reading->layout.width > 2;
+    EACH_DATA_ROW(row, reading)
+    {
+        if (row->cells.items[0].size == 0 && unkeyed != NULL)
+            return 0;
+        unkeyed = row->cells.items[0].size == 0 ? row : unkeyed;
+        above += unkeyed == NULL;
+        start_with_words =
+            start_with_words && row->cells.items[1].size > 0 &&
+            !(mr_cell_is_number(row->cells.items[0]) && mr_cell_is_number(row->cells.items[1]));
+    }
+    if (unkeyed == NULL)
+        return start_with_words ? MR_ROWS_START_WITH_WORDS : 0;
+    bool is_total = above >= ROWS_ABOVE_MIN && mr_row_is_bare(unkeyed->cells) &&
+                    adds_up(reading, (size_t)(unkeyed - reading->sample.rows.items), -1);
+    return is_total ? MR_BARE_ROW_IS_TOTAL : 0;
+}
+
 void mr_find_totals(struct mr_reading *reading)
 {
     struct mr_layout *layout = &reading->layout;
     const struct mr_sample *sample = &reading->sample;
-    for (size_t at = reading->first_data_row; at < sample->rows.count && !layout->keeps_totals;
-         at++) {
+    if (layout->keeps_totals)
+        return;
+    layout->totals_evidence = evidence_on_bare_rows(reading);
+    for (size_t at = reading->first_data_row; at < sample->rows.count; at++) {
         const struct mr_sample_row *row = &sample->rows.items[at];
         if (!mr_row_fits(row, layout->width))
             continue;

@@ -36,6 +36,11 @@ static void suspect_totals(struct mr_arena *arena, struct mr_row_judge *judge)
     suspect(judge, mr_slice_of("："), MR_SUSPECT_END);
     for (const struct mr_total_word *word = mr_total_words; word->text != NULL; word++) {
         suspect(judge, mr_slice_of(word->text), MR_SUSPECT_START);
+        for (const struct mr_emphasis *emphasis = mr_emphases; emphasis->opening != NULL;
+             emphasis++)
+            suspect(judge,
+                    mr_slice_of(mr_arena_format(arena, "%s%s", emphasis->opening, word->text)),
+                    MR_SUSPECT_START);
         if (word->at_end != MR_NO_LABEL) {
             suspect(judge, mr_slice_of(word->text), MR_SUSPECT_END);
             suspect(judge, mr_slice_of(mr_arena_format(arena, "%s:", word->text)), MR_SUSPECT_END);

@@ -7,11 +7,13 @@
 #define SURE MR_SURE_LABEL
 #define PLAIN MR_PLAIN_LABEL
 #define LOOSE MR_LOOSE_LABEL
+#define IDEOGRAPH_SIZE ((size_t)3)
 
 const struct mr_total_word mr_total_words[] = {
     {"total", PLAIN, LOOSE, LOOSE},
     {"totals", PLAIN, LOOSE, LOOSE},
     {"grand total", SURE, PLAIN},
+    {"grand_total", SURE},
     {"subtotal", SURE, PLAIN, PLAIN},
     {"sub total", SURE},
     {"sub-total", SURE},
@@ -29,11 +31,11 @@ const struct mr_total_word mr_total_words[] = {
     {"totaal", PLAIN},
     {"Итого", SURE},
     {"ИТОГО", SURE},
+    {"Всего", PLAIN},
+    {"ВСЕГО", PLAIN},
     {"합계", SURE},
     {"合计", SURE, PLAIN, PLAIN},
-    {"合 计", SURE},
     {"总计", SURE, LOOSE, PLAIN},
-    {"总 计", SURE},
     {"小计", SURE, LOOSE, PLAIN},
     {"共计", SURE},
     {"汇总", SURE, MR_NO_LABEL, LOOSE},
@@ -43,6 +45,8 @@ const struct mr_total_word mr_total_words[] = {
     {"小計", SURE},
     {0},
 };
+
+const struct mr_emphasis mr_emphases[] = {{"**", "**"}, {"[", "]"}, {"【", "】"}, {0}};
 
 static const char *const summary_words[] = {"average", "avg",     "mean",    "count",  "min",
                                             "max",     "minimum", "maximum", "median", "平均",
@@ -64,6 +68,33 @@ static struct mr_slice without_remark(struct mr_slice cell)
             cell.size = at;
     }
     return mr_slice_trim(cell);
+}
+
+/* Without what sets it off, as in `**Total**` and `【合计】`. */
+static struct mr_slice without_emphasis(struct mr_slice cell)
+{
+    for (const struct mr_emphasis *emphasis = mr_emphases; emphasis->opening != NULL; emphasis++) {
+        struct mr_slice inside = cell, closing = mr_slice_of(emphasis->closing);
+        if (mr_slice_skip(&inside, emphasis->opening) && inside.size > closing.size &&
+            starts_with(mr_slice_from(inside, inside.size - closing.size), closing))
+            return (struct mr_slice){inside.data, inside.size - closing.size};
+    }
+    return cell;
+}
+
+/* A label of two Chinese or Korean characters is often spread to its cell's width: `合　　计`. */
+static struct mr_slice closed_up(struct mr_slice cell, char room[static 2 * IDEOGRAPH_SIZE])
+{
+    if (cell.size <= 2 * IDEOGRAPH_SIZE || (cell.data[0] & 0xf0) != 0xe0)
+        return cell;
+    struct mr_slice rest = mr_slice_from(cell, IDEOGRAPH_SIZE);
+    while (mr_slice_skip(&rest, " ") || mr_slice_skip(&rest, "\u3000"))
+        continue;
+    if (rest.size != IDEOGRAPH_SIZE)
+        return cell;
+    memcpy(room, cell.data, IDEOGRAPH_SIZE);
+    memcpy(room + IDEOGRAPH_SIZE, rest.data, IDEOGRAPH_SIZE);
+    return (struct mr_slice){room, 2 * IDEOGRAPH_SIZE};
 }
 
 static enum mr_total_label label_by(const struct mr_total_word *entry, struct mr_slice cell)
@@ -95,7 +126,8 @@ static enum mr_total_label label_of(struct mr_slice cell)
     enum mr_total_label label = MR_NO_LABEL;
     if (cell.size > LONGEST || !has_letter(cell))
         return label;
-    cell = without_remark(cell);
+    char room[2 * IDEOGRAPH_SIZE];
+    cell = closed_up(without_remark(without_emphasis(cell)), room);
     for (const struct mr_total_word *entry = mr_total_words; entry->text != NULL; entry++) {
         enum mr_total_label found = label_by(entry, cell);
         label = MR_MAX(label, found);
@@ -165,6 +197,20 @@ bool mr_row_is_total(const struct mr_layout *layout, mr_slices cells)
            (shape.has_gap || (layout->totals_evidence & MR_LOOSE_LABELS_ARE_TOTALS));
 }
 
+bool mr_row_is_bare(mr_slices cells)
+{
+    size_t first = first_filled(cells);
+    return first > 0 && first < cells.count && cells.items[0].size == 0 &&
+           mr_cell_is_number(cells.items[first]) && shape_of(cells).words == 0;
+}
+
+static bool is_unlabelled_total(const struct mr_layout *layout, mr_slices cells)
+{
+    return mr_row_is_bare(cells) &&
+           ((layout->totals_evidence & MR_BARE_ROW_IS_TOTAL) ||
+            ((layout->totals_evidence & MR_ROWS_START_WITH_WORDS) && cells.items[1].size == 0));
+}
+
 bool mr_row_is_closing_total(const struct mr_layout *layout, mr_slices cells)
 {
     if (layout->width < 2)
@@ -172,7 +218,7 @@ bool mr_row_is_closing_total(const struct mr_layout *layout, mr_slices cells)
     struct shape shape = shape_of(cells);
     if (mr_row_label(cells) >= PLAIN && (shape.numbers > 0 || shape.words == 0))
         return true;
-    return mr_row_is_total(layout, cells) ||
+    return mr_row_is_total(layout, cells) || is_unlabelled_total(layout, cells) ||
            (mr_row_inner_label(cells) >= PLAIN && shape.numbers > 0 &&
             !(layout->totals_evidence & MR_INNER_LABELS_ARE_DATA));
 }

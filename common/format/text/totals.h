@@ -17,6 +17,8 @@ enum mr_totals_evidence {
     MR_LOOSE_LABELS_ARE_TOTALS = 1,
     MR_PLAIN_LABELS_ARE_TOTALS = 2,
     MR_INNER_LABELS_ARE_DATA = 4, /* those that follow another filled cell */
+    MR_BARE_ROW_IS_TOTAL = 8,
+    MR_ROWS_START_WITH_WORDS = 16, /* and the file's end is too far to add up to */
 };
 
 /* Every label of a total starts or ends with one of these. The list ends with NULL. */
@@ -26,10 +28,19 @@ struct mr_total_word {
 };
 extern const struct mr_total_word mr_total_words[];
 
+/* What may stand round a label. The list ends with NULL. */
+struct mr_emphasis {
+    const char *opening, *closing;
+};
+extern const struct mr_emphasis mr_emphases[];
+
 /* The label in a row's first filled cell. */
 enum mr_total_label mr_row_label(mr_slices cells);
 /* The surest in its later cells. */
 enum mr_total_label mr_row_inner_label(mr_slices cells);
+
+/* Its first cell is empty and it holds only numbers, as a spreadsheet's AutoSum leaves it. */
+bool mr_row_is_bare(mr_slices cells);
 
 /* Wherever it stands. */
 bool mr_row_is_total(const struct mr_layout *layout, mr_slices cells);

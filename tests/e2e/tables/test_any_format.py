@@ -158,6 +158,7 @@ def late_amounts(row, last):
     [
         ("in.csv", "a,b,%s\n", "run aggregate -p 'compute=sum(v)'"),
         ("in.csv", "a,b,%s\n", "run sort -p by=v"),
+        ("in.csv", "a,b,%s\n", "run aggregate -p \"where=v>'3'\""),
         ("in.csv", "a,b,%s\n", "run top-amounts --columns order,user,price,product,quantity"),
         ("in.csv", "a,b,%s\n", "sql 'SELECT sum(v) FROM t'"),
         ("in.jsonl", '{"v":"%s"}\n', "run aggregate -p 'compute=sum(v)'"),

@@ -15,6 +15,8 @@ SUM = "aggregate -i in -p compute=count,sum(v)"
         ("k,v\na,1\nb,2\nTOTAL (USD):,4\n", 4, 1),
         ("k,v\na,1\nb,2\n-----\nTotal,3\nAverage,1.5\n# end\n", 5, 2),
         ("k,v\na,1\n小计,1\nb,2\n小计,2\n本月合计,3\n", 3, 3),
+        ("k,v\na,1\n合　　计,1\nb,2\n【总计】,3\n", 3, 2),
+        ("k,v\na,1\n**Subtotal**,1\nb,2\n**Total:**,3\n", 3, 2),
         ("k,v\nTotal,3\na,1\nb,2\n", 2, 1),
         ("k,v\na,1\nb,2\nNorth Total,3\nGrand Total,3\n", 4, 2),
         ("n,k,v\n1,a,1\n2,b,2\n3,Total,3\n", 4, 1),
@@ -90,3 +92,17 @@ def test_years_or_days_above_amounts_ask_whether_they_are_a_header(tmp_path, hea
     command = "aggregate -i in -p compute=sum(3)"
     assert "--header" in refusal(tmp_path, command, {"in": f"{header}\nn,1,2\ns,3,4\n"}, status=2)
     assert printed(tmp_path, f"{command} --header yes") == "6\n"
+
+
+def test_a_last_row_without_a_label_is_a_total_only_if_it_stands_out(tmp_path):
+    assert "in:5:" in refusal(tmp_path, SUM, {"in": "k,v\na,1\nb,1\nc,1\n,3\n"})
+    rows = "k,j,v\n" + "a,b,1\n" * 300
+    assert "in:302:" in refusal(tmp_path, f"{SUM} --split-size 500", {"in": rows + ",,300\n"})
+    assert printed(tmp_path, f"{SUM} --drop-totals") == "300\t300\n"
+    for text, expected in [
+        (rows + ",b,300\n", "301\t600\n"),
+        (rows.replace("a,b", ",", 1) + ",,300\n", "301\t600\n"),
+        ("k,v\na,1\nb,2\n,3\n", "3\t6\n"),
+        ("k,v\na,1\nb,1\nc,1\n,4\n", "4\t7\n"),
+    ]:
+        assert printed(tmp_path, SUM, {"in": text}) == expected
