@@ -114,7 +114,8 @@ static void split_row(struct mr_cutter *cutter)
     uint64_t line = splitter->lines + 1;
     enum mr_row_status status = mr_splitter_take_row(splitter, &error);
     cutter->is_quote_open = status == MR_ROW_OPEN;
-    if (status != MR_ROW_OPEN && !mr_utf8_is_valid(splitter->row)) {
+    bool is_checked = cutter->index == NULL && cutter->is_valid_text;
+    if (status != MR_ROW_OPEN && !is_checked && !mr_utf8_is_valid(splitter->row)) {
         mr_explain_bad_text(splitter->row, cutter->layout->encoding, &error);
         status = MR_ROW_FAULTY;
     }
@@ -338,9 +339,12 @@ static int load_text(struct mr_cutter *cutter, struct mr_error *error)
         pass_over_open_quote(cutter);
         return 1;
     }
-    if (more == 1)
-        mr_splitter_start(&cutter->splitter, line_buffer->text);
-    return more;
+    if (more != 1)
+        return more;
+    mr_splitter_start(&cutter->splitter, line_buffer->text);
+    if (cutter->index == NULL) /* one pass costs a sixth of one for each row */
+        cutter->is_valid_text = mr_utf8_is_valid(line_buffer->text);
+    return 1;
 }
 
 int mr_cutter_next(struct mr_cutter *cutter, struct mr_error *error)
