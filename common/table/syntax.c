@@ -329,7 +329,8 @@ int mr_term_parse(struct mr_row_scope *scope, const char *text, bool is_operand,
             return strpbrk(text, "+-*/()`") != NULL
                        ? mr_fail_within(scope->error, "in %s", MR_SHOW(mr_slice_of(text)))
                        : -1;
-        value = (struct fraction){.cell = mr_scope_named(scope, whole)}; /* such as `size (kg)` */
+        *term = (struct mr_term){subject, mr_scope_named(scope, whole)}; /* such as `size (kg)` */
+        return 0;
     }
     if (value.cell != NULL)
         *term =
