@@ -9,6 +9,7 @@ master_sources = files(
   'scheduler/backups.c',
   'scheduler/builds.c',
   'scheduler/demand.c',
+  'scheduler/draining.c',
   'scheduler/fair_queue.c',
   'scheduler/frontier.c',
   'scheduler/history.c',

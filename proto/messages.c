@@ -30,7 +30,8 @@ MR_SCHEMA(mr_registration_schema,
     {MR_FIELD(slots, NUMBER)},
     {MR_FIELD(jobs, TEXT), .is_list = true},
     {MR_FIELD(version, TEXT)},
-    {MR_FIELD(build, TEXT)});
+    {MR_FIELD(build, TEXT)},
+    {MR_FIELD(drain_timeout, NUMBER)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_welcome
@@ -188,6 +189,26 @@ static MR_SCHEMA(run_data_schema,
     {MR_FIELD(failed_output, NUMBER)});
 #undef MR_DESCRIBED
 
+#define MR_DESCRIBED struct mr_adoption_order
+static MR_SCHEMA(adoption_order_schema,
+    {MR_FIELD(attempt, STRUCT), .schema = &mr_attempt_schema},
+    {MR_FIELD(address, TEXT)},
+    {MR_FIELD(patience, NUMBER)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_copy_request
+static MR_SCHEMA(copy_request_schema,
+    {MR_FIELD(attempt, STRUCT), .schema = &mr_attempt_schema},
+    {MR_FIELD(offset, NUMBER)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_copy_piece
+static MR_SCHEMA(copy_piece_schema,
+    {MR_FIELD(bytes, BYTES)},
+    {MR_FIELD(is_last, BOOL)},
+    {MR_FIELD(report, STRUCT), .schema = &mr_report_schema});
+#undef MR_DESCRIBED
+
 #define MR_DESCRIBED struct mr_spool_request
 static MR_SCHEMA(spool_request_schema,
     {MR_FIELD(operation, ENUM), .names = spool_operations},
@@ -250,6 +271,9 @@ static const struct {
     [MR_MESSAGE_PAGE] = {"page", &page_schema},
     [MR_MESSAGE_FETCH] = {"fetch", &fetch_schema},
     [MR_MESSAGE_RUNS] = {"runs", &run_data_schema},
+    [MR_MESSAGE_ADOPT] = {"adopt", &adoption_order_schema},
+    [MR_MESSAGE_ASK_COPY] = {"ask_copy", &copy_request_schema},
+    [MR_MESSAGE_COPY] = {"copy", &copy_piece_schema},
     [MR_MESSAGE_SPOOL] = {"spool", &spool_request_schema},
     [MR_MESSAGE_SPOOLED] = {"spooled", &spool_reply_schema},
 };

@@ -57,6 +57,11 @@ enum mr_message_type {
     MR_MESSAGE_FETCH, /* mr_fetch -> runs, until one is the last */
     MR_MESSAGE_RUNS,  /* mr_run_data */
 
+    /* The master and a worker, and that worker and one that is draining. */
+    MR_MESSAGE_ADOPT,    /* mr_adoption_order -> offer, whose outcome tells if the copy failed */
+    MR_MESSAGE_ASK_COPY, /* mr_copy_request -> copy */
+    MR_MESSAGE_COPY,     /* mr_copy_piece */
+
     /* Anyone and the master's spool, or a worker's disk. */
     MR_MESSAGE_SPOOL,   /* mr_spool_request -> spooled */
     MR_MESSAGE_SPOOLED, /* mr_spool_reply */
@@ -80,6 +85,7 @@ struct mr_registration {
     mr_texts jobs;
     const char *version;
     const char *build; /* the same for workers whose programs are the same */
+    uint64_t drain_timeout;
 };
 
 struct mr_welcome {
@@ -228,6 +234,23 @@ struct mr_run_data {
     bool is_last;
     const char *failure;
     uint64_t failed_output;
+};
+
+struct mr_adoption_order {
+    struct mr_attempt attempt;
+    const char *address; /* of the worker that has its runs */
+    uint64_t patience;   /* in ms */
+};
+
+struct mr_copy_request {
+    struct mr_attempt attempt;
+    uint64_t offset; /* in its file of runs */
+};
+
+struct mr_copy_piece {
+    struct mr_slice bytes;
+    bool is_last;
+    struct mr_report report; /* with the last */
 };
 
 enum mr_spool_operation {

@@ -54,15 +54,32 @@ void mr_holdings_release(struct mr_holdings *holdings, const struct mr_release *
     }
 }
 
-void mr_holdings_drop(struct mr_holdings *holdings, const struct mr_attempt *attempt)
+static struct mr_holding *find(const struct mr_holdings *holdings, const struct mr_attempt *attempt)
 {
     struct mr_holding *holding;
-    LIST_FOREACH(holding, &holdings->list, link) {
-        if (holding->attempt.serial == attempt->serial && strcmp(holding->job, attempt->job) == 0) {
-            drop(holdings, holding);
-            return;
-        }
-    }
+    LIST_FOREACH(holding, &holdings->list, link)
+        if (holding->attempt.serial == attempt->serial && strcmp(holding->job, attempt->job) == 0)
+            break;
+    return holding;
+}
+
+const struct mr_report *mr_holdings_find(const struct mr_holdings *holdings, struct mr_arena *arena,
+                                         const struct mr_attempt *attempt)
+{
+    const struct mr_holding *holding = find(holdings, attempt);
+    struct mr_message offer;
+    struct mr_error impossible; /* we have packed it */
+    return holding != NULL && mr_message_unpack(arena, mr_buffer_slice(&holding->offer), &offer,
+                                                &impossible) == 0
+               ? offer.body
+               : NULL;
+}
+
+void mr_holdings_drop(struct mr_holdings *holdings, const struct mr_attempt *attempt)
+{
+    struct mr_holding *holding = find(holdings, attempt);
+    if (holding != NULL)
+        drop(holdings, holding);
 }
 
 void mr_holdings_clear(struct mr_holdings *holdings)

@@ -14,6 +14,9 @@ struct mr_holdings {
 
 void mr_holdings_add(struct mr_holdings *holdings, const struct mr_report *report);
 void mr_holdings_offer(const struct mr_holdings *holdings, struct mr_connection *master);
+/* The report of one that it holds, in `arena`; or NULL. */
+const struct mr_report *mr_holdings_find(const struct mr_holdings *holdings, struct mr_arena *arena,
+                                         const struct mr_attempt *attempt);
 /* These also remove the runs. */
 void mr_holdings_release(struct mr_holdings *holdings, const struct mr_release *release);
 void mr_holdings_drop(struct mr_holdings *holdings, const struct mr_attempt *attempt);

@@ -27,6 +27,8 @@ static const struct mr_setting table[] = {
     {FIELD(work_dir, MR_SETTING_PATH), "for runs and scratch files (default: $TMPDIR or /var/tmp)"},
     {FIELD(key_file, MR_SETTING_PATH), "a copy of the master's key file",
      .variable = "MR_KEY_FILE"},
+    {FIELD(drain_timeout, MR_SETTING_DURATION),
+     "once it is told to drain, it leaves within so long", "4m"},
     {FIELD(no_stream, MR_SETTING_BOOL), "refuse the job `stream`, which runs users' commands"},
     /* These have no flags, since any user of a host can read its command lines. */
     {FIELD(s3_endpoint, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_ENDPOINT_URL"},

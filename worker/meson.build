@@ -1,4 +1,5 @@
 worker_sources = files(
+  'adoption.c',
   'build_id.c',
   'child.c',
   'engine/block_writer.c',

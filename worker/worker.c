@@ -4,6 +4,7 @@
 
 #include "common/base/log.h"
 #include "jobs/registry.h"
+#include "worker/adoption.h"
 #include "worker/build_id.h"
 
 enum { FIRST_RETRY_MS = 10, LONGEST_RETRY_MS = 500, HEARTBEATS_PER_TIMEOUT = 5 };
@@ -18,6 +19,7 @@ struct worker {
     struct mr_private_folder folder;
     struct mr_pool pool;
     struct mr_holdings holdings;
+    struct mr_adoptions adoptions;
     struct mr_shuffle_server shuffle;
 
     struct mr_connection *master;
@@ -40,6 +42,7 @@ static void stop(struct worker *worker, const struct mr_error *failure)
     uv_close((uv_handle_t *)&worker->timer, NULL);
     mr_listener_close(&worker->shuffle.listener);
     mr_pool_close(&worker->pool);
+    mr_adoptions_close(&worker->adoptions);
     mr_holdings_clear(&worker->holdings);
 }
 
@@ -152,6 +155,8 @@ static void obey(struct worker *worker, struct mr_message message, struct mr_sli
         mr_holdings_drop(&worker->holdings, message.body);
     } else if (message.type == MR_MESSAGE_RELEASE) {
         mr_holdings_release(&worker->holdings, message.body);
+    } else if (message.type == MR_MESSAGE_ADOPT) {
+        mr_adoptions_start(&worker->adoptions, worker->tls, message.body);
     } else if (message.type == MR_MESSAGE_LEAVING) {
         worker->is_leaving = true; /* so that it does not rejoin a master that has forgotten */
     } else if (message.type == MR_MESSAGE_DISMISS) {
@@ -222,6 +227,14 @@ static void on_report(void *owner, const struct mr_report *report)
     mr_connection_send(worker->master, MR_MESSAGE_REPORT, report);
 }
 
+/* A master that we join later is offered all that we hold. */
+static void offer(void *owner, const struct mr_report *report)
+{
+    struct worker *worker = owner;
+    if (worker->is_welcome)
+        mr_connection_send(worker->master, MR_MESSAGE_OFFER, report);
+}
+
 static void on_saying(void *owner, const struct mr_report *saying)
 {
     mr_connection_send(((struct worker *)owner)->master, MR_MESSAGE_SAYING, saying);
@@ -266,9 +279,11 @@ static int start(struct worker *worker, struct mr_error *error)
         mr_private_folder_open(worker->arena, settings->work_dir, "minimr-worker-", &worker->folder,
                                error) != 0)
         return -1;
-    worker->shuffle =
-        (struct mr_shuffle_server){loop, worker->folder.path, worker->registration.incarnation};
+    worker->shuffle = (struct mr_shuffle_server){
+        loop, worker->folder.path, worker->registration.incarnation, &worker->holdings};
     worker->holdings = (struct mr_holdings){loop, worker->folder.path};
+    worker->adoptions = (struct mr_adoptions){&worker->holdings, offer, worker};
+    worker->registration.drain_timeout = settings->drain_timeout;
     worker->pool = (struct mr_pool){loop,
                                     worker->folder.path,
                                     settings->master,

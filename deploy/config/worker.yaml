@@ -13,6 +13,9 @@ work_dir: /var/lib/minimr/worker
 # Whoever holds the key can run commands as this worker's user, through the job stream.
 # no_stream: true
 
+# Keep it below the TimeoutStopSec of mr-worker.service, which is 5 minutes.
+# drain_timeout: 4m
+
 # slots: 8
 # memory: 4G
 # name: worker-1

@@ -252,7 +252,7 @@ int mr_command_drain(struct mr_command *command)
     void *done;
     if (mr_command_ask(command, MR_MESSAGE_DRAIN, &subject, MR_MESSAGE_DONE, &done) != 0)
         return -1;
-    (void)fprintf(stderr, "%s takes no more tasks, and exits when no job needs its runs\n",
+    (void)fprintf(stderr, "%s takes no more tasks, and exits when it has handed its runs over\n",
                   subject.name);
     return 0;
 }

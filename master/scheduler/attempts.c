@@ -135,15 +135,16 @@ static struct mr_scheduled_task *find_producer(const struct mr_scheduled_stage *
 }
 
 /* The producers run again, elsewhere if they can, and the reader loses no attempt. */
-static void blame_producers(struct mr_scheduler *scheduler, struct mr_scheduled_task *reader,
+static void blame_producers(struct mr_scheduler *scheduler, const struct mr_running *attempt,
                             const struct mr_report *report)
 {
+    struct mr_scheduled_task *reader = attempt->task;
     struct mr_step *step = reader->stage->step;
     uint64_t suspect = 0, most_failures = 0;
     mr_task_retry(reader);
     MR_EACH(output, report->unfetched) {
         struct mr_scheduled_task *producer = find_producer(reader->stage, output);
-        if (producer == NULL)
+        if (producer == NULL || attempt->name.serial <= producer->moved_after)
             continue;
         suspect = *MR_PUSH(&step->arena, producer->failed_on) = producer->holder->id;
         producer->failures_blamed = producer->failed_on.count;
@@ -174,7 +175,7 @@ static void judge(struct mr_scheduler *scheduler, const struct mr_running *attem
     else if (is_final && attempt->name.kind != MR_SWEEP)
         mr_stage_fail_with(scheduler, task->stage, report);
     else if (report->outcome == MR_FETCH_FAILED && task->stage->spec.edges.count > 0)
-        blame_producers(scheduler, task, report);
+        blame_producers(scheduler, attempt, report);
     else
         fail(scheduler, attempt, report);
 }

@@ -24,16 +24,17 @@ struct mr_host *mr_host_of_task(const struct mr_scheduled_stage *stage, uint64_t
 
 bool mr_host_is_free(const struct mr_host *host)
 {
-    return host->worker != NULL && host->worker->free.place != 0;
+    return host->worker != NULL && mr_worker_has_free_slot(host->worker);
 }
 
 /* By its name, or else by the HOST of a default name, HOST:PORT. */
-static struct mr_worker *find_worker(const struct mr_scheduler *scheduler, const char *host)
+static struct mr_worker *find_worker(const struct mr_scheduler *scheduler,
+                                     const struct mr_scheduled_job *job, const char *host)
 {
     struct mr_worker *worker, *found = NULL;
     TAILQ_FOREACH(worker, &scheduler->workers, in_cluster) {
         const char *name = worker->registration.name;
-        if (!mr_worker_is_usable(worker) || !mr_starts_with(name, host))
+        if (!mr_worker_can_host(worker, job) || !mr_starts_with(name, host))
             continue;
         if (name[strlen(host)] == '\0' || (found == NULL && name[strlen(host)] == ':'))
             found = worker;
@@ -45,10 +46,11 @@ static void find_workers(const struct mr_scheduler *scheduler, struct mr_step *s
 {
     struct mr_scheduled_job *job = step->job;
     MR_EACH(host, step->hosts) {
-        struct mr_worker *worker = find_worker(scheduler, host->name);
+        struct mr_worker *worker = find_worker(scheduler, job, host->name);
         host->worker = NULL;
         if (worker == NULL || !mr_worker_offers(worker, step))
             continue;
+        worker->is_host = true;
         if (job->hosts_build == NULL)
             job->hosts_build = worker->build;
         if (worker->build == (job->build != NULL ? job->build : job->hosts_build))
@@ -76,6 +78,15 @@ static bool needs_host(const struct mr_step *step, size_t host)
     return step->control != NULL && step->control->kind == MR_PLAN;
 }
 
+bool mr_step_needs_disk_of(const struct mr_step *step, const struct mr_worker *worker)
+{
+    for (size_t host = 0; host < step->hosts.count; host++)
+        if (step->hosts.items[host].worker == worker &&
+            (step->phase == MR_STEP_WAITING || needs_host(step, host)))
+            return true;
+    return false;
+}
+
 const struct mr_host *mr_host_awaited(const struct mr_step *step)
 {
     for (size_t host = 0; host < step->hosts.count; host++)
@@ -96,7 +107,7 @@ uint64_t mr_hosts_refresh(const struct mr_scheduler *scheduler, struct mr_step *
 static const char *trouble_of(const struct mr_scheduler *scheduler, const struct mr_step *step,
                               const struct mr_host *host)
 {
-    const struct mr_worker *worker = find_worker(scheduler, host->name);
+    const struct mr_worker *worker = find_worker(scheduler, step->job, host->name);
     if (worker == NULL)
         return "is down: no worker of that name is up";
     if (!mr_worker_offers(worker, step))

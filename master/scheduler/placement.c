@@ -183,13 +183,22 @@ static void consider(const struct mr_scheduler *scheduler, const struct mr_build
         *choice = (struct choice){task, worker};
 }
 
+static bool has_free_draining_host(const struct mr_scheduler *scheduler)
+{
+    const struct mr_worker *worker;
+    LIST_FOREACH(worker, &scheduler->draining_workers, draining)
+        if (worker->is_host && mr_worker_has_free_slot(worker))
+            return true;
+    return false;
+}
+
 /* Plans and commits come first, since they are short and others wait for them. */
 static struct choice choose(const struct mr_scheduler *scheduler,
                             const struct mr_scheduled_job *job)
 {
     const struct mr_build *build = mr_job_next_build(scheduler, job);
     struct choice choice = {0};
-    if (build == NULL || build->free_workers.count == 0)
+    if (build == NULL || (build->free_workers.count == 0 && !has_free_draining_host(scheduler)))
         return choice;
     MR_EACH(step, job->steps)
         consider(scheduler, build, step->control, &choice);
@@ -205,7 +214,7 @@ static bool has_free_slot(const struct mr_scheduler *scheduler)
     LIST_FOREACH(build, &scheduler->builds, in_cluster)
         if (build->free_workers.count > 0)
             return true;
-    return false;
+    return has_free_draining_host(scheduler);
 }
 
 bool mr_job_has_free_slot(const struct mr_scheduler *scheduler, const struct mr_scheduled_job *job)

@@ -54,7 +54,7 @@ static void settle(struct mr_scheduler *scheduler)
     end_recovery_if_due(scheduler);
     mr_dispatch(scheduler);
     mr_preemption_review(scheduler);
-    mr_workers_dismiss_drained(scheduler);
+    mr_draining_review(scheduler);
     mr_history_prune(scheduler);
 }
 
@@ -164,7 +164,7 @@ void mr_scheduler_hear(struct mr_worker *worker, const struct mr_report *saying)
 void mr_scheduler_drain(struct mr_scheduler *scheduler, uint64_t now, struct mr_worker *worker)
 {
     scheduler->now = now;
-    mr_worker_set_state(scheduler, worker, MR_WORKER_DRAINING, worker->is_ready);
+    mr_draining_begin(scheduler, worker);
     settle(scheduler);
 }
 
@@ -179,31 +179,44 @@ void mr_scheduler_lose(struct mr_scheduler *scheduler, uint64_t now, struct mr_w
 uint64_t mr_scheduler_deadline(const struct mr_scheduler *scheduler)
 {
     const struct mr_heap_link *first = mr_heap_first(&scheduler->timers);
+    const uint64_t others[] = {first != NULL ? first->rank : 0, scheduler->recovery_ends,
+                               scheduler->next_review, scheduler->next_drain_review};
     uint64_t deadline = mr_history_deadline(scheduler);
-    deadline = first != NULL ? MR_MIN(deadline, first->rank) : deadline;
-    deadline = scheduler->next_review != 0 ? MR_MIN(deadline, scheduler->next_review) : deadline;
-    return scheduler->recovery_ends != 0 ? MR_MIN(deadline, scheduler->recovery_ends) : deadline;
+    for (size_t i = 0; i < MR_COUNT(others); i++)
+        deadline = others[i] != 0 ? MR_MIN(deadline, others[i]) : deadline;
+    return deadline;
+}
+
+static struct mr_scheduled_job *first_due(const struct mr_scheduler *scheduler)
+{
+    struct mr_heap_link *first = mr_heap_first(&scheduler->timers);
+    return first != NULL && first->rank <= scheduler->now
+               ? MR_CONTAINER(first, struct mr_scheduled_job, timer)
+               : NULL;
+}
+
+static void attend_to(struct mr_scheduler *scheduler, struct mr_scheduled_job *job)
+{
+    if (job->timeout > 0 && scheduler->now >= job->record.status.submitted_ms + job->timeout &&
+        mr_job_can_be_stopped(job))
+        mr_job_end(scheduler, job, MR_JOB_FAILED,
+                   mr_arena_format(&job->arena, "the job did not end within its --timeout of %g s",
+                                   (double)job->timeout / 1000),
+                   false);
+    else if (mr_job_must_restart(scheduler, job))
+        mr_steps_restart(scheduler, job);
+    else
+        mr_hosts_give_up_if_late(scheduler, job);
+    mr_job_refresh(scheduler, job);
 }
 
 void mr_scheduler_tick(struct mr_scheduler *scheduler, uint64_t now)
 {
     scheduler->now = now;
     end_recovery_if_due(scheduler);
-    for (struct mr_heap_link *due;
-         (due = mr_heap_first(&scheduler->timers)) != NULL && due->rank <= now;) {
-        struct mr_scheduled_job *job = MR_CONTAINER(due, struct mr_scheduled_job, timer);
-        if (job->timeout > 0 && now >= job->record.status.submitted_ms + job->timeout &&
-            mr_job_can_be_stopped(job))
-            mr_job_end(scheduler, job, MR_JOB_FAILED,
-                       mr_arena_format(&job->arena,
-                                       "the job did not end within its --timeout of %g s",
-                                       (double)job->timeout / 1000),
-                       false);
-        else if (mr_job_must_restart(scheduler, job))
-            mr_steps_restart(scheduler, job);
-        else
-            mr_hosts_give_up_if_late(scheduler, job);
-        mr_job_refresh(scheduler, job);
-    }
-    settle(scheduler);
+    do {
+        for (struct mr_scheduled_job *job; (job = first_due(scheduler)) != NULL;)
+            attend_to(scheduler, job);
+        settle(scheduler); /* a dismissal there may make a job start again */
+    } while (first_due(scheduler) != NULL);
 }

@@ -3,6 +3,7 @@
  *
  *   scheduler.c   events, each followed by dispatch
  *   workers.c     workers joining and leaving
+ *   draining.c    how a worker leaves with little loss
  *   builds.c      which workers a job may use, and when it must start again
  *   jobs.c        a job's start and end
  *   history.c     how long an ended job and its result are kept
@@ -69,6 +70,8 @@ struct mr_scheduled_task {
     mr_parts parts;
     struct mr_worker *holder; /* of a done task's runs */
     LIST_ENTRY(mr_scheduled_task) held;
+    struct mr_worker *heir; /* that is copying them, or NULL */
+    uint64_t moved_after;   /* attempts up to this serial were told of a former holder */
     struct mr_unverified *unverified;
     uint64_t begin; /* of a task up to the frontier: where its first record is */
 };
@@ -174,6 +177,18 @@ struct mr_build {
     struct mr_heap free_workers;
 };
 
+LIST_HEAD(mr_held_tasks, mr_scheduled_task);
+
+struct mr_departure {
+    uint64_t deadline;
+    uint64_t last_job; /* the id of the last that may still read its disk */
+    struct mr_held_tasks being_copied, left_behind; /* in place of the worker's `held` */
+    uint64_t failed_copies;                         /* in a row */
+    bool has_held_runs;
+    uint64_t readers_deadline; /* unless 0: it has nothing left to do but to serve readers */
+    uint64_t last_serial;      /* that had been given out by then */
+};
+
 struct mr_worker {
     TAILQ_ENTRY(mr_worker) in_cluster;
     LIST_ENTRY(mr_worker) draining;
@@ -184,12 +199,14 @@ struct mr_worker {
     void *link;
     enum mr_worker_state state;
     bool is_ready, is_dismissed;
+    bool is_host; /* some job's --hosts has named it */
     uint64_t running, kept_slots;
     uint64_t slow_in_job;     /* the id of the job in which a backup has just beaten it, or 0 */
     struct mr_heap_link free; /* while it can take a task */
     LIST_HEAD(mr_worker_attempts, mr_running) attempts;
-    LIST_HEAD(mr_held_tasks, mr_scheduled_task) held;
-    size_t holder_place; /* scratch for assignment.c */
+    struct mr_held_tasks held;
+    struct mr_departure departure; /* if it is draining */
+    size_t holder_place;           /* scratch for assignment.c */
 };
 
 struct mr_suspect {
@@ -288,6 +305,8 @@ struct mr_scheduler {
     TAILQ_HEAD(mr_workers, mr_worker) workers;
     LIST_HEAD(mr_builds, mr_build) builds;
     LIST_HEAD(mr_draining_workers, mr_worker) draining_workers;
+    uint64_t next_drain_review; /* or 0 */
+    uint64_t last_heir;         /* a worker's id */
     size_t connected_workers, lost_workers;
     uint64_t worker_changes;
     uint64_t usable_workers; /* up and ready */
@@ -299,13 +318,24 @@ void mr_worker_send(struct mr_scheduler *scheduler, const struct mr_worker *work
 /* Call it when the worker's load or state has changed. */
 void mr_worker_refresh(struct mr_scheduler *scheduler, struct mr_worker *worker);
 bool mr_worker_is_usable(const struct mr_worker *worker);
+bool mr_worker_has_free_slot(const struct mr_worker *worker);
 int mr_workers_add(struct mr_scheduler *scheduler, const struct mr_registration *registration,
                    void *link, struct mr_worker **worker, struct mr_error *error);
 void mr_worker_set_state(struct mr_scheduler *scheduler, struct mr_worker *worker,
                          enum mr_worker_state state, bool is_ready);
 void mr_worker_lose(struct mr_scheduler *scheduler, struct mr_worker *worker, const char *why);
-void mr_workers_dismiss_drained(struct mr_scheduler *scheduler);
 void mr_workers_free(struct mr_scheduler *scheduler);
+
+/* draining.c */
+void mr_draining_begin(struct mr_scheduler *scheduler, struct mr_worker *worker);
+/* Whether it may run the job's tasks that read its own disk. */
+bool mr_worker_can_host(const struct mr_worker *worker, const struct mr_scheduled_job *job);
+/* The worker has a copy of the runs of a task that is done elsewhere, or has failed to make one. */
+void mr_draining_consider_copy(struct mr_scheduler *scheduler, struct mr_scheduled_task *task,
+                               struct mr_worker *worker, const struct mr_report *report);
+void mr_draining_forget_heir(struct mr_scheduler *scheduler, const struct mr_worker *heir);
+/* After dispatch. It sets `next_drain_review`. */
+void mr_draining_review(struct mr_scheduler *scheduler);
 
 /* builds.c */
 /* It is made if it is new. */
@@ -404,6 +434,7 @@ void mr_task_dequeue(struct mr_scheduled_task *task);
 /* Queues it, unless another attempt is running. */
 void mr_task_retry(struct mr_scheduled_task *task);
 struct mr_attempt mr_task_attempt_name(const struct mr_scheduled_task *task, uint64_t serial);
+void mr_task_set_holder(struct mr_scheduled_task *task, struct mr_worker *holder);
 /* Stops its attempts and forgets its result. Its runs are left for a release. */
 void mr_task_retire(struct mr_scheduler *scheduler, struct mr_scheduled_task *task);
 /* The same, but its runs are removed, and it is queued again. */
@@ -509,6 +540,8 @@ uint64_t mr_backups_queue(const struct mr_scheduler *scheduler, struct mr_step *
 void mr_hosts_open(struct mr_step *step);
 struct mr_host *mr_host_of_task(const struct mr_scheduled_stage *stage, uint64_t index);
 bool mr_host_is_free(const struct mr_host *host);
+/* Now or later. */
+bool mr_step_needs_disk_of(const struct mr_step *step, const struct mr_worker *worker);
 /* One that the step needs now and that is not up, or NULL. */
 const struct mr_host *mr_host_awaited(const struct mr_step *step);
 /* Finds the worker of each host, if any worker or the job's build has changed. */

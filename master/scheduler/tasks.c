@@ -52,13 +52,15 @@ static void stop_attempts(struct mr_scheduler *scheduler, struct mr_scheduled_ta
             mr_attempt_stop(scheduler, task->attempts[i]);
 }
 
-static void set_holder(struct mr_scheduled_task *task, struct mr_worker *holder)
+void mr_task_set_holder(struct mr_scheduled_task *task, struct mr_worker *holder)
 {
     if (task->holder != NULL)
         LIST_REMOVE(task, held);
     if (holder != NULL)
         LIST_INSERT_HEAD(&holder->held, task, held);
     task->holder = holder;
+    task->heir = NULL;
+    task->moved_after = 0;
     mr_arena_free(&task->stage->holders_arena);
     task->stage->holders.count = 0;
 }
@@ -66,7 +68,7 @@ static void set_holder(struct mr_scheduled_task *task, struct mr_worker *holder)
 void mr_task_retire(struct mr_scheduler *scheduler, struct mr_scheduled_task *task)
 {
     stop_attempts(scheduler, task);
-    set_holder(task, NULL);
+    mr_task_set_holder(task, NULL);
     mr_unverified_free(task);
     task->stage->done -= task->is_done;
     task->is_done = false;
@@ -94,7 +96,7 @@ static void win(struct mr_scheduler *scheduler, struct mr_scheduled_task *task,
     MR_EACH(part, report->work.parts)
         mr_schema_copy(arena, &mr_part_schema, part, MR_PUSH(arena, task->parts));
     if (report->outcome == MR_SUCCEEDED && stage->spec.output == MR_OUTPUT_RUNS)
-        set_holder(task, worker);
+        mr_task_set_holder(task, worker);
 }
 
 /* This waits until the new runs are there, since until then the readers may yet all finish. */
@@ -160,8 +162,11 @@ void mr_offer_consider(struct mr_scheduler *scheduler, struct mr_worker *worker,
 {
     struct mr_scheduled_job *job = mr_job_by_uid(scheduler, report->attempt.job);
     struct mr_scheduled_task *task = find_offered(job, &report->attempt);
-    if (task != NULL && task->is_done && task->serial == report->attempt.serial)
+    if (task != NULL && task->is_done && task->serial == report->attempt.serial) {
+        if (task->holder != NULL && task->holder != worker)
+            mr_draining_consider_copy(scheduler, task, worker, report);
         return;
+    }
     if (task == NULL || task->is_done || report->outcome != MR_SUCCEEDED ||
         reads_volatile(task->stage)) {
         mr_worker_send(scheduler, worker, MR_MESSAGE_KILL, &report->attempt);

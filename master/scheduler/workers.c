@@ -16,12 +16,17 @@ bool mr_worker_is_usable(const struct mr_worker *worker)
     return worker->state == MR_WORKER_UP && worker->is_ready;
 }
 
+bool mr_worker_has_free_slot(const struct mr_worker *worker)
+{
+    return worker->running + worker->kept_slots < worker->registration.slots;
+}
+
 /* The least loaded comes first, and of those, the one that has gone longest without a change. */
 void mr_worker_refresh(struct mr_scheduler *scheduler, struct mr_worker *worker)
 {
     struct mr_heap *free_workers = &worker->build->free_workers;
     uint64_t taken = worker->running + worker->kept_slots, slots = worker->registration.slots;
-    if (mr_worker_is_usable(worker) && taken < slots)
+    if (mr_worker_is_usable(worker) && mr_worker_has_free_slot(worker))
         mr_heap_put(free_workers, &worker->free, taken * LOAD_SCALE / slots,
                     scheduler->last_serial);
     else
@@ -79,6 +84,12 @@ size_t mr_scheduler_connected_workers(const struct mr_scheduler *scheduler)
     return scheduler->connected_workers;
 }
 
+static void undo_all(struct mr_scheduler *scheduler, const struct mr_held_tasks *tasks)
+{
+    while (!LIST_EMPTY(tasks))
+        mr_task_undo(scheduler, LIST_FIRST(tasks));
+}
+
 void mr_worker_lose(struct mr_scheduler *scheduler, struct mr_worker *worker, const char *why)
 {
     for (size_t i = 0; i < scheduler->job_count && !worker->is_dismissed; i++)
@@ -88,8 +99,10 @@ void mr_worker_lose(struct mr_scheduler *scheduler, struct mr_worker *worker, co
     mr_worker_set_state(scheduler, worker, MR_WORKER_LOST, false);
     while (!LIST_EMPTY(&worker->attempts))
         mr_attempt_end(scheduler, LIST_FIRST(&worker->attempts), NULL);
-    while (!LIST_EMPTY(&worker->held))
-        mr_task_undo(scheduler, LIST_FIRST(&worker->held));
+    undo_all(scheduler, &worker->held);
+    undo_all(scheduler, &worker->departure.being_copied);
+    undo_all(scheduler, &worker->departure.left_behind);
+    mr_draining_forget_heir(scheduler, worker);
     mr_jobs_refresh_all(scheduler);
     if (worker->is_dismissed)
         remove_worker(scheduler, worker);
@@ -145,33 +158,6 @@ int mr_workers_add(struct mr_scheduler *scheduler, const struct mr_registration 
     mr_worker_send(scheduler, added, MR_MESSAGE_WELCOME,
                    &(struct mr_welcome){scheduler->settings.worker_timeout});
     return 0;
-}
-
-/* Its runs keep a worker only while some other is there to read them. */
-static bool is_needed(const struct mr_scheduler *scheduler, const struct mr_worker *worker)
-{
-    const struct mr_scheduled_task *task;
-    const struct mr_step *stalled = NULL;
-    if (worker->running > 0)
-        return true;
-    LIST_FOREACH(task, &worker->held, held) {
-        const struct mr_step *step = task->stage->step;
-        if (step != stalled && (step->job->running > 0 || mr_step_has_worker(scheduler, step)))
-            return true;
-        stalled = step;
-    }
-    return false;
-}
-
-void mr_workers_dismiss_drained(struct mr_scheduler *scheduler)
-{
-    struct mr_worker *worker;
-    LIST_FOREACH(worker, &scheduler->draining_workers, draining) {
-        if (!worker->is_dismissed && !is_needed(scheduler, worker)) {
-            worker->is_dismissed = true;
-            mr_worker_send(scheduler, worker, MR_MESSAGE_DISMISS, NULL);
-        }
-    }
 }
 
 void mr_workers_free(struct mr_scheduler *scheduler)

@@ -17,6 +17,15 @@ struct attempt *attempt_by_serial(const struct world *world, uint64_t serial)
     broken(world, "there never was an attempt %" PRIu64, serial);
 }
 
+struct attempt *attempt_on(const struct world *world, uint64_t serial, const struct worker *worker)
+{
+    struct attempt *original = attempt_by_serial(world, serial);
+    for (struct attempt *copy = original->copy; copy != NULL; copy = copy->copy)
+        if (copy->link->worker == worker)
+            return copy;
+    return original;
+}
+
 bool is_of_task(const struct attempt *attempt, const struct attempt *sibling, uint64_t stage,
                 uint64_t index)
 {
@@ -65,7 +74,8 @@ static void audit_against_others(struct world *world, const struct attempt *atte
         if (!is_twin(attempt, other))
             continue;
         REQUIRE_OF(world, attempt,
-                   !is_on_offer(other) || other->has_misread || reads_volatile(attempt),
+                   !is_on_offer(other) || other->copy != NULL || other->has_misread ||
+                       reads_volatile(attempt),
                    "repeats work that is done");
         twins += is_outstanding(other) && !other->is_killed;
     }
@@ -126,6 +136,13 @@ static bool is_past_return(const struct attempt *attempt)
            (name->kind == MR_COMMIT && name->step + 1 == attempt->job->step_count);
 }
 
+static bool reads_own_disk(const struct attempt *attempt)
+{
+    const struct step *step = step_of(attempt);
+    return mr_is_stage_work(attempt->name.kind) && step->hosts > 0 &&
+           step->stages[attempt->name.stage].is_scan;
+}
+
 static void audit_place(struct world *world, const struct attempt *attempt)
 {
     struct link *link = attempt->link;
@@ -133,12 +150,14 @@ static void audit_place(struct world *world, const struct attempt *attempt)
     bool has_program = attempt->name.kind == MR_SWEEP;
     MR_EACH(program, registration->jobs)
         has_program |= strcmp(*program, step_of(attempt)->program) == 0;
-    REQUIRE_OF(world, attempt, link->is_ready && !link->is_draining && has_program,
+    REQUIRE_OF(world, attempt,
+               link->is_ready && (!link->is_draining || reads_own_disk(attempt)) && has_program,
                "went to a worker that cannot take it");
     const char *build = attempt->job->durable.build;
     REQUIRE_OF(world, attempt,
                build == NULL || is_past_return(attempt) || strcmp(build, attempt->build) == 0,
                "went to another build");
+    world->sights[SAW_DRAINING_HOST] += link->is_draining;
     link->busy_slots++;
     REQUIRE_OF(world, attempt, link->busy_slots <= registration->slots, "has no free slot");
 }
@@ -169,9 +188,9 @@ static void audit_assignment(struct world *world, struct link *link,
     *MR_PUSH(&world->arena, world->attempts) = attempt;
 }
 
-static void audit_kill(struct world *world, const struct mr_attempt *name)
+static void audit_kill(struct world *world, const struct link *link, const struct mr_attempt *name)
 {
-    struct attempt *attempt = attempt_by_serial(world, name->serial);
+    struct attempt *attempt = attempt_on(world, name->serial, link->worker);
     trace(world, "master kills " NAME_FORMAT, NAME_OF(attempt));
     attempt->is_killed = true;
     attempt->told_on = NULL;
@@ -197,9 +216,29 @@ static void audit_release(struct world *world, const struct link *link,
         world->sights[SAW_RELEASE] += !(step->released >> release->stage & 1);
         step->released |= 1U << release->stage;
     }
+    MR_EACH(original, world->attempts)
+        for (struct attempt *attempt = *original; attempt != NULL; attempt = attempt->copy)
+            if (attempt->told_on == link && mr_release_covers(release, &attempt->name))
+                attempt->told_on = NULL;
+}
+
+static void audit_dismissal(struct world *world, const struct link *link)
+{
+    enum { REVIEWS_MS = 100 };
+    const struct mr_registration *registration = &link->worker->registration;
+    uint64_t latest = MR_MAX(link->left_at, link->own_disk_read_at) + registration->drain_timeout;
+    bool is_late = world->now >= link->left_at + registration->drain_timeout;
+    world->sights[SAW_DISMISSAL]++;
+    world->sights[SAW_LATE_DISMISSAL] += is_late;
+    REQUIRE(world, link->is_draining && (link->busy_slots == 0 || is_late),
+            "%s was dismissed too soon", registration->name);
+    REQUIRE(world, world->now <= latest + REVIEWS_MS, "%s was dismissed too late",
+            registration->name);
     MR_EACH(attempt, world->attempts)
-        if ((*attempt)->told_on == link && mr_release_covers(release, &(*attempt)->name))
-            (*attempt)->told_on = NULL;
+        REQUIRE_OF(world, *attempt,
+                   (*attempt)->link != link || !is_outstanding(*attempt) || (*attempt)->is_killed ||
+                       !reads_own_disk(*attempt),
+                   "was cut short by a drain");
 }
 
 void audit_sent(struct world *world, struct link *link, struct mr_message message,
@@ -209,21 +248,20 @@ void audit_sent(struct world *world, struct link *link, struct mr_message messag
     if (message.type == MR_MESSAGE_ASSIGN)
         audit_assignment(world, link, message.body, frame);
     if (message.type == MR_MESSAGE_KILL)
-        audit_kill(world, message.body);
+        audit_kill(world, link, message.body);
     if (message.type == MR_MESSAGE_RELEASE)
         audit_release(world, link, message.body);
-    if (message.type == MR_MESSAGE_DISMISS) {
-        world->sights[SAW_DISMISSAL]++;
-        REQUIRE(world, link->is_draining && link->busy_slots == 0, "%s was dismissed too soon",
-                link->worker->registration.name);
-    }
+    if (message.type == MR_MESSAGE_DISMISS)
+        audit_dismissal(world, link);
+    world->sights[SAW_HAND_OVER] += message.type == MR_MESSAGE_ADOPT;
 }
 
 static void note_report(struct world *world, struct link *link, struct mr_message message)
 {
     const struct mr_report *report = message.body;
-    struct attempt *attempt = attempt_by_serial(world, report->attempt.serial);
     bool is_offer = message.type == MR_MESSAGE_OFFER;
+    struct attempt *attempt =
+        attempt_on(world, report->attempt.serial, is_offer ? link->worker : NULL);
     bool is_news = !is_offer && attempt->link == link && !attempt->is_reported;
     trace(world, "master gets %s %s for " NAME_FORMAT " %s", is_offer || is_news ? "a" : "a stale",
           mr_message_label(message.type), NAME_OF(attempt), report->cause.text);
@@ -231,7 +269,10 @@ static void note_report(struct world *world, struct link *link, struct mr_messag
     attempt->is_reported |= is_news;
     link->busy_slots -= is_news;
     bool is_holdable = mr_is_stage_work(attempt->name.kind);
-    if (is_offer || (is_news && !attempt->is_killed && is_holdable && attempt->has_succeeded))
+    link->own_disk_read_at =
+        is_news && reads_own_disk(attempt) ? world->now : link->own_disk_read_at;
+    if ((is_offer && report->outcome == MR_SUCCEEDED) ||
+        (is_news && !attempt->is_killed && is_holdable && attempt->has_succeeded))
         attempt->told_on = link;
 }
 
@@ -266,9 +307,10 @@ void audit_received(struct world *world, struct link *link, struct mr_message me
 void audit_rest(struct world *world)
 {
     size_t up = 0;
-    MR_EACH(attempt, world->attempts)
-        REQUIRE_OF(world, *attempt, !(*attempt)->is_held && !(*attempt)->is_running,
-                   "outlives its job");
+    MR_EACH(original, world->attempts)
+        for (const struct attempt *attempt = *original; attempt != NULL; attempt = attempt->copy)
+            REQUIRE_OF(world, attempt, !attempt->is_held && !attempt->is_running,
+                       "outlives its job");
     struct mr_worker_list list = mr_scheduler_workers(world->master.scheduler, &world->arena);
     MR_EACH(worker, list.workers)
         up += worker->state == MR_WORKER_UP && worker->running == 0;

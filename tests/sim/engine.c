@@ -102,8 +102,8 @@ static bool fetch(const struct execution *run, const struct mr_holder *holder,
     REQUIRE(world, mr_map_outputs_unpack(run->arena, holder->outputs, share, &outputs, &error) == 0,
             "%s", error.message);
     MR_EACH(output, outputs) {
-        const struct attempt *producer = attempt_by_serial(world, output->serial);
-        const struct worker *worker = producer->link->worker;
+        const struct worker *worker = worker_at(world, holder->address);
+        const struct attempt *producer = attempt_on(world, output->serial, worker);
         if (!worker->is_alive || worker->frozen_until > world->now ||
             (!holder->is_local && worker->unreachable_until > world->now)) {
             run->report->unfetched = outputs;
@@ -172,6 +172,9 @@ static void run_work(const struct execution *run)
         mass += count_task(run->arena, &run->report->counters, name->stage, name->index);
     if (run->report->outcome != MR_SUCCEEDED)
         return;
+    /* Some stages seem quicker to make again than to copy. */
+    run->report->work.result.output.bytes =
+        mix(stage->partitions, name->stage) % 3 == 0 ? MR_MIB : 0;
     if (!stage->writes_parts)
         deal_out(run, stage, mass);
     else if (run->job->has_staging)

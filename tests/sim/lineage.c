@@ -40,11 +40,10 @@ static bool audit_feed(struct world *world, struct attempt *reader, const struct
         REQUIRE(world, mr_map_outputs_unpack(&arena, holder->outputs, all, &outputs, &error) == 0,
                 "%s", error.message);
         MR_EACH(output, outputs) {
-            const struct attempt *producer = attempt_by_serial(world, output->serial);
-            const struct worker *worker = producer->link->worker;
+            const struct worker *worker = worker_at(world, holder->address);
+            const struct attempt *producer = attempt_on(world, output->serial, worker);
             REQUIRE_OF(world, reader,
-                       is_on_offer(producer) &&
-                           strcmp(holder->address, worker->registration.address) == 0 &&
+                       is_on_offer(producer) && producer->link->worker == worker &&
                            holder->is_local == (worker == reader->link->worker),
                        "was sent for a run that is not there");
             serials[output->map] = output->serial;
@@ -66,7 +65,7 @@ static void audit_repeat(struct world *world, const struct attempt *reader)
     MR_EACH(each, world->attempts)
         latest = is_of_task(*each, reader, reader->name.stage, reader->name.index) ? *each : latest;
     if (latest == NULL || !is_on_offer(latest) || latest->told_on != latest->link ||
-        latest->has_misread)
+        latest->has_misread || latest->copy != NULL)
         return;
     REQUIRE_OF(world, reader, latest->runs_read != reader->runs_read, "repeats work that is done");
     world->sights[SAW_REDUCE_REDONE]++;

@@ -131,6 +131,10 @@ struct attempt {
     bool is_reported;     /* its slot is free, as the master sees it */
     struct link *told_on; /* where the master last heard of its success, until it said to drop it */
 
+    /* A worker that adopts its runs has a copy of all this, with its own link and what follows. */
+    struct attempt *copy; /* the latest, which leads to the one before */
+    bool is_being_copied;
+
     LIST_ENTRY(attempt) on_worker;
     bool is_running, is_held, is_corrupt, has_succeeded, has_misread;
     struct mr_slice report;              /* packed */
@@ -152,13 +156,14 @@ enum side { AT_MASTER, AT_WORKER };
 
 struct link {
     struct worker *worker;
+    uint64_t starts; /* of the worker, so far */
     bool is_open[2], is_cut;
     uint64_t last_arrival[2];
 
     struct mr_worker *joined; /* the master's view */
     const char *build;
     bool is_ready, is_draining;
-    uint64_t busy_slots, ready_at, left_at;
+    uint64_t busy_slots, ready_at, left_at, own_disk_read_at;
 };
 
 /* ---- The world ---- */
@@ -206,6 +211,9 @@ enum sight {
     SAW_BACKUP,
     SAW_REPEATED_COMMIT,
     SAW_DISMISSAL,
+    SAW_LATE_DISMISSAL,
+    SAW_HAND_OVER,
+    SAW_DRAINING_HOST,
     SAW_LOST_HOST,
     SAW_REDUCE_REDONE,
     SAW_RELEASE,
@@ -299,6 +307,7 @@ void master_notice_close(struct world *world, struct link *link);
 void worker_start(struct world *world, const struct event *event);
 /* It starts again later, with nothing. */
 void worker_stop(struct world *world, struct worker *worker);
+struct worker *worker_at(const struct world *world, const char *address);
 void worker_receive(struct world *world, struct worker *worker, struct mr_slice frame);
 void worker_notice_close(struct world *world, struct worker *worker);
 
@@ -354,6 +363,8 @@ static inline bool is_on_offer(const struct attempt *attempt)
 bool is_of_task(const struct attempt *attempt, const struct attempt *sibling, uint64_t stage,
                 uint64_t index);
 struct attempt *attempt_by_serial(const struct world *world, uint64_t serial);
+/* Its latest copy on that worker, or else itself. */
+struct attempt *attempt_on(const struct world *world, uint64_t serial, const struct worker *worker);
 void audit_sent(struct world *world, struct link *link, struct mr_message message,
                 struct mr_slice frame);
 void audit_received(struct world *world, struct link *link, struct mr_message message);

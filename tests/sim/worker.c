@@ -1,5 +1,12 @@
 /* What worker/worker.c, pool.c and holdings.c do, without processes or files. */
+#include <stdlib.h>
+
 #include "tests/sim/sim.h"
+
+struct worker *worker_at(const struct world *world, const char *address)
+{
+    return &world->workers.items[strtoul(address + 1, NULL, 10)];
+}
 
 static void connect_to_master(struct world *world, const struct event *event)
 {
@@ -12,7 +19,7 @@ static void connect_to_master(struct world *world, const struct event *event)
         return;
     }
     worker->link = *MR_PUSH(&world->arena, world->links) = MR_NEW(&world->arena, struct link);
-    *worker->link = (struct link){worker, {true, true}};
+    *worker->link = (struct link){worker, worker->starts, {true, true}};
     link_send(world, worker->link, AT_MASTER,
               pack(world, MR_MESSAGE_REGISTER, &worker->registration));
 }
@@ -119,6 +126,55 @@ static void release(struct worker *worker, const struct mr_release *release)
     }
 }
 
+static void offer_copy(struct world *world, struct worker *worker, const struct attempt *copy)
+{
+    struct mr_report failure = {copy->name, MR_FAILED, {.text = "cannot copy"}};
+    const struct mr_report *report =
+        copy->is_held ? unpack(world, &world->arena, copy->report).body : &failure;
+    if (worker->is_welcome)
+        link_send(world, worker->link, AT_MASTER, pack(world, MR_MESSAGE_OFFER, report));
+}
+
+/* The frame is the address that it copies from. */
+static void finish_copy(struct world *world, const struct event *event)
+{
+    struct attempt *copy = event->subject;
+    struct worker *heir = copy->link->worker, *leaver = worker_at(world, event->frame.data);
+    const struct attempt *source = attempt_on(world, copy->name.serial, leaver);
+    copy->is_being_copied = false;
+    if (!heir->is_alive || heir->starts != event->stamp)
+        return;
+    copy->is_held = source->is_held && leaver->frozen_until <= world->now &&
+                    leaver->unreachable_until <= world->now;
+    copy->is_corrupt = source->is_corrupt;
+    if (copy->is_held)
+        LIST_INSERT_HEAD(&heir->held, copy, on_worker);
+    offer_copy(world, heir, copy);
+}
+
+static void adopt(struct world *world, struct worker *worker, const struct mr_adoption_order *order)
+{
+    struct attempt *original = attempt_by_serial(world, order->attempt.serial);
+    const struct attempt *known = attempt_on(world, order->attempt.serial, worker);
+    if (known->link->worker == worker && known->is_held) {
+        offer_copy(world, worker, known);
+        return;
+    }
+    if (known->link->worker == worker && known->is_being_copied &&
+        known->link->starts == worker->starts)
+        return;
+    struct attempt *copy = MR_NEW(&world->arena, struct attempt);
+    *copy = *original;
+    original->copy = copy;
+    copy->link = worker->link;
+    copy->told_on = NULL;
+    copy->is_held = false;
+    copy->is_being_copied = true;
+    schedule(world, below(world, world->task_time),
+             (struct event){finish_copy, copy, worker, worker->starts,
+                            mr_slice_of(mr_arena_text(&world->arena, order->address))});
+}
+
 static void make_offers(struct world *world, struct mr_arena *arena, struct worker *worker)
 {
     struct attempt *held;
@@ -140,9 +196,11 @@ void worker_receive(struct world *world, struct worker *worker, struct mr_slice 
     else if (message.type == MR_MESSAGE_ASSIGN)
         start(world, worker, attempt_by_serial(world, assignment->attempt.serial));
     else if (message.type == MR_MESSAGE_KILL)
-        kill_attempt(world, worker, attempt_by_serial(world, killed->serial));
+        kill_attempt(world, worker, attempt_on(world, killed->serial, worker));
     else if (message.type == MR_MESSAGE_RELEASE)
         release(worker, message.body);
+    else if (message.type == MR_MESSAGE_ADOPT)
+        adopt(world, worker, message.body);
     else if (message.type == MR_MESSAGE_LEAVING)
         worker->is_leaving = true;
     else if (message.type == MR_MESSAGE_DISMISS)

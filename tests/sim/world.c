@@ -64,6 +64,7 @@ static void invent_workers(struct world *world, size_t count)
         worker->registration.name = mr_arena_format(&world->arena, "w%zu", i);
         worker->registration.slots = between(world, 1, 3);
         worker->registration.jobs = (mr_texts){programs, i == 0 || chance(world, 50) ? 2 : 1};
+        worker->registration.drain_timeout = below(world, 20 * world->task_time);
         worker->slowness = chance(world, 15) ? 10 : 1;
     }
     MR_EACH(worker, world->workers)
@@ -85,7 +86,7 @@ static void invent(struct world *world)
     world->master.persisted.preempt_after = below(world, 2 * world->task_time);
     master_start(world, NULL);
     invent_workers(world, is_large ? between(world, 100, 1000) : between(world, 1, 5));
-    workload_invent(world, is_crowded ? MR_HISTORY_JOBS + 10
+    workload_invent(world, is_crowded ? MR_HISTORY_JOBS + 50
                            : is_large ? 20
                                       : between(world, 1, 3));
     faults_schedule(world);

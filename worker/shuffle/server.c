@@ -8,6 +8,7 @@
 #include "worker/engine/engine.h"
 
 #define CHUNK_BYTES (256 * MR_KIB)
+#define COPY_PIECE_BYTES MR_MIB
 enum { PARTITIONS_IN_A_CHUNK_MAX = 256, IDLE_MS = 600000 };
 
 struct transfer {
@@ -28,6 +29,10 @@ struct transfer {
     struct mr_arena chunk_arena;
     struct mr_run_data chunk;
     struct mr_buffer bytes;
+
+    const struct mr_copy_request *copy;
+    bool is_last_piece;
+    const char *copy_failure;
 };
 
 static int open_next_partition(struct transfer *transfer, struct mr_error *error)
@@ -136,12 +141,72 @@ static void on_disk_read(void *owner, const struct mr_spool_reply *reply,
         mr_connection_refuse(transfer->connection, error);
 }
 
+static int read_copy_piece(struct transfer *transfer, const struct mr_file *file,
+                           struct mr_error *error)
+{
+    uint64_t offset = transfer->copy->offset, end;
+    if (mr_file_size(file, &end, error) != 0)
+        return -1;
+    size_t size = MR_MIN(end - MR_MIN(end, offset), COPY_PIECE_BYTES);
+    transfer->is_last_piece = offset + size >= end;
+    if (mr_file_read(file, offset, mr_buffer_reserve(&transfer->bytes, size), size, error) != 0)
+        return -1;
+    transfer->bytes.size = size;
+    return 0;
+}
+
+static void read_for_copy(uv_work_t *work)
+{
+    struct transfer *transfer = work->data;
+    const struct mr_attempt *attempt = &transfer->copy->attempt;
+    const char *path = mr_runs_path(&transfer->arena, transfer->server->work_folder, attempt->job,
+                                    attempt->serial);
+    struct mr_file file = {0};
+    struct mr_error error;
+    bool is_read = mr_file_open(&file, path, O_RDONLY, &error) == 0 &&
+                   read_copy_piece(transfer, &file, &error) == 0;
+    transfer->copy_failure = is_read ? NULL : mr_arena_text(&transfer->arena, error.message);
+    mr_file_close(&file);
+}
+
+static void send_copy_piece(uv_work_t *work, int status)
+{
+    struct transfer *transfer = work->data;
+    transfer->is_reading = false;
+    if (transfer->connection == NULL) {
+        free_transfer(transfer);
+        return;
+    }
+    struct mr_copy_piece piece = {mr_buffer_slice(&transfer->bytes), transfer->is_last_piece};
+    const struct mr_report *report =
+        piece.is_last ? mr_holdings_find(transfer->server->holdings, &transfer->arena,
+                                         &transfer->copy->attempt)
+                      : &piece.report;
+    if (transfer->copy_failure == NULL && report != NULL) {
+        piece.report = *report;
+        mr_connection_send(transfer->connection, MR_MESSAGE_COPY, &piece);
+    } else {
+        const char *why =
+            transfer->copy_failure != NULL ? transfer->copy_failure : "they were released";
+        mr_connection_send(transfer->connection, MR_MESSAGE_REFUSAL,
+                           &(struct mr_refusal){MR_ERROR_SYSTEM, why});
+    }
+    transfer->bytes.size = 0;
+}
+
 static void serve(struct transfer *transfer, struct mr_message message)
 {
     if (message.type == MR_MESSAGE_FETCH &&
         mr_uid_is_valid(((struct mr_fetch *)message.body)->job)) {
         transfer->request = message.body;
         on_drained(transfer);
+    } else if (message.type == MR_MESSAGE_ASK_COPY &&
+               mr_uid_is_valid(((struct mr_copy_request *)message.body)->attempt.job)) {
+        transfer->copy = message.body;
+        transfer->is_reading = uv_queue_work(transfer->server->loop, &transfer->work, read_for_copy,
+                                             send_copy_piece) == 0;
+        if (!transfer->is_reading)
+            mr_connection_close(transfer->connection, NULL);
     } else if (message.type == MR_MESSAGE_SPOOL) {
         transfer->is_reading = true;
         mr_spool_serve(&transfer->server->disk, transfer->arena, message.body, on_disk_read,

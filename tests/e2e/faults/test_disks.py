@@ -113,17 +113,22 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_bad_run_is_made_again_and_costs_the_reduce_no_attempt(rig, puppet, damage, reader):
     rig.start_worker("holder")
-    puppet.script("map", "b", "hold")
-    job = puppet.submit("ab", "-r", 1, "--max-attempts", 1)
+    puppet.script("map", "bc", "hold")
+    job = puppet.submit("abc", "-r", 1, "--max-attempts", 1)
     puppet.await_visits("map", 2)
     (run,) = (path for path in rig.scratch("holder") if b"a\0" in path.read_bytes())
     DAMAGE[damage](run)
     if reader == "other":
         rig.start_worker("other")
-        rig.mrctl("drain", "holder").output()
-    puppet.release("map", "b")
+        puppet.await_visits("map", 3)
+        blocker = Puppet(rig, puppet.folder / "blocker")  # it takes the holder's slot
+        blocker.script("map", "a", "hold")
+        blocker.submit("a")
+        puppet.release("map", "b")
+        blocker.await_visits("map", 1)
+    puppet.release("map", "bc")
     job.finish()
-    puppet.assert_counted_once("ab")
+    puppet.assert_counted_once("abc")
     assert [event.worker for event in job.events("reduce", "failed")] == [reader]
     assert [len(puppet.visits("map", word)) for word in "ab"] == [2, 1]
 

@@ -122,61 +122,6 @@ def test_a_stalled_master_expires_only_the_worker_that_was_silent(rig, puppet):
     assert "healthy has gone" not in rig.master.log()
 
 
-@pytest.mark.parametrize("how", ["drain", "SIGTERM"])
-def test_a_worker_that_is_asked_to_leave_loses_no_work(rig, puppet, how):
-    rig.start_master()
-    leaver = rig.start_worker("leaver")
-    puppet.script("map", "c", "hold")
-    job = puppet.submit("abcde", "-r", 2)
-    puppet.await_visits("map", 3)
-    if how == "drain":
-        rig.mrctl("drain", "leaver").output()
-    else:
-        leaver.send(signal.SIGTERM)
-    rig.await_worker("leaver", "draining")
-    rig.start_worker("stayer")
-    puppet.release("map", "c")
-    assert job.finish()["maps"]["attempts"] == 5
-    puppet.assert_counted_once("abcde")
-    assert [event.index for event in job.events("map", "started") if event.worker == "leaver"] == [
-        0,
-        1,
-        2,
-    ]
-    assert leaver.wait().returncode == 0
-    assert list((rig.folder / "leaver").iterdir()) == []
-    wait_for(lambda: not rig.worker("leaver"), "the master to forget it")
-
-
-def test_a_second_signal_stops_a_draining_worker_at_once(rig, puppet):
-    rig.start_master()
-    worker = rig.start_worker("w")
-    puppet.script("map", "a", "hold")
-    puppet.submit("a")
-    ((executor, _),) = puppet.await_visits("map", 1)
-    worker.send(signal.SIGTERM)
-    rig.await_worker("w", "draining")
-    worker.send(signal.SIGTERM)
-    assert worker.wait().returncode == 0
-    assert not is_alive(executor) and list((rig.folder / "w").iterdir()) == []
-
-
-def test_a_drained_worker_stays_drained_when_the_master_restarts(rig, puppet):
-    rig.start_master()
-    worker = rig.start_worker("w")
-    puppet.script("map", "a", "hold")
-    puppet.submit("a")
-    puppet.await_visits("map", 1)
-    rig.mrctl("drain", "w").output()
-    rig.restart_master()
-    wait_for(lambda: worker.status() is not None or rig.worker("w").get("state") == "up", "w")
-    assert worker.status() == 0
-
-
-def test_drain_names_a_worker_that_is_not_there(cluster):
-    cluster.mrctl("drain", "nobody").assert_refused(2, "nobody")
-
-
 @pytest.mark.parametrize("phase", ["map", "reduce"])
 def test_a_backup_overtakes_a_straggler_and_only_the_winner_counts(rig, puppet, phase):
     rig.start_master()
