@@ -115,6 +115,7 @@ def make_dataset(rng: random.Random, folder: Path, most_rows: int) -> Dataset:
     sizes |= {"t3": rng.randint(6, 14), "t4": most_rows}
     folder.mkdir()
     oracle = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+    oracle.execute("SET enable_progress_bar = false")
     paths = []
     for name, count in sizes.items():
         table = random_table(rng, count)

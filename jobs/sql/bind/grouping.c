@@ -383,6 +383,7 @@ static void aggregate_rows(struct grouping *grouping, mr_expressions operands)
     struct mr_relation *aggregate =
         mr_relation_new(arena, MR_AGGREGATE, block->from.relation, NULL);
     for (size_t i = 0; i < first_key + keys.count; i++) {
+        assert(i < values.count);
         const struct mr_expression *column = mr_column_expression(
             arena, (struct mr_typed_column){ids.items[i], values.items[i]->type},
             values.items[i]->span);
