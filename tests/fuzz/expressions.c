@@ -38,7 +38,7 @@ static const struct mr_expression *number_of(struct row *row, const struct mr_te
 static void require_negation(struct row *row, const char *text, struct mr_decimal value)
 {
     struct mr_term negated;
-    struct mr_scalar result;
+    struct mr_scalar result = {0};
     /* Brackets may pass a limit, and a name that stands alone needs no backticks. */
     if (mr_term_parse(row->scope, mr_arena_format(row->scope->arena, "-(%s)", text), true,
                       &negated) != 0)
@@ -51,7 +51,7 @@ static void try_value(struct row *row, const char *text, bool is_operand)
 {
     struct mr_error *error = row->scope->error;
     struct mr_term term;
-    struct mr_scalar value, printed, read;
+    struct mr_scalar value = {0}, printed = {0}, read = {0};
     if (is_refused(mr_term_parse(row->scope, text, is_operand, &term), error) ||
         is_refused(evaluate(row, number_of(row, &term), &value), error) || value.is_null)
         return;
@@ -75,7 +75,7 @@ static void try_condition(struct row *row, const char *text)
     struct mr_error *error = row->scope->error;
     struct mr_condition condition;
     const struct mr_expression *test;
-    struct mr_scalar holds;
+    struct mr_scalar holds = {0};
     if (is_refused(mr_condition_parse(row->scope->arena, text, &condition, error), error) ||
         is_refused(mr_condition_bind(row->scope, &condition, &test), error))
         return;
