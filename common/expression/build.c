@@ -260,3 +260,11 @@ const struct mr_expression *mr_build_form(struct mr_expression_builder *builder,
         return NULL;
     return mr_build_node(builder, node);
 }
+
+bool mr_has_order(struct mr_expression_builder *builder, struct mr_type type, struct mr_span span)
+{
+    if (mr_type_is_nested(type))
+        mr_refuse(builder, NULL, span, "ordering values of type %s is not supported",
+                  mr_type_name(builder->arena, type));
+    return !mr_type_is_nested(type);
+}

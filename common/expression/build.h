@@ -86,3 +86,6 @@ const struct mr_expression *mr_build_coercion(struct mr_expression_builder *buil
                                               struct mr_type type, const char *user);
 /* Casts the values, in place, to their common type. Returns 0 or -1. */
 int mr_unify_types(struct mr_expression_builder *builder, mr_expressions values, const char *user);
+
+/* Nested values are held as text, whose order is not theirs. For those it sets the error. */
+bool mr_has_order(struct mr_expression_builder *builder, struct mr_type type, struct mr_span span);

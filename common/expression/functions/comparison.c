@@ -121,18 +121,9 @@ static void undo_widening(struct mr_arena *arena, const struct mr_expression **d
                     (*midnight)->span);
 }
 
-/* Nested values are held as text, whose order is not theirs. */
-static bool has_order(struct mr_expression_builder *builder, const struct mr_expression *value)
-{
-    if (mr_type_is_nested(value->type))
-        mr_refuse(builder, NULL, value->span, "ordering values of type %s is not supported",
-                  mr_type_name(builder->arena, value->type));
-    return !mr_type_is_nested(value->type);
-}
-
 MR_EXPANSION(order)
 {
-    if (!has_order(builder, arguments.items[0]))
+    if (!mr_has_order(builder, arguments.items[0]->type, arguments.items[0]->span))
         return NULL;
     undo_widening(builder->arena, &arguments.items[0], &arguments.items[1]);
     undo_widening(builder->arena, &arguments.items[1], &arguments.items[0]);
@@ -217,7 +208,7 @@ MR_EXPANSION(of_condition)
 
 MR_EXPANSION(of_ordered)
 {
-    if (!has_order(builder, arguments.items[0]))
+    if (!mr_has_order(builder, arguments.items[0]->type, arguments.items[0]->span))
         return NULL;
     return mr_build_row(builder, function, mr_result_type(builder->arena, function, arguments),
                         arguments, span);

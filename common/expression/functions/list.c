@@ -153,6 +153,13 @@ MR_ROW_KERNEL(arrange)
     return mr_give_made_list(call, row);
 }
 
+MR_EXPANSION(of_ordered)
+{
+    if (!mr_has_order(builder, item_type(arguments.items[0]), span))
+        return NULL;
+    return mr_build_row(builder, function, arguments.items[0]->type, arguments, span);
+}
+
 MR_EXPANSION(count_distinct)
 {
     return mr_build_call(builder, "length",
@@ -281,9 +288,9 @@ static const struct mr_function functions[] = {
      "With one more item at its start.", with_one_more},
     {"flatten", "l:l", flatten, 0, 0, "flatten(lists)", "The items of a list of lists.", of_lists},
     {"list_sort,array_sort", "l:a", arrange, 0, RISING, "list_sort(list)",
-     "In rising order, with NULLs last."},
+     "In rising order, with NULLs last.", of_ordered},
     {"list_reverse_sort,array_reverse_sort", "l:a", arrange, 0, FALLING, "list_reverse_sort(list)",
-     "In falling order, with NULLs last."},
+     "In falling order, with NULLs last.", of_ordered},
     {"list_reverse,array_reverse", "l:a", arrange, 0, REVERSED, "list_reverse(list)", "Backwards."},
     {"list_distinct,array_distinct", "l:a", arrange, 0, DISTINCT, "list_distinct(list)",
      "Each of its values once, in rising order."},

@@ -91,6 +91,9 @@ int mr_signature_coerce(struct mr_expression_builder *builder,
                         const struct mr_aggregate_function *function,
                         struct mr_aggregate_signature *signature, size_t index,
                         struct mr_type type);
+/* Refuses an argument whose type has no order. */
+int mr_signature_check_order(struct mr_expression_builder *builder,
+                             const struct mr_aggregate_signature *signature, size_t index);
 /* Makes a constant of the last argument, which the error calls `what`. */
 int mr_signature_take_constant(struct mr_expression_builder *builder,
                                const struct mr_aggregate_function *function,

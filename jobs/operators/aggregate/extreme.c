@@ -157,7 +157,9 @@ static int resolve_extreme(struct mr_expression_builder *builder,
 {
     signature->result = signature->arguments.items[0]->type;
     signature->uses_order = function->method != &mr_extreme_method;
-    return 0;
+    return function->method == &mr_pick_method
+               ? 0
+               : mr_signature_check_order(builder, signature, signature->arguments.count - 1);
 }
 
 static int resolve_truth(struct mr_expression_builder *builder,

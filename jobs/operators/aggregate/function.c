@@ -125,6 +125,15 @@ int mr_signature_coerce(struct mr_expression_builder *builder,
     return *argument != NULL ? 0 : -1;
 }
 
+int mr_signature_check_order(struct mr_expression_builder *builder,
+                             const struct mr_aggregate_signature *signature, size_t index)
+{
+    return mr_has_order(builder, signature->arguments.items[index]->type,
+                        signature->arguments.items[index]->span)
+               ? 0
+               : -1;
+}
+
 int mr_signature_take_constant(struct mr_expression_builder *builder,
                                const struct mr_aggregate_function *function,
                                struct mr_aggregate_signature *signature, const char *what)

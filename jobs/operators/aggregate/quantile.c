@@ -173,7 +173,7 @@ static int resolve_median(struct mr_expression_builder *builder,
             return -1;
     }
     signature->result = signature->arguments.items[0]->type;
-    return 0;
+    return mr_signature_check_order(builder, signature, 0);
 }
 
 static int resolve_quantile(struct mr_expression_builder *builder,

@@ -42,6 +42,8 @@ SELECT 1, 2 UNION SELECT 1 => 1 columns, and the first gives 2
 SELECT (SELECT 1, 2) => must give 1 column
 FROM people JOIN teams USING (name) => no column on the right "name"
 SELECT * EXCLUDE (nope) FROM people => no column "nope"
+SELECT max([id]) FROM people => ordering values of type number[] is not supported
+SELECT list_sort([[10], [9]]) => ordering values of type number[] is not supported
 SELECT $missing => --var missing=VALUE
 CREATE VIEW v AS FROM v; FROM v => defined by itself
 CREATE VIEW v AS SELECT 1; CREATE VIEW v AS SELECT 2; FROM v => OR REPLACE
