@@ -52,6 +52,9 @@ uint64_t mr_task_size(const struct mr_cutter *cutter, uint64_t bytes, double wor
     double to_fit_memory =
         4 * (double)bytes / (double)MR_MIN(cutter->planner->task_memory, 4 * TASK_SIZE_MAX);
     double tasks = fmax(1, fmax(floor(to_fill_slots), ceil(to_fit_memory)));
+    double slots = (double)MR_MAX(cutter->planner->cluster_slots, 1);
+    if (tasks > slots) /* so that the last wave leaves no slot idle */
+        tasks = ceil(tasks / slots) * slots;
     return (uint64_t)((double)bytes / tasks) + 1;
 }
 
