@@ -1,5 +1,6 @@
 #include "common/column/nested.h"
 #include "jobs/operators/operator.h"
+#include "jobs/operators/parts.h"
 #include "jobs/operators/picker.h"
 
 struct list {
@@ -27,7 +28,7 @@ static int flush(struct unnest *unnest, const struct mr_chunk *input)
         if (unnest->sources[i] != MR_NO_PLACE)
             mr_vector_gather(&output->columns[i], &input->vectors[unnest->sources[i]],
                              unnest->parents, output->count);
-    int status = mr_push_on(&unnest->base, mr_chunk_builder_view(output, 0));
+    int status = mr_push_in_parts(&unnest->base, mr_chunk_builder_view(output, 0));
     mr_chunk_builder_clear(output);
     mr_text_pool_clear(&unnest->texts);
     return status;

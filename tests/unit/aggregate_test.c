@@ -505,21 +505,26 @@ TEST(fixed_frames_equal_the_oracle_small_or_large)
     }
 }
 
-TEST(a_sliding_extreme_spills_and_a_sliding_median_says_that_it_cannot)
+TEST(sliding_frames_spill)
 {
     row_list rows = random_rows(6000, 1);
     for (size_t i = 0; i < rows.count; i++)
         rows.items[i].cells[NAME - 1].text =
             mr_slice_of(mr_arena_format(arena, "%0200zu", i == 4000 ? 1700 : i));
-    struct call least = {"min", NAME};
-    struct framed framed = frame_over(rows, least, MR_FRAME_SLIDING);
-    for (size_t first = 0; first <= rows.count; first += 500)
-        check_frame(&framed, rows, least, first, MR_MIN(first + 3000, rows.count));
-    assert_true(framed.rig->context.spilled_bytes > 0);
+    static const struct call kinds_of_frames[] = {
+        {"min", NAME}, {"quantile_disc", NAME, .fraction = "0.9"}, {"mode", NAME}};
+    for (size_t i = 0; i < MR_COUNT(kinds_of_frames); i++) {
+        struct call call = kinds_of_frames[i];
+        struct framed framed = frame_over(rows, call, MR_FRAME_SLIDING);
+        for (size_t first = 0; first <= rows.count; first += 1000)
+            check_frame(&framed, rows, call, first, MR_MIN(first + 3000, rows.count));
+        assert_true(framed.rig->context.spilled_bytes > 0);
+    }
 
-    framed = frame_over(rows, (struct call){"median", NAME}, MR_FRAME_SLIDING);
+    struct framed framed = frame_over(rows, (struct call){"median", NAME}, MR_FRAME_SLIDING);
+    framed.rig->context.scratch_folder = "/dev/null/scratch";
     assert_int_equal(move_frame(&framed, 0, rows.count), -1);
-    assert_contains(framed.rig->error.message, "raise --memory");
+    assert_contains(framed.rig->error.message, "/dev/null");
 }
 
 int main(void)
@@ -535,7 +540,7 @@ int main(void)
         CASE(times_and_intervals_have_means_and_quantiles),
         CASE(moving_frames_equal_the_oracle),
         CASE(fixed_frames_equal_the_oracle_small_or_large),
-        CASE(a_sliding_extreme_spills_and_a_sliding_median_says_that_it_cannot),
+        CASE(sliding_frames_spill),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -59,21 +59,19 @@ static int change_multiset(struct mr_frame_aggregate *frame, struct mr_chunk ope
 {
     uint16_t rows[MR_CHUNK_ROWS];
     size_t count = 0;
-    for (size_t i = 0; i < operands.selection.count; i++)
-        if (mr_multiset_change(frame->multiset, entries[i], step))
-            rows[count++] = (uint16_t)mr_selected_row(operands.selection, i);
+    for (size_t i = 0; i < operands.selection.count; i++) {
+        int came_or_went = mr_multiset_change(frame->multiset, entries[i], step);
+        if (came_or_went < 0)
+            return -1;
+        rows[count] = (uint16_t)mr_selected_row(operands.selection, i);
+        count += (size_t)came_or_went;
+    }
     operands.selection = (struct mr_selection){rows, count};
     if (frame->accumulator != NULL)
         accumulate(frame, &operands, step);
-    bool fits = mr_multiset_fits(frame->multiset);
-    if (frame->sorter != NULL && (!fits || mr_multiset_count(frame->multiset) >= SORTED_ROWS_MIN))
+    if (frame->sorter != NULL && (mr_multiset_has_spilled(frame->multiset) ||
+                                  mr_multiset_count(frame->multiset) >= SORTED_ROWS_MIN))
         return start_sorting(frame, mr_multiset_entries(frame->multiset));
-    const struct mr_aggregate_call *call = frame->aggregator->call;
-    if (!fits)
-        return mr_fail_at(frame->context->error, call->span, MR_ERROR_INPUT,
-                          "the moving frame of %s holds more distinct values than fit in memory: "
-                          "make the frame or the partitions smaller, or raise --memory",
-                          call->function->name);
     return 0;
 }
 

@@ -1,11 +1,7 @@
 #include "jobs/operators/aggregate/multiset.h"
 
-#include <stdlib.h>
-
 #include "common/column/hash.h"
-#include "jobs/operators/hash/share.h"
-
-enum { ALLOCATION_OVERHEAD = 16 };
+#include "jobs/operators/aggregate/paged_heap.h"
 
 struct node {
     struct node *children[2];
@@ -21,8 +17,9 @@ struct mr_multiset {
     struct node *root;
     bool is_distinct;
     uint64_t nodes_made;
-    size_t size;
-    struct mr_share share;
+    size_t node_count;
+    struct mr_paged_heap *heap;
+    bool has_failed;                       /* to make a node */
     struct mr_buffer entry, most_frequent; /* padded copies */
 };
 
@@ -55,12 +52,15 @@ static struct node *summed_up(const struct mr_multiset *set, struct node *node)
 
 static struct node *node_new(struct mr_multiset *set, struct mr_slice entry)
 {
-    struct node *node = mr_allocate(1, sizeof *node + entry.size);
-    node->times = 1;
+    struct node *node = mr_paged_heap_allocate(set->heap, sizeof *node + entry.size);
+    set->has_failed = node == NULL;
+    if (node == NULL)
+        return NULL;
+    *node = (struct node){.times = 1};
     node->priority = (uint32_t)mr_hash_word(++set->nodes_made);
     node->size = (uint32_t)entry.size;
     memcpy(node->bytes, entry.data, entry.size);
-    set->size += sizeof *node + entry.size + ALLOCATION_OVERHEAD;
+    set->node_count++;
     return summed_up(set, node);
 }
 
@@ -88,8 +88,8 @@ static struct node *changed(struct mr_multiset *set, struct node *node, struct m
         if (node->times > 0)
             return summed_up(set, node);
         struct node *rest = joined(set, node->children[0], node->children[1]);
-        set->size -= sizeof *node + node->size + ALLOCATION_OVERHEAD;
-        free(node);
+        set->node_count--;
+        mr_paged_heap_free(set->heap, node, sizeof *node + node->size);
         return rest;
     }
     int side = order > 0;
@@ -101,16 +101,16 @@ static struct node *changed(struct mr_multiset *set, struct node *node, struct m
     return summed_up(set, child);
 }
 
-bool mr_multiset_change(struct mr_multiset *set, struct mr_slice entry, int step)
+int mr_multiset_change(struct mr_multiset *set, struct mr_slice entry, int step)
 {
-    size_t size = set->size;
+    size_t node_count = set->node_count;
     set->root = changed(set, set->root, entry, step);
-    return set->size != size;
+    return set->has_failed ? -1 : set->node_count != node_count;
 }
 
-bool mr_multiset_fits(struct mr_multiset *set)
+bool mr_multiset_has_spilled(const struct mr_multiset *set)
 {
-    return mr_share_resize(&set->share, set->size);
+    return mr_paged_heap_has_spilled(set->heap);
 }
 
 static struct mr_slice padded_copy(struct mr_buffer *room, const struct node *node)
@@ -150,27 +150,17 @@ struct mr_sorted_entries *mr_multiset_entries(struct mr_multiset *set)
     return &set->entries;
 }
 
-static void free_tree(struct node *node)
-{
-    if (node == NULL)
-        return;
-    free_tree(node->children[0]);
-    free_tree(node->children[1]);
-    free(node);
-}
-
 void mr_multiset_clear(struct mr_multiset *set)
 {
-    free_tree(set->root);
+    mr_paged_heap_clear(set->heap);
     set->root = NULL;
-    set->size = 0;
-    mr_share_resize(&set->share, 0);
+    set->node_count = 0;
 }
 
 static void release(void *object)
 {
     struct mr_multiset *set = object;
-    free_tree(set->root);
+
     mr_buffer_free(&set->entry);
     mr_buffer_free(&set->most_frequent);
 }
@@ -180,7 +170,7 @@ struct mr_multiset *mr_multiset_new(struct mr_operator_context *context, bool is
     struct mr_multiset *set = MR_NEW(context->arena, struct mr_multiset);
     set->entries = (struct mr_sorted_entries){context, .at = entry_at};
     set->is_distinct = is_distinct;
-    set->share.budget = context->budget;
+    set->heap = mr_paged_heap_new(context);
     mr_arena_defer(context->arena, release, set);
     return set;
 }

@@ -1,4 +1,5 @@
 #include "jobs/operators/join/pairing.h"
+#include "jobs/operators/parts.h"
 
 #include <stdlib.h>
 
@@ -15,15 +16,20 @@ static int apply_conditions(struct mr_pairing *pairing)
 {
     struct mr_pairs *pairs = &pairing->state->pairs;
     struct mr_chunk operands = mr_join_columns_gather(pairing->operands, pairs);
-    struct mr_selection kept;
-    if (mr_evaluate_filter(pairing->conditions, &operands, &kept,
-                           pairing->state->owner->context->error) != 0)
-        return -1;
-    for (size_t i = 0; kept.rows != NULL && i < kept.count; i++) {
-        pairs->rows[MR_LEFT_SIDE][i] = pairs->rows[MR_LEFT_SIDE][kept.rows[i]];
-        pairs->rows[MR_RIGHT_SIDE][i] = pairs->rows[MR_RIGHT_SIDE][kept.rows[i]];
+    struct mr_chunk part = operands;
+    uint16_t room[MR_CHUNK_ROWS];
+    pairs->count = 0;
+    for (size_t first = 0; first < operands.selection.count; first += part.selection.count) {
+        struct mr_selection kept;
+        part.selection =
+            mr_selection_part(operands.selection, first, mr_part_length(&operands, first), room);
+        if (mr_evaluate_filter(pairing->conditions, &part, &kept,
+                               pairing->state->owner->context->error) != 0)
+            return -1;
+        for (size_t i = 0; i < kept.count; i++, pairs->count++)
+            for (size_t side = 0; side < 2; side++)
+                pairs->rows[side][pairs->count] = pairs->rows[side][mr_selected_row(kept, i)];
     }
-    pairs->count = kept.count;
     return 0;
 }
 
@@ -55,8 +61,8 @@ static int flush(struct mr_pairing *pairing)
                           "its rows, or add ORDER BY and LIMIT 1");
     int status = 0;
     if (pairs->count > 0 && state->plan->gives_pairs)
-        status = mr_push_on(state->owner,
-                            mr_join_columns_of_pairs(state->output, pairs, state->probe_side));
+        status = mr_push_in_parts(
+            state->owner, mr_join_columns_of_pairs(state->output, pairs, state->probe_side));
     pairs->count = 0;
     return status;
 }

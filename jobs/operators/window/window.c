@@ -3,6 +3,7 @@
  * ones cost no more than one large one. */
 #include "jobs/operators/window/window.h"
 
+#include "jobs/operators/parts.h"
 #include "jobs/operators/picker.h"
 #include "jobs/operators/window/call.h"
 
@@ -65,8 +66,8 @@ static int give_batch(struct window *window, size_t first, size_t count)
     }
     size_t fitting = 1 + count * BATCH_TEXT_BYTES / text_size;
     window->batch_rows = MR_MIN(MR_MIN(fitting, 2 * window->batch_rows), MR_CHUNK_ROWS);
-    return mr_push_on(&window->base,
-                      mr_pick(&window->output, window->vectors, batch.chunk.selection));
+    return mr_push_in_parts(&window->base,
+                            mr_pick(&window->output, window->vectors, batch.chunk.selection));
 }
 
 /* Gives the block that begins at `*row`, and moves on. Returns as `push` does. */

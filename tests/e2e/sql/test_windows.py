@@ -110,3 +110,17 @@ def test_a_partition_may_be_larger_than_memory(rng, tmp_path):
         assert (int(number), int(following)) == (n, count - n)
         assert later.strip('"') == (f"x{texts[n + 70000][:8]}" if n + 70000 < count else "")
         assert int(total) == (first + n) * (n - first + 1) // 2
+
+
+def test_a_long_text_may_be_repeated_and_a_moving_frame_larger_than_memory(tmp_path):
+    (tmp_path / "long.csv").write_text("k,t\n1," + "x" * 40_000 + "\n")
+    query = """WITH n AS (SELECT i, 1 AS k FROM range(2000) AS r(i))
+        SELECT (SELECT max(length(upper(t)) + i) FROM n JOIN 'long.csv' USING (k)
+                WHERE length(t || i) > 0),
+            (SELECT max(length(t || i)) FROM 'long.csv', unnest(range(2000)) AS r(i)),
+            (SELECT max(length(upper(whole)))
+             FROM (SELECT string_agg(lpad(i::text, 19, '0')) OVER () AS whole FROM n)),
+            (SELECT sum(seen) FROM (SELECT count(DISTINCT lpad(i::text, 400, '0'))
+                OVER (ORDER BY i) AS seen FROM range(70000) AS r(i)))"""
+    result = sql(query, "--memory", "32M", "--slots", 1, "--max-attempts", 1, cwd=tmp_path)
+    assert list(map(int, result.output().split())) == [41_999, 40_004, 39_999, 70_000 * 70_001 // 2]
