@@ -4,9 +4,9 @@
 
 enum { CODE_SIZE = 3 };
 
-/* A currency's usual sign comes before its others. */
+/* A currency's usual sign comes before its others. None starts with a letter from a to y. */
 static const struct sign {
-    const char *text, *code;
+    char text[sizeof "人民币"], code[CODE_SIZE + 1];
 } signs[] = {
     {"$", "USD"},    {"€", "EUR"},    {"£", "GBP"},    {"￡", "GBP"},     {"¥", "CNY"},
     {"￥", "CNY"},   {"元", "CNY"},   {"RMB", "CNY"},  {"人民币", "CNY"}, {"円", "JPY"},
@@ -18,7 +18,7 @@ static const struct sign {
 
 /* Before one of these signs, perhaps with a space between. */
 static const struct country {
-    const char *prefix, *sign, *code;
+    char prefix[sizeof "US"], sign[sizeof "￥"], code[CODE_SIZE + 1];
 } countries[] = {
     {"US", "$", "USD"}, {"HK", "$", "HKD"},  {"NT", "$", "TWD"}, {"R", "$", "BRL"},
     {"CA", "$", "CAD"}, {"C", "$", "CAD"},   {"AU", "$", "AUD"}, {"A", "$", "AUD"},
@@ -71,13 +71,26 @@ static bool is_capital(char byte)
     return byte >= 'A' && byte <= 'Z';
 }
 
+/* Layouts are found by trying words as amounts, so most texts that come here are no currency. */
+static mr_currency take_sign(struct mr_slice *text)
+{
+    char first = text->data[0], second = text->data[text->size > 1];
+    if (first >= 'a' && first < 'z')
+        return MR_NO_CURRENCY;
+    for (const struct sign *sign = signs; sign < signs + MR_COUNT(signs); sign++)
+        if (first == sign->text[0] && (second == sign->text[1] || sign->text[1] == '\0') &&
+            mr_slice_skip(text, sign->text))
+            return currency_of(sign->code);
+    return MR_NO_CURRENCY;
+}
+
 mr_currency mr_currency_take(struct mr_slice *text)
 {
     if (text->size == 0)
         return MR_NO_CURRENCY;
-    for (size_t i = 0; i < MR_COUNT(signs); i++)
-        if (text->data[0] == signs[i].text[0] && mr_slice_skip(text, signs[i].text))
-            return currency_of(signs[i].code);
+    mr_currency by_sign = take_sign(text);
+    if (by_sign != MR_NO_CURRENCY)
+        return by_sign;
     if (!is_capital(text->data[0]))
         return MR_NO_CURRENCY;
     if (text->size < CODE_SIZE || !is_capital(text->data[2]) ||

@@ -32,7 +32,8 @@ static uint32_t take_name(struct mr_slice *text, const char *const *names, size_
     while (size < text->size && isalpha((unsigned char)text->data[size]))
         size++;
     for (size_t i = 0; size >= 3 && i < count; i++) {
-        if (strncasecmp(names[i], text->data, size) == 0) {
+        if ((names[i][0] | 0x20) == (text->data[0] | 0x20) &&
+            strncasecmp(names[i], text->data, size) == 0) {
             *text = mr_slice_from(*text, size);
             return (uint32_t)i + 1;
         }

@@ -25,7 +25,8 @@ static bool skip_any(struct mr_slice *text, const char *const *words)
 static void skip_spaces(struct mr_slice *text)
 {
     static const char *const spaces[] = {SPACES, "\t", "\u3000", NULL};
-    while (skip_any(text, spaces))
+    /* Each starts with a byte that is a blank or, being outside ASCII, negative. */
+    while (text->size > 0 && (signed char)text->data[0] <= ' ' && skip_any(text, spaces))
         continue;
 }
 
@@ -162,12 +163,15 @@ static bool take_front(struct mr_slice *text, struct trimmings *trimmings, struc
 {
     skip_spaces(text);
     for (int turn = 0; turn < 2 && text->size > 0 && !mr_is_digit(text->data[0]); turn++) {
+        size_t size = text->size;
         if (trimmings->sign == 0) {
             trimmings->is_in_brackets = mr_slice_skip(text, "(");
             trimmings->sign = trimmings->is_in_brackets ? -1 : take_sign(text);
         }
         if (!take_currency(text, amount, &trimmings->has_code))
             return false;
+        if (text->size == size)
+            break;
     }
     return true;
 }

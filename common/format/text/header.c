@@ -87,6 +87,8 @@ static bool is_usual_below(const struct search *search, size_t at, size_t column
             filled++;
             passed += test(row->cells.items[column]);
         }
+        if (2 * MR_MAX(passed, filled - passed) > ROWS_JUDGED) /* the rest cannot change it */
+            break;
     }
     return passed > 0 && 2 * passed >= filled;
 }
