@@ -25,6 +25,15 @@ static void find_doubtful_edges(struct mr_cutter *cutter)
     edges[(unsigned char)*"\ufeff"] |= MR_SUSPECT_START;
 }
 
+/* Of a long separator the index finds only the first byte, which then must not come again. */
+static bool can_be_indexed(const struct mr_layout *layout)
+{
+    const char *separator = layout->separator;
+    return separator != NULL && layout->width > 0 &&
+           (separator[1] == '\0' || (!layout->quotes && strlen(separator) <= sizeof(uint64_t) &&
+                                     strchr(separator + 1, separator[0]) == NULL));
+}
+
 int mr_cutter_open(struct mr_file_scan *scan, mr_cut_columns columns, struct mr_cutter *cutter,
                    struct mr_error *error)
 {
@@ -32,7 +41,7 @@ int mr_cutter_open(struct mr_file_scan *scan, mr_cut_columns columns, struct mr_
     *cutter = (struct mr_cutter){scan, layout, columns,
                                  .skip_lines = scan->range.begin == 0 ? layout->skip_lines : 0};
     mr_arena_defer(scan->arena, release, cutter);
-    if (layout->separator != NULL && layout->separator[1] == '\0' && layout->width > 0) {
+    if (can_be_indexed(layout)) {
         struct mr_row_index *index = cutter->index = mr_reallocate(NULL, 1, sizeof *index);
         index->separator = layout->separator[0];
         index->has_quotes = layout->quotes;
@@ -175,13 +184,13 @@ MR_INLINE struct mr_slice cleaned(struct mr_cutter *cutter, size_t place, struct
 MR_INLINE void gather_as(struct mr_cutter *cutter, const struct run *run,
                          const struct mr_cut_column *column, enum cleaning cleaning)
 {
-    const char *text = cutter->indexed_text;
+    const char *text = cutter->indexed_text, *past = text + cutter->splitter.separator.size;
     const size_t place = column->place, has_quotes = cutter->layout->quotes, count = run->count;
     const uint16_t *stops = cutter->index->stops + place;
     struct mr_slice *cells = column->cells + run->first_row;
     for (size_t i = 0; i < count; i++) {
         const uint16_t *stop = stops + run->first_stops[i];
-        const char *begin = place > 0 ? text + 1 + stop[-1] : text + run->starts[i];
+        const char *begin = place > 0 ? past + stop[-1] : text + run->starts[i];
         cells[i] =
             cleaned(cutter, place, unquoted_between(begin, text + *stop, has_quotes), cleaning);
     }
@@ -220,6 +229,16 @@ static bool may_start_other_row(struct mr_cutter *cutter, struct mr_slice cell)
                cleaned(cutter, 0, inside, layout->nulls.count > 0 ? CLEAN_ALL : CLEAN_EDGES));
 }
 
+/* Whether a whole long separator stands at each of so many stops. */
+MR_INLINE bool are_separators(const char *text, const uint16_t *stops, size_t count,
+                              uint64_t separator, uint64_t mask)
+{
+    uint64_t differences = 0;
+    for (size_t i = 0; i < count; i++)
+        differences |= mr_load64(text + stops[i]) ^ separator;
+    return (differences & mask) == 0;
+}
+
 /* Takes rows from the index while they are surely data. Separators at a row's end add no cells. */
 static void find_run(struct mr_cutter *cutter, struct run *run)
 {
@@ -229,12 +248,19 @@ static void find_run(struct mr_cutter *cutter, struct run *run)
     const size_t width = cutter->layout->width;
     const size_t most =
         MR_MIN(index->row_count - cutter->next_row, cutter->scan->capacity - run->first_row);
+    const size_t separator_size = cutter->splitter.separator.size;
+    uint64_t separator = 0, mask = 0;
+    memcpy(&separator, cutter->splitter.separator.data, separator_size);
+    memset(&mask, 0xff, separator_size);
     size_t first = cutter->next_row > 0 ? row_ends[-1] + 1U : 0, count = 0;
     for (; count < most; count++) {
         size_t last = row_ends[count], last_used = first + width - 1;
         if (MR_UNLIKELY(last != last_used) &&
             (last < last_used ||
              (size_t)(index->stops[last] - index->stops[last_used]) != last - last_used))
+            break;
+        if (separator_size > 1 &&
+            !are_separators(text, index->stops + first, last - first, separator, mask))
             break;
         struct mr_slice cell = mr_slice_between(at, text + index->stops[first]);
         if (MR_UNLIKELY(cell.size == 0 || mr_has_suspect_edge(cutter->doubtful_edges, cell)) &&

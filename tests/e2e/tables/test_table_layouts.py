@@ -146,6 +146,11 @@ READINGS = {
     "spaces inside quotes": ('k,v\n" a ",1\n  "a"  ,2\n a ,3\n', "", "a\t6\n"),
     "quotes turned off": ('k,v\n"a,1\nb",2\n', "--quotes no", '"""a"\t1\nb"\t2\n'),
     "near separators": ("C##--1\nx#-#--2\n#--3\n", "--separator '#--' --columns k,v", None),
+    "a long separator's first byte for a whole one": (
+        "k#--n#--v\na#--x#--1\nb#c#--#--2\n#d#--#-#--4#--\ne#--y#--8\n",
+        "--separator '#--'",
+        "#d\t4\na\t1\nb#c\t2\ne\t8\n",
+    ),
     "quotes with a long separator": ('k::v\n"a::1\n', "--separator ::", '"""a"\t1\n'),
     "a wide separator": ('k，v\n"甲，乙"，1\n丙！，2\n', "--separator ，", "丙！\t2\n甲，乙\t1\n"),
     "a tab by name": ("k\tv\na,b\t1\n", r"--separator '\t'", "a,b\t1\n"),
