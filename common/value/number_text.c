@@ -79,10 +79,10 @@ static int64_t take_digits(struct mr_slice *text, struct digits *digits)
 static bool skip_group_sign(struct mr_slice *text, char mark, const char **used)
 {
     const char *const signs[] = {mark == '.' ? "," : ".", "'", "\u2019", SPACES};
-    for (size_t i = 0; i < MR_COUNT(signs); i++) {
+    for (size_t i = 0; text->size > 0 && i < MR_COUNT(signs); i++) {
         struct mr_slice rest = *text;
-        if ((*used == NULL || strcmp(*used, signs[i]) == 0) && mr_slice_skip(&rest, signs[i]) &&
-            rest.size > 0 && mr_is_digit(rest.data[0])) {
+        if (rest.data[0] == signs[i][0] && (*used == NULL || strcmp(*used, signs[i]) == 0) &&
+            mr_slice_skip(&rest, signs[i]) && rest.size > 0 && mr_is_digit(rest.data[0])) {
             *text = rest;
             *used = signs[i];
             return true;

@@ -52,9 +52,12 @@ static bool is_synonym(struct mr_slice cell, const char *synonyms)
          cell = mr_slice_from(cell, 1)) {
         if (mr_slice_skip(&cell, "(") || mr_slice_skip(&cell, "（"))
             break;
-        if (!mr_slice_holds(mr_slice_of(" _-.#"), cell.data[0]))
-            plain[size++] = mr_ascii_lower(cell.data[0]);
+        char byte = cell.data[0];
+        if (byte != ' ' && byte != '_' && byte != '-' && byte != '.' && byte != '#')
+            plain[size++] = mr_ascii_lower(byte);
     }
+    if (memmem(synonyms, strlen(synonyms), plain, size) == NULL)
+        return false;
     for (const char *end = synonyms; *end != '\0'; synonyms = end + 1) {
         end = strchrnul(synonyms, '|');
         if (mr_slice_equal((struct mr_slice){plain, size}, mr_slice_between(synonyms, end)))

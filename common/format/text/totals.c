@@ -63,8 +63,9 @@ static struct mr_slice without_remark(struct mr_slice cell)
 {
     for (size_t at = 0; at < cell.size; at++) {
         struct mr_slice rest = mr_slice_from(cell, at);
-        if (mr_slice_skip(&rest, ":") || mr_slice_skip(&rest, "(") || mr_slice_skip(&rest, "：") ||
-            mr_slice_skip(&rest, "（"))
+        char byte = cell.data[at];
+        if (byte == ':' || byte == '(' ||
+            (byte == *"：" && (mr_slice_skip(&rest, "：") || mr_slice_skip(&rest, "（"))))
             cell.size = at;
     }
     return mr_slice_trim(cell);
@@ -74,7 +75,10 @@ static struct mr_slice without_remark(struct mr_slice cell)
 static struct mr_slice without_emphasis(struct mr_slice cell)
 {
     for (const struct mr_emphasis *emphasis = mr_emphases; emphasis->opening != NULL; emphasis++) {
-        struct mr_slice inside = cell, closing = mr_slice_of(emphasis->closing);
+        struct mr_slice inside = cell;
+        if (cell.size == 0 || cell.data[0] != emphasis->opening[0])
+            continue;
+        struct mr_slice closing = mr_slice_of(emphasis->closing);
         if (mr_slice_skip(&inside, emphasis->opening) && inside.size > closing.size &&
             starts_with(mr_slice_from(inside, inside.size - closing.size), closing))
             return (struct mr_slice){inside.data, inside.size - closing.size};
@@ -120,6 +124,33 @@ static bool has_letter(struct mr_slice cell)
     return found;
 }
 
+enum { PAIR_HASHES = 4096 };
+
+/* Of two bytes, in any case. */
+static size_t pair_hash(const char *bytes)
+{
+    return (size_t)((bytes[0] | 0x20) * 251 + (bytes[1] | 0x20)) % PAIR_HASHES;
+}
+
+static bool starts_word[PAIR_HASHES], ends_word[PAIR_HASHES];
+
+__attribute__((constructor)) static void index_words(void)
+{
+    for (const struct mr_total_word *entry = mr_total_words; entry->text != NULL; entry++) {
+        starts_word[pair_hash(entry->text)] = true;
+        ends_word[pair_hash(strchr(entry->text, '\0') - 2)] |= entry->at_end != MR_NO_LABEL;
+    }
+    for (size_t i = 0; i < MR_COUNT(summary_words); i++)
+        starts_word[pair_hash(summary_words[i])] = true;
+}
+
+/* Every cell of a sample is asked for its label, and few have one. */
+static bool may_be_label(struct mr_slice cell)
+{
+    return cell.size >= 2 &&
+           (starts_word[pair_hash(cell.data)] || ends_word[pair_hash(cell.data + cell.size - 2)]);
+}
+
 static enum mr_total_label label_of(struct mr_slice cell)
 {
     enum { LONGEST = 80 };
@@ -128,6 +159,8 @@ static enum mr_total_label label_of(struct mr_slice cell)
         return label;
     char room[2 * IDEOGRAPH_SIZE];
     cell = closed_up(without_remark(without_emphasis(cell)), room);
+    if (!may_be_label(cell))
+        return label;
     for (const struct mr_total_word *entry = mr_total_words; entry->text != NULL; entry++) {
         enum mr_total_label found = label_by(entry, cell);
         label = MR_MAX(label, found);
