@@ -116,6 +116,23 @@ static void judge_row(struct mr_cutter *cutter, uint64_t line)
     }
 }
 
+static const char *end_of_indexed_row(const struct mr_cutter *cutter, size_t row)
+{
+    const struct mr_row_index *index = cutter->index;
+    return mr_after_line_end(cutter->indexed_text + index->stops[index->row_ends[row]],
+                             cutter->splitter.end);
+}
+
+/* Of the row that the splitter has just taken. */
+static bool is_known_valid(const struct mr_cutter *cutter)
+{
+    const struct mr_row_index *index = cutter->index;
+    return cutter->is_valid_text &&
+           (index == NULL ||
+            (index->row_count > 0 &&
+             cutter->splitter.at <= end_of_indexed_row(cutter, index->row_count - 1)));
+}
+
 static void split_row(struct mr_cutter *cutter)
 {
     struct mr_splitter *splitter = &cutter->splitter;
@@ -123,8 +140,7 @@ static void split_row(struct mr_cutter *cutter)
     uint64_t line = splitter->lines + 1;
     enum mr_row_status status = mr_splitter_take_row(splitter, &error);
     cutter->is_quote_open = status == MR_ROW_OPEN;
-    bool is_checked = cutter->index == NULL && cutter->is_valid_text;
-    if (status != MR_ROW_OPEN && !is_checked && !mr_utf8_is_valid(splitter->row)) {
+    if (status != MR_ROW_OPEN && !is_known_valid(cutter) && !mr_utf8_is_valid(splitter->row)) {
         mr_explain_bad_text(splitter->row, cutter->layout->encoding, &error);
         status = MR_ROW_FAULTY;
     }
@@ -292,13 +308,6 @@ static void add_run(struct mr_cutter *cutter, const struct run *run)
     scan->count += run->count;
     cutter->splitter.lines += run->count;
     cutter->next_row += run->count;
-}
-
-static const char *end_of_indexed_row(const struct mr_cutter *cutter, size_t row)
-{
-    const struct mr_row_index *index = cutter->index;
-    return mr_after_line_end(cutter->indexed_text + index->stops[index->row_ends[row]],
-                             cutter->splitter.end);
 }
 
 /* Of the text before the totals that close the file. */
