@@ -66,6 +66,8 @@ bool mr_cell_is_missing(struct mr_slice cell)
 {
     static const char *const words[] = {"", "-", "--", "NA", "N/A", "NULL", "None", "NaN", "\\N"};
     cell = trim(cell);
+    if (cell.size > 0 && mr_is_digit(cell.data[0]))
+        return false;
     for (size_t i = 0; cell.size <= strlen("NULL") && i < MR_COUNT(words); i++)
         if (cell.size == strlen(words[i]) && strncasecmp(cell.data, words[i], cell.size) == 0)
             return true;
