@@ -23,6 +23,14 @@ def test_the_examples_print_what_the_manual_shows(tmp_path):
         assert (done.stdout.decode() if done.returncode == 0 else done.stderr) == shown, command
 
 
+def test_the_query_in_the_readme_gives_the_rows_of_the_job_beside_it():
+    readme = (ROOT / "README.md").read_text().replace("\\\n", "")
+    query, job = re.findall(r"^build/mrctl ((?:sql|run aggregate) .*)$", readme, re.MULTILINE)
+    of_query, of_job = (mrctl(*shlex.split(words), cwd=ROOT).output() for words in (query, job))
+    assert of_job
+    assert_same_rows(cells(of_query), cells(of_job), in_order=True)
+
+
 def test_the_queries_on_listings_give_the_rows_of_their_jobs():
     script = EXAMPLES / "listings.sql"
     specs = re.findall(r"^-- (\S+)$", script.read_text(), re.MULTILINE)
