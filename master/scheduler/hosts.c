@@ -10,7 +10,7 @@ void mr_hosts_open(struct mr_step *step)
 struct mr_host *mr_host_of_task(const struct mr_scheduled_stage *stage, uint64_t index)
 {
     const struct mr_task_spec *task = &stage->spec.tasks.items[index];
-    if (task->file_count == 0)
+    if (task->file_count == 0 || stage->step->hosts.count == 0)
         return NULL;
     struct mr_slice name = mr_host_in_path(stage->spec.files.items[task->first_file].stored.path);
     struct mr_host *before = index > 0 ? stage->tasks.items[index - 1].host : NULL;

@@ -80,6 +80,8 @@ def test_a_man_page_has_the_version_and_every_option(prefix, name):
         ("mrctl pipe ", "map reduce"),
         ("mrctl pipe map word", "wordcount"),
         ("mrctl pipe map grep -p pat", "pattern="),
+        ("mrctl priority 7 ", "low normal high"),
+        ("mrctl list --state ", "queued running succeeded failed cancelled"),
         ("mr-master --state", "--state-dir"),
         ("mr-worker --adv", "--advertise"),
     ],

@@ -22,7 +22,7 @@ static uint64_t invent_weights(struct contest *contest)
 {
     struct world *world = &contest->world;
     uint64_t scale = between(world, 1, 300), sum = 0;
-    for (size_t pool = 0, count = between(world, 2, POOLS); pool < count; pool++) {
+    for (size_t pool = 0; pool < 2 || (pool < POOLS && chance(world, 50)); pool++) {
         uint64_t weight = scale * between(world, 1, 3);
         *MR_PUSH(&world->arena, contest->weights) = (struct mr_pool_weight){pools[pool], weight};
         sum += weight;
@@ -38,14 +38,15 @@ static void pools_share_by_weight_and_their_jobs_evenly(struct contest *contest)
     struct world *world = &contest->world;
     uint64_t longest = 32U << below(world, 15), weights = invent_weights(contest);
     uint64_t settling = 20 * SECOND + 40 * longest, period = 250 * longest;
-    MR_LIST(uint64_t) dues = {0}, before = {0};
+    uint64_t dues[2 * POOLS] = {0}, before[2 * POOLS] = {0};
     contest->slots = between(world, 1, 3);
     contest_open(contest);
     MR_EACH(pool, contest->weights) {
         for (uint64_t jobs = between(world, 1, 2), job = 0; job < jobs; job++) {
             uint64_t task_ms = between(world, longest / 2, longest);
             uint64_t tasks = 2 * contest->slots * (settling + period) / task_ms;
-            *MR_PUSH(&world->arena, dues) = period * contest->slots * pool->weight / weights / jobs;
+            dues[contest->entrants.count] =
+                period * contest->slots * pool->weight / MR_MAX(weights * jobs, 1);
             contest_enter(contest,
                           (struct entrant){pool->name, MR_PRIORITY_NORMAL, 0, 1, tasks, task_ms});
             let_pass(contest, below(world, 3 * longest));
@@ -53,13 +54,13 @@ static void pools_share_by_weight_and_their_jobs_evenly(struct contest *contest)
     }
     let_pass(contest, settling);
     MR_EACH(job, contest->entrants)
-        *MR_PUSH(&world->arena, before) = slot_time_of(contest, *job);
+        before[(*job)->id - 1] = slot_time_of(contest, *job);
     let_pass(contest, period);
-    for (size_t i = 0; i < dues.count; i++) {
-        uint64_t got = slot_time_of(contest, contest->entrants.items[i]) - before.items[i];
-        REQUIRE(world, 10 * got >= 9 * dues.items[i] && 10 * got <= 11 * dues.items[i],
+    for (size_t i = 0; i < contest->entrants.count; i++) {
+        uint64_t got = slot_time_of(contest, contest->entrants.items[i]) - before[i];
+        REQUIRE(world, 10 * got >= 9 * dues[i] && 10 * got <= 11 * dues[i],
                 "job %zu had %" PRIu64 " ms of slot time, and was due %" PRIu64, i + 1, got,
-                dues.items[i]);
+                dues[i]);
     }
     world->sights[SAW_SHARES]++;
 }

@@ -106,6 +106,14 @@ static mr_numbers audit_parts(struct world *world, const struct attempt *commit,
     return winners;
 }
 
+static bool are_equal(mr_numbers a, mr_numbers b)
+{
+    bool are_same = a.count == b.count;
+    for (size_t i = 0; are_same && i < a.count; i++)
+        are_same = a.items[i] == b.items[i];
+    return are_same;
+}
+
 void audit_commit(struct world *world, const struct attempt *commit,
                   const struct mr_assignment *assignment)
 {
@@ -120,11 +128,8 @@ void audit_commit(struct world *world, const struct attempt *commit,
     if (is_last)
         require_counters(world, commit->job, assignment->commit.counters);
     step->has_winners &= step->winners_in == commit->name.generation;
-    for (size_t i = 0; step->has_winners && i < MR_MAX(winners.count, step->winners.count); i++)
-        REQUIRE_OF(world, commit,
-                   winners.count == step->winners.count &&
-                       winners.items[i] == step->winners.items[i],
-                   "has other winners than the commit before it");
+    REQUIRE_OF(world, commit, !step->has_winners || are_equal(winners, step->winners),
+               "has other winners than the commit before it");
     world->sights[SAW_REPEATED_COMMIT] += step->has_winners;
     step->winners = winners;
     step->winners_in = commit->name.generation;

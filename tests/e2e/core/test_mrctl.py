@@ -13,6 +13,7 @@ from product import BUILD, EXAMPLES, mrctl, read_parts, run, write_files
 
 JOBS = ["order-topn", "top-amounts", "wordcount", "sort", "grep"]
 COMMANDS = ["run", "submit", "status", "list", "wait", "cancel", "logs", "workers", "help", "cat"]
+COMMANDS += ["priority", "remove", "drain"]
 
 
 @pytest.fixture(autouse=True)

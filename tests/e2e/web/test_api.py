@@ -49,13 +49,18 @@ def test_the_api_has_the_fields_of_mrctl(cluster, page, tmp_path):
 
 
 def test_lists_come_in_pages_and_wrong_requests_say_why(cluster, page):
-    jobs = [cluster.submit("wordcount", "-i", "/in") for _ in range(5)]
+    jobs = [cluster.submit("wordcount", "-i", "/in") for _ in range(4)]
+    cluster.env["USER"] = "李 <b>"
+    jobs.append(cluster.submit("wordcount", "-i", "/in", "--pool", "reports"))
     jobs[1].cancel().output()
 
     def listed(query):
         answer = page.get(f"jobs?{query}")
         return answer["total"], [job["id"] for job in answer["jobs"]]
 
+    assert listed("owner=%E6%9D%8E%20%3Cb%3E") == listed("pool=reports&state=queued") == (1, [5])
+    slots = 'job_slots{id="5",name="wordcount",owner="李 <b>",pool="reports",priority="normal"}'
+    assert read_metrics(page)[slots] == 0
     assert [listed(f"limit=2&offset={offset}") for offset in (0, 2, 4, 6)] == [
         (5, ids) for ids in ([5, 4], [3, 2], [1], [])
     ]

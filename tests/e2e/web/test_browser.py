@@ -112,6 +112,15 @@ def test_a_job_is_cancelled_by_keyboard(browser, cluster, page, puppet):
     browser.element("#jobs button", "Cancelled").click()
     browser.await_text("#jobs td", "to out")
 
+    cluster.env["USER"] = "<i>ann & co"
+    cluster.submit("wordcount", "-i", "/in", "--priority", "high")
+    browser.element("#jobs button", "All").click()
+    browser.await_text("#jobs td", "high priority")
+    browser.element("#jobs td button", "<i>ann & co").click()
+    wait_for(lambda: browser.texts("#jobs a") == ["wordcount"], "only that owner's jobs")
+    browser.element("#jobs button", "of <i>ann & co").click()
+    browser.await_text("#jobs a", "puppet")
+
 
 def test_a_failure_shows_its_cause_and_log_as_text(browser, cluster, page, tmp_path):
     cluster.start_worker("<b>w<b>")
