@@ -86,7 +86,7 @@ static int64_t part_of_interval(int part, struct mr_interval interval)
     return interval.months / mr_time_unit_size((enum mr_time_unit)part).months;
 }
 
-MR_ROW_KERNEL(part)
+MR_ROW_KERNEL(part_of_any)
 {
     enum mr_type_kind kind = mr_argument_type(call, 0).kind;
     if (kind == MR_TYPE_INTERVAL)
@@ -99,6 +99,40 @@ MR_ROW_KERNEL(part)
     return mr_give_integer(
         call, row,
         part_of_date(call->variant, kind == MR_TYPE_DATE ? value : mr_floor_divide(value, DAY)));
+}
+
+/* A column's dates are few, and the calendar takes several divisions for each. */
+enum { REMEMBERED_DAYS = 4096 };
+
+struct remembered_day {
+    int32_t day, part;
+};
+
+static void *new_memory_of_days(struct mr_call *call, size_t row, struct mr_arena *arena)
+{
+    struct remembered_day *days = MR_NEW_ARRAY(arena, struct remembered_day, REMEMBERED_DAYS);
+    days[0].part = (int32_t)part_of_date(call->variant, 0); /* the others cannot be day 0 */
+    return days;
+}
+
+static int part(struct mr_call *call)
+{
+    const mr_rows rows = call->rows;
+    if (mr_argument_type(call, 0).kind != MR_TYPE_DATE || call->variant < MR_DAYS ||
+        rows.count < MR_CHUNK_ROWS / 8)
+        return part_of_any(call);
+    struct remembered_day *days = mr_prepared(call, 0, 0, new_memory_of_days);
+    const struct mr_operand dates = call->arguments[0];
+    int64_t *parts = call->result.integers;
+    MR_EACH(row, rows) {
+        int64_t day = dates.vector.integers[*row & dates.mask];
+        struct remembered_day *known = &days[(uint64_t)day % REMEMBERED_DAYS];
+        if (MR_UNLIKELY(known->day != day))
+            *known =
+                (struct remembered_day){(int32_t)day, (int32_t)part_of_date(call->variant, day)};
+        parts[*row] = known->part;
+    }
+    return 0;
 }
 
 MR_ROW_KERNEL(name_of)
