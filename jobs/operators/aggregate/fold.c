@@ -11,7 +11,7 @@
 
 #include "jobs/operators/hash/key_table.h"
 #include "jobs/operators/hash/partitions.h"
-#include "jobs/operators/hash/share.h"
+#include "jobs/operators/hash/reservation.h"
 
 enum {
     FEW_GROUPS = 8,          /* so few are folded one after the other, and are never spilled */
@@ -35,7 +35,7 @@ struct fold {
     struct mr_key_table *table;
     MR_LIST(struct mr_accumulator *) accumulators;
     size_t *accumulator_of; /* for each aggregator */
-    struct mr_share share;
+    struct mr_reservation reservation;
 
     mr_types saved_types; /* keys, then states */
     struct mr_chunk_builder *saved, *results;
@@ -176,7 +176,7 @@ static void clear_table(struct fold *fold)
     mr_key_table_clear(fold->table);
     MR_EACH(accumulator, fold->accumulators)
         mr_accumulator_free(*accumulator);
-    mr_share_resize(&fold->share, 0);
+    mr_reservation_resize(&fold->reservation, 0);
     fold->rows = fold->late_rows = 0;
 }
 
@@ -201,7 +201,7 @@ static bool has_room(struct fold *fold)
     size_t size = mr_key_table_size(fold->table), groups = mr_key_table_count(fold->table);
     MR_EACH(accumulator, fold->accumulators)
         size += mr_accumulator_size(*accumulator);
-    return (mr_share_resize(&fold->share, size) && groups < MR_TABLE_ROWS_MAX) ||
+    return (mr_reservation_resize(&fold->reservation, size) && groups < MR_TABLE_ROWS_MAX) ||
            groups <= FEW_GROUPS || fold->overflow->level == LEVEL_MAX;
 }
 
@@ -355,7 +355,7 @@ struct mr_operator *mr_fold_new(struct mr_operator_context *context, struct mr_f
     if (!plan.takes_states)
         fold->keys = mr_picker_of(arena, plan.input, plan.keys);
     fold->table = mr_key_table_new(arena, mr_types_of_columns(arena, plan.keys), false);
-    fold->share.budget = context->budget;
+    fold->reservation.budget = context->budget;
     fold->overflow = &fold->top;
     make_accumulators(arena, fold);
     make_outputs(arena, fold);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "jobs/operators/hash/share.h"
+#include "jobs/operators/hash/reservation.h"
 
 #define BLOCK_UNIT (64 * MR_KIB) /* a whole number of pages */
 
@@ -21,7 +21,7 @@ struct block {
 
 struct mr_paged_heap {
     struct mr_operator_context *context;
-    struct mr_share share;
+    struct mr_reservation reservation;
     struct block *newest;
     char *next, *end;
     void *freed[CLASSES]; /* lists, linked through their first bytes */
@@ -60,12 +60,12 @@ static struct block *map_block(struct mr_paged_heap *heap, size_t size)
 
 static int add_block(struct mr_paged_heap *heap, size_t wanted)
 {
-    size_t held = heap->share.size;
+    size_t held = heap->reservation.size;
     size_t size = MR_MAX(sizeof(struct block) + wanted, (held + heap->file_size) / 8);
     size += -size % BLOCK_UNIT;
-    bool is_mapped = !mr_share_resize(&heap->share, held + size);
+    bool is_mapped = !mr_reservation_resize(&heap->reservation, held + size);
     if (is_mapped)
-        mr_share_resize(&heap->share, held);
+        mr_reservation_resize(&heap->reservation, held);
     struct block *block = is_mapped ? map_block(heap, size) : mr_reallocate(NULL, size, 1);
     if (block == NULL)
         return -1;
@@ -106,9 +106,9 @@ void mr_paged_heap_clear(struct mr_paged_heap *heap)
         else
             free(block);
     }
-    mr_share_resize(&heap->share, 0);
+    mr_reservation_resize(&heap->reservation, 0);
     mr_file_close(&heap->file);
-    *heap = (struct mr_paged_heap){heap->context, heap->share};
+    *heap = (struct mr_paged_heap){heap->context, heap->reservation};
 }
 
 bool mr_paged_heap_has_spilled(const struct mr_paged_heap *heap)

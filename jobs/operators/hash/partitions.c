@@ -3,7 +3,7 @@
 #include "common/column/block.h"
 #include "common/column/builder.h"
 #include "common/column/hash.h"
-#include "jobs/operators/hash/share.h"
+#include "jobs/operators/hash/reservation.h"
 
 /* The bounds on the memory in which one partition collects its next block. */
 #define PENDING_MIN (32 * MR_KIB)
@@ -19,7 +19,7 @@ struct mr_hash_partitions {
     struct mr_arena *arena;
     struct mr_operator_context *context;
     struct mr_spill *spill;
-    struct mr_share share;
+    struct mr_reservation reservation;
     size_t pending_limit;
     unsigned level;
     struct partition items[MR_PARTITIONS];
@@ -98,7 +98,7 @@ int mr_hash_partitions_finish(struct mr_hash_partitions *partitions)
             return -1;
         mr_chunk_builder_release(partitions->items[i].pending);
     }
-    mr_share_resize(&partitions->share, 0);
+    mr_reservation_resize(&partitions->reservation, 0);
     return 0;
 }
 
@@ -130,7 +130,7 @@ int mr_partition_next(struct mr_partition_reader *reader, struct mr_chunk *chunk
 static void release(void *object)
 {
     struct mr_hash_partitions *partitions = object;
-    mr_share_resize(&partitions->share, 0);
+    mr_reservation_resize(&partitions->reservation, 0);
     mr_buffer_free(&partitions->block);
     mr_block_decoder_free(&partitions->decoder);
 }
@@ -145,13 +145,13 @@ struct mr_hash_partitions *mr_hash_partitions_new(struct mr_arena *arena,
         .arena = arena,
         .context = context,
         .spill = mr_spill_new(arena, mr_operator_spills(context)),
-        .share = {context->budget},
+        .reservation = {context->budget},
         .pending_limit = MR_MIN(MR_MAX(an_eighth_in_all, PENDING_MIN), PENDING_MAX),
         .level = level,
     };
     for (size_t i = 0; i < MR_PARTITIONS; i++)
         partitions->items[i].pending = mr_chunk_builder_new(arena, types);
-    mr_share_resize(&partitions->share, MR_PARTITIONS * partitions->pending_limit);
+    mr_reservation_resize(&partitions->reservation, MR_PARTITIONS * partitions->pending_limit);
     mr_arena_defer(arena, release, partitions);
     return partitions;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "common/expression/build.h"
-#include "jobs/operators/hash/share.h"
+#include "jobs/operators/hash/reservation.h"
 #include "jobs/operators/join/pairing.h"
 #include "jobs/operators/join/ranges.h"
 #include "jobs/operators/picker.h"
@@ -20,7 +20,7 @@ struct mr_join_table {
     struct mr_pairing *pairings[PAIRINGS_MAX];
     size_t pairing_count;
     struct mr_join_ranges *ranges; /* or NULL */
-    struct mr_share share;
+    struct mr_reservation reservation;
     uint8_t *built_marks, probing_marks[MR_CHUNK_ROWS];
 };
 
@@ -61,7 +61,8 @@ bool mr_join_table_add(struct mr_join_table *table, const struct mr_chunk *chunk
     if (plan->membership_keys > 0)
         index_unknown(table, keys, stored.selection);
     mr_chunk_append(table->rows, &stored);
-    return mr_share_resize(&table->share, size_of(table)) && table->rows->count < MR_TABLE_ROWS_MAX;
+    return mr_reservation_resize(&table->reservation, size_of(table)) &&
+           table->rows->count < MR_TABLE_ROWS_MAX;
 }
 
 struct mr_chunk_builder *mr_join_table_rows(const struct mr_join_table *table)
@@ -74,7 +75,7 @@ void mr_join_table_seal(struct mr_join_table *table)
     struct mr_join_state *state = &table->state;
     for (size_t i = 0; i < table->pairing_count; i++) {
         mr_pairing_seal(table->pairings[i]);
-        mr_share_resize(&table->share, size_of(table));
+        mr_reservation_resize(&table->reservation, size_of(table));
     }
     if (table->ranges != NULL)
         mr_join_ranges_sort(table->ranges, table->pairings[EQUAL_ROWS]->index, table->rows);
@@ -178,7 +179,7 @@ static void make_pairings(struct mr_arena *arena, struct mr_join_table *table)
 static void release(void *object)
 {
     struct mr_join_table *table = object;
-    mr_share_resize(&table->share, 0);
+    mr_reservation_resize(&table->reservation, 0);
     free(table->built_marks);
 }
 
@@ -197,7 +198,7 @@ struct mr_join_table *mr_join_table_new(struct mr_arena *arena, struct mr_operat
     table->rows = mr_chunk_builder_new(arena, mr_types_of_columns(arena, plan->inputs[build_side]));
     make_pairings(arena, table);
     table->ranges = mr_join_ranges_new(arena, plan, build_side);
-    table->share.budget = owner->context->budget;
+    table->reservation.budget = owner->context->budget;
     mr_arena_defer(arena, release, table);
     return table;
 }

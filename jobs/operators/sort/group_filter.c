@@ -3,7 +3,7 @@
 #include "jobs/operators/sort/group_filter.h"
 
 #include "jobs/operators/hash/key_table.h"
-#include "jobs/operators/hash/share.h"
+#include "jobs/operators/hash/reservation.h"
 #include "jobs/operators/picker.h"
 #include "jobs/operators/sort/score.h"
 
@@ -29,7 +29,7 @@ struct group_filter {
     struct mr_buffer *lowest; /* a heap of scores for each group */
     struct mr_chunk_builder *held;
     struct mr_buffer *standings; /* of the held rows */
-    struct mr_share share;
+    struct mr_reservation reservation;
     uint64_t rows;          /* since there were no groups */
     uint64_t bypassed_rows; /* that are still to go by */
 };
@@ -118,7 +118,7 @@ static void forget_groups(struct group_filter *filter)
 {
     mr_key_table_clear(filter->groups);
     mr_buffer_free(filter->lowest);
-    mr_share_resize(&filter->share, 0);
+    mr_reservation_resize(&filter->reservation, 0);
     filter->rows = 0;
 }
 
@@ -126,7 +126,7 @@ static bool has_room(struct group_filter *filter)
 {
     size_t size = mr_key_table_size(filter->groups) + filter->lowest->capacity +
                   mr_chunk_builder_size(filter->held) + filter->standings->capacity;
-    return mr_share_resize(&filter->share, size) &&
+    return mr_reservation_resize(&filter->reservation, size) &&
            mr_key_table_count(filter->groups) < MR_TABLE_ROWS_MAX;
 }
 
@@ -189,7 +189,7 @@ struct mr_operator *mr_group_filter_new(struct mr_operator_context *context,
         .lowest = mr_buffer_new(arena),
         .held = mr_chunk_builder_new(arena, mr_types_of_columns(arena, input)),
         .standings = mr_buffer_new(arena),
-        .share = {context->budget},
+        .reservation = {context->budget},
     };
     return &filter->base;
 }

@@ -2,20 +2,20 @@
 
 #include "common/column/builder.h"
 
-struct mr_operand mr_operand_of(const struct mr_window_scope *scope,
-                                const struct mr_window_call *call, size_t index,
-                                struct mr_scalar otherwise)
+struct mr_call_argument mr_call_argument_of(const struct mr_window_scope *scope,
+                                            const struct mr_window_call *call, size_t index,
+                                            struct mr_scalar otherwise)
 {
     mr_column_ids columns = call->call.arguments;
     if (index < columns.count) {
         size_t place = mr_column_place(scope->columns, columns.items[index]);
-        return (struct mr_operand){scope->columns.items[place].type, place};
+        return (struct mr_call_argument){scope->columns.items[place].type, place};
     }
     index -= columns.count;
     bool is_given = index < call->call.constants.count;
-    return (struct mr_operand){.place = MR_NO_PLACE,
-                               .constant = is_given ? call->call.constants.items[index]->constant
-                                                    : otherwise};
+    return (struct mr_call_argument){
+        .place = MR_NO_PLACE,
+        .constant = is_given ? call->call.constants.items[index]->constant : otherwise};
 }
 
 struct mr_call_values {

@@ -53,19 +53,19 @@ struct mr_running_call *mr_aggregating_new(struct mr_window_scope *scope,
                                            const struct mr_window_call *call);
 
 /* An argument of a call: a column, or else a constant. */
-struct mr_operand {
+struct mr_call_argument {
     struct mr_type type;
     size_t place; /* or MR_NO_PLACE */
     struct mr_scalar constant;
 };
 
 /* `otherwise` stands for an argument that was left out. */
-struct mr_operand mr_operand_of(const struct mr_window_scope *scope,
-                                const struct mr_window_call *call, size_t index,
-                                struct mr_scalar otherwise);
+struct mr_call_argument mr_call_argument_of(const struct mr_window_scope *scope,
+                                            const struct mr_window_call *call, size_t index,
+                                            struct mr_scalar otherwise);
 
-static inline struct mr_scalar mr_operand_at(const struct mr_operand *operand,
-                                             const struct mr_chunk *chunk, size_t row)
+static inline struct mr_scalar mr_call_argument_at(const struct mr_call_argument *operand,
+                                                   const struct mr_chunk *chunk, size_t row)
 {
     return operand->place == MR_NO_PLACE
                ? operand->constant

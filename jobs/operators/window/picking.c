@@ -15,7 +15,7 @@ struct tally {
 
 struct picking {
     struct mr_running_call base;
-    struct mr_operand value, count, otherwise;
+    struct mr_call_argument value, count, otherwise;
     struct mr_frame_finder *finder; /* NULL for lag and lead */
     struct tally begin, end, current, picked;
     bool has_failed;
@@ -107,7 +107,7 @@ static int evaluate(struct mr_running_call *self, const struct mr_window_batch *
     for (size_t i = 0; i < batch->chunk.selection.count; i++) {
         if (batch->first + i == batch->partitions[i].begin)
             start_partition(picking, batch->first + i);
-        struct mr_scalar count = mr_operand_at(&picking->count, &batch->chunk, i);
+        struct mr_scalar count = mr_call_argument_at(&picking->count, &batch->chunk, i);
         uint64_t row =
             count.is_null ? NO_ROW : pick(picking, batch, i, mr_row_count_of(count.decimal));
         if (picking->has_failed || (row != NO_ROW && mr_row_cursor_seek(cursor, row) != 0))
@@ -116,12 +116,12 @@ static int evaluate(struct mr_running_call *self, const struct mr_window_batch *
             mr_call_values_add(picking->values, mr_null_scalar(picking->value.type));
         else if (row == NO_ROW)
             mr_call_values_add(picking->values,
-                               mr_operand_at(&picking->otherwise, &batch->chunk, i));
+                               mr_call_argument_at(&picking->otherwise, &batch->chunk, i));
         else if (row == previous)
             mr_call_values_repeat(picking->values);
         else
-            mr_call_values_add(picking->values,
-                               mr_operand_at(&picking->value, &cursor->chunk, row - cursor->first));
+            mr_call_values_add(picking->values, mr_call_argument_at(&picking->value, &cursor->chunk,
+                                                                    row - cursor->first));
         previous = row;
     }
     mr_call_values_give(picking->values, self);
@@ -151,9 +151,9 @@ struct mr_running_call *mr_picking_new(struct mr_window_scope *scope,
     struct picking *picking = MR_NEW(arena, struct picking);
     *picking = (struct picking){
         .base = {evaluate, scope, call},
-        .value = mr_operand_of(scope, call, 0, null),
-        .count = mr_operand_of(scope, call, 1, one),
-        .otherwise = mr_operand_of(scope, call, 2, null),
+        .value = mr_call_argument_of(scope, call, 0, null),
+        .count = mr_call_argument_of(scope, call, 1, one),
+        .otherwise = mr_call_argument_of(scope, call, 2, null),
         .finder = mr_window_call_has_frame(call) ? mr_frame_finder_new(scope, &call->frame) : NULL,
         .begin = tally,
         .end = tally,

@@ -4,7 +4,7 @@
 struct ranking {
     struct mr_running_call base;
     int64_t dense_rank;
-    struct mr_operand buckets;
+    struct mr_call_argument buckets;
     union {
         int64_t integers[MR_CHUNK_ROWS];
         double doubles[MR_CHUNK_ROWS];
@@ -24,7 +24,7 @@ static int evaluate_ntile(struct mr_running_call *self, const struct mr_window_b
     struct ranking *ranking = (struct ranking *)self;
     self->result.nulls = NULL;
     for (size_t i = 0; i < batch->chunk.selection.count; i++) {
-        struct mr_scalar wanted = mr_operand_at(&ranking->buckets, &batch->chunk, i);
+        struct mr_scalar wanted = mr_call_argument_at(&ranking->buckets, &batch->chunk, i);
         int64_t buckets = wanted.is_null ? 1 : mr_row_count_of(wanted.decimal);
         if (buckets <= 0)
             return mr_fail_at(self->scope->context->error, self->call->call.span, MR_ERROR_INPUT,
@@ -82,6 +82,6 @@ struct mr_running_call *mr_ranking_new(struct mr_window_scope *scope,
         call,
         {.ahead = counts_rows ? MR_ALL_ROWS : 0, .has_last_peer = kind == MR_CUME_DIST},
         {mr_form_of(call->call.result.type), .values = ranking->integers}};
-    ranking->buckets = mr_operand_of(scope, call, 0, mr_null_scalar(MR_TYPE(NUMBER)));
+    ranking->buckets = mr_call_argument_of(scope, call, 0, mr_null_scalar(MR_TYPE(NUMBER)));
     return &ranking->base;
 }

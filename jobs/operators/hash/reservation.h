@@ -5,19 +5,19 @@
 #include "common/base/budget.h"
 
 /* A table may always hold this much, or a starved task would spill without end. */
-#define MR_SHARE_MIN (256 * MR_KIB)
+#define MR_RESERVATION_MIN (256 * MR_KIB)
 
-struct mr_share {
+struct mr_reservation {
     struct mr_budget *budget;
     size_t size;
 };
 
 /* Records the size, and returns whether the table may keep so much. */
-static inline bool mr_share_resize(struct mr_share *share, size_t size)
+static inline bool mr_reservation_resize(struct mr_reservation *reservation, size_t size)
 {
-    mr_budget_release(share->budget, share->size);
-    bool fits = size <= MR_SHARE_MIN || size <= mr_budget_left(share->budget) / 2;
-    mr_budget_overdraw(share->budget, size);
-    share->size = size;
+    mr_budget_release(reservation->budget, reservation->size);
+    bool fits = size <= MR_RESERVATION_MIN || size <= mr_budget_left(reservation->budget) / 2;
+    mr_budget_overdraw(reservation->budget, size);
+    reservation->size = size;
     return fits;
 }
