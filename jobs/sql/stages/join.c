@@ -76,13 +76,15 @@ static bool is_to_be_broadcast(struct mr_cutter *cutter, const struct mr_relatio
     if (!can_be_partitioned(cutter, join) || cutter->plan.strategy->join != MR_ANY_JOIN)
         return !can_be_partitioned(cutter, join) ||
                cutter->plan.strategy->join == MR_BROADCAST_JOIN;
-    /* Each task makes a hash table of it, which costs about as much as moving so many rows. */
-    const struct mr_relation *input = join->inputs.items[side];
-    uint64_t least_tasks = mr_likely_tasks(cutter, join->inputs.items[1 - side]);
+    /* Each task makes a hash table of it, which costs about as much as moving so many rows or
+     * bytes. */
+    const struct mr_relation *input = join->inputs.items[side],
+                             *other = join->inputs.items[1 - side];
+    uint64_t least_tasks = mr_likely_tasks(cutter, other);
     double tasks = (double)MR_MAX(2 * cutter->planner->cluster_slots, least_tasks);
-    return size_of(cutter, input) <= TINY_SIZE_MAX ||
-           (fits_each_task(cutter, input) &&
-            input->rows * tasks <= join->inputs.items[1 - side]->rows);
+    double size = size_of(cutter, input);
+    bool is_cheaper = input->rows * tasks <= other->rows || size * tasks <= size_of(cutter, other);
+    return size <= TINY_SIZE_MAX || (fits_each_task(cutter, input) && is_cheaper);
 }
 
 static bool are_same(mr_column_ids a, mr_column_ids b)

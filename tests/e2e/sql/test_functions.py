@@ -119,5 +119,6 @@ def test_an_error_names_its_cause_and_place(database, expression, message):
 
 def test_the_parts_of_many_dates(database):
     query = """SELECT sum(i * year(d)), sum(i * week(d)), sum(i * dayofyear(d))
-        FROM (SELECT i, DATE '1970-01-01' + (i * 64 % 12288 - 4096)::int AS d FROM range(5000) r(i))"""
+        FROM (SELECT i, DATE '1970-01-01' + (i * 64 % 12288 - 4096)::int AS d
+              FROM range(5000) r(i))"""
     assert database.rows(query) == database.expected(query)
