@@ -7,6 +7,7 @@ BUILD_PACKAGES=(
     libpcre2-dev libjansson-dev libsqlite3-dev libcurl4-openssl-dev libexpat1-dev
     libmicrohttpd-dev libjs-chart.js libarchive-dev
     libbrotli-dev liblz4-dev libsnappy-dev libxlsxwriter-dev libutf8proc-dev tzdata libedit-dev
+    libpq-dev
 )
 
 say() {

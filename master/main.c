@@ -1,7 +1,7 @@
 #include <malloc.h>
 
 #include "common/config/flags.h"
-#include "master/master.h"
+#include "master/move.h"
 
 #define FIELD(name, type) #name, type, offsetof(struct mr_master_settings, name)
 
@@ -28,6 +28,15 @@ static const struct mr_setting table[] = {
      "a job that has waited so long takes slots from lower priorities", "10s"},
     {FIELD(spool_size, MR_SETTING_SIZE),
      "for results that nobody has taken; past it the oldest are dropped", "10G"},
+    {FIELD(journal, MR_SETTING_TEXT),
+     "a database that several masters share: one leads, and the others stand by",
+     .placeholder = "postgresql://...", .variable = "MR_JOURNAL"},
+    {FIELD(spool, MR_SETTING_PATH), "with --journal: where those masters share their files",
+     .placeholder = "DIR|s3://...", .variable = "MR_SPOOL"},
+    {FIELD(lease, MR_SETTING_DURATION), "with --journal: a leader silent for so long is replaced",
+     "10s", .least = 100, .most = 86400000},
+    {FIELD(move_journal, MR_SETTING_BOOL),
+     "move the state folder's journal and files to --journal and --spool, and exit"},
     {FIELD(no_journal, MR_SETTING_BOOL), "keep nothing across a restart, and sync nothing"},
     {0},
 };
@@ -55,6 +64,19 @@ static int read_weights(struct mr_arena *arena, struct mr_master_settings *setti
     return 0;
 }
 
+/* Any user of a host can read its command lines, so ours keeps no URL of a database. */
+static char **take_words(struct mr_arena *arena, int count, char **words)
+{
+    char **copies = MR_NEW_ARRAY(arena, char *, (size_t)count + 1);
+    for (int i = 0; i < count; i++) {
+        char *url = strstr(words[i], "postgres"), *rest = url != NULL ? strstr(url, "://") : NULL;
+        copies[i] = mr_arena_text(arena, words[i]);
+        if (rest != NULL)
+            memset(rest + strlen("://"), '*', strlen(rest + strlen("://")));
+    }
+    return copies;
+}
+
 int main(int count, char **words)
 {
     /* Left to adapt these, malloc would keep room for a large plan in every thread. */
@@ -64,13 +86,14 @@ int main(int count, char **words)
     struct mr_master_settings settings = {
         .state_dir = mr_user_folder(&arena, "XDG_STATE_HOME", ".local/state")};
     struct mr_error error;
-    int result = mr_daemon_settings_read(&arena, words + 1, "mr-master",
+    int result = mr_daemon_settings_read(&arena, take_words(&arena, count, words) + 1, "mr-master",
                                          "Schedules the jobs of a minimr cluster.", table,
                                          &settings, &error);
     if (result == 0)
         result = read_weights(&arena, &settings, &error);
     if (result == 0)
-        result = mr_master_run(&arena, &settings, &error);
+        result =
+            (settings.move_journal ? mr_move_journal : mr_master_run)(&arena, &settings, &error);
     mr_arena_free(&arena);
     return result < 0 ? mr_error_report(&error) : MR_EXIT_DONE;
 }

@@ -1,7 +1,8 @@
 /* The master daemon: a shell that turns sockets, timers and the journal into scheduler events. */
 #pragma once
 
-#include "master/journal.h"
+#include "master/journal/journal.h"
+#include "master/state.h"
 
 #include "proto/daemon.h"
 #include "proto/listener.h"
@@ -10,10 +11,11 @@
 struct mr_master_settings {
     const char *listen, *state_dir, *key_file;
     const char *http, *http_advertise; /* NULL unless they are given */
-    uint64_t worker_timeout, http_timeout, spool_size, preempt_after;
+    const char *journal, *spool;       /* likewise */
+    uint64_t lease, worker_timeout, http_timeout, spool_size, preempt_after;
     const struct mr_node *pools; /* as it was given */
     mr_pool_weights pool_weights;
-    bool no_journal;
+    bool no_journal, move_journal;
 };
 
 /* See pacing.h. */
@@ -24,20 +26,23 @@ struct mr_pacing {
     bool is_holding_back;
 };
 
+/* One term: it stands by, leads, and stops or is deposed. A sole master leads from the start. */
 struct mr_master {
-    struct mr_daemon daemon;
+    struct mr_daemon *daemon;
     const struct mr_master_settings *settings;
+    const struct mr_state *state;
     struct mr_listener listener;
-    struct mr_scheduler *scheduler;
+    struct mr_scheduler *scheduler; /* NULL while it stands by */
     struct mr_journal *journal;
-    struct mr_spool spool;
+    struct mr_spool spool, page_files;
     struct mr_web *web; /* NULL if there is no page */
-    uint64_t clock_offset, started, former_workers;
+    uint64_t epoch, clock_offset, started, former_workers;
     struct mr_pacing pacing;
-    uv_timer_t timer;
+    uv_timer_t timer, heartbeat;
     uv_prepare_t before_waiting;
-    LIST_HEAD(mr_sessions, mr_session) watchers, workers;
-    bool is_stopping, has_failed;
+    LIST_HEAD(mr_sessions, mr_session) sessions, watchers, workers;
+    bool is_fenced, has_logged_doubt; /* see fence.h */
+    bool is_stopping, is_deposed, is_signalled, has_failed;
     struct mr_error failure;
 };
 
@@ -48,5 +53,10 @@ int mr_master_run(struct mr_arena *arena, const struct mr_master_settings *setti
 /* Milliseconds since 1970, on a clock that nobody can set while the master runs. */
 static inline uint64_t mr_master_now(const struct mr_master *master)
 {
-    return master->clock_offset + uv_now(&master->daemon.loop);
+    return master->clock_offset + uv_now(&master->daemon->loop);
+}
+
+static inline bool mr_master_leads(const struct mr_master *master)
+{
+    return master->scheduler != NULL && mr_journal_holds_lease(master->journal);
 }

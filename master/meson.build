@@ -1,9 +1,16 @@
 master_sources = files(
-  'journal.c',
-  'journal_upgrade.c',
+  'fence.c',
+  'journal/database.c',
+  'journal/journal.c',
+  'journal/lease.c',
+  'journal/postgres.c',
+  'journal/sqlite.c',
+  'journal/upgrade.c',
   'master.c',
+  'move.c',
   'pacing.c',
   'probe.c',
+  'removal.c',
   'scheduler/assignment.c',
   'scheduler/attempts.c',
   'scheduler/backups.c',
@@ -29,6 +36,7 @@ master_sources = files(
   'scheduler/tasks.c',
   'scheduler/workers.c',
   'session.c',
+  'state.c',
   'web/api.c',
   'web/archive.c',
   'web/http.c',
@@ -42,6 +50,7 @@ master_sources = files(
   'worker_session.c',
 )
 embedded = {
+  'mr_postgres_tables': files('journal/postgres.sql'),
   'mr_locked_page_body': files('web/files/bar.html', 'web/files/locked.html'),
   'mr_page_body': files('web/files/bar.html', 'web/files/page.html'),
   'mr_page_script': files(
@@ -60,7 +69,9 @@ master_main = files('main.c')
 
 master_needs = [
   proto,
-  dependency('sqlite3'),
+  dependency('sqlite3', version: '>= 3.37'), # for STRICT tables
+  # Only its headers: journal/database.c loads it on first use.
+  dependency('libpq', version: '>= 12').partial_dependency(compile_args: true, includes: true),
   # Only its headers: web/http_library.c loads it on first use.
   dependency('libmicrohttpd').partial_dependency(compile_args: true, includes: true),
 ]

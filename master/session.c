@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "common/base/log.h"
+#include "master/fence.h"
+#include "master/removal.h"
 #include "master/web/web.h"
 #include "proto/spool.h"
 
@@ -13,6 +15,8 @@ void *mr_session_admit(void *master, struct mr_connection *connection)
 {
     struct mr_session *session = mr_allocate(1, sizeof *session);
     *session = (struct mr_session){master, connection};
+    LIST_INSERT_HEAD(&session->master->sessions, session, in_master);
+    mr_fence_greet(session);
     return session;
 }
 
@@ -206,10 +210,11 @@ static int locate_page(struct mr_session *session, struct mr_error *error)
 /* An upload whose job was never submitted goes with its connection. */
 static void free_session(struct mr_session *session)
 {
-    const struct mr_master *master = session->master;
+    struct mr_master *master = session->master;
     if (session->uploaded_for != NULL &&
         mr_scheduler_standing(master->scheduler, session->uploaded_for) != MR_JOB_LIVE)
-        mr_spool_discard_upload(&master->spool, session->uploaded_for);
+        mr_remove_upload(master, session->uploaded_for);
+    mr_arena_free(&session->waiting_arena);
     mr_arena_free(&session->arena);
     free(session);
 }
@@ -304,9 +309,12 @@ static void on_frame(void *owner, struct mr_slice frame)
         mr_log("%s: %s", mr_address_text(mr_connection_peer(session->connection)).text,
                error.message);
         mr_connection_close(session->connection, &error);
+    } else if (message.type == MR_MESSAGE_LEADERSHIP) {
+        mr_journal_hear_of(session->master->journal, ((struct mr_leadership *)message.body)->epoch);
     } else if (session->registration.name != NULL) {
         mr_worker_session_serve(session, message);
-    } else if (serve_client(session, &arena, message, &error) != 0) {
+    } else if (!mr_fence_postpones(session, message, frame) &&
+               serve_client(session, &arena, message, &error) != 0) {
         mr_connection_refuse(session->connection, &error);
     }
     mr_arena_free(&arena);
@@ -315,6 +323,7 @@ static void on_frame(void *owner, struct mr_slice frame)
 static void on_closed(void *owner, const struct mr_error *why)
 {
     struct mr_session *session = owner;
+    LIST_REMOVE(session, in_master);
     hold(session, 0);
     if (session->registration.name != NULL)
         mr_worker_session_end(session, why);

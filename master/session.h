@@ -11,6 +11,12 @@ struct mr_session {
     bool is_spooling;
     const char *uploaded_for; /* a job's unique id */
 
+    LIST_ENTRY(mr_session) in_master;
+    /* What waits for the master to hold its lease: see fence.h. */
+    struct mr_arena waiting_arena;
+    mr_slices withheld;
+    struct mr_slice postponed;
+
     LIST_ENTRY(mr_session) watching;
     uint64_t watched;             /* a job's id, or 0 */
     enum mr_message_type request; /* that began the watch */

@@ -2,12 +2,14 @@
 #include <unistd.h>
 
 #include "common/base/log.h"
-#include "master/session.h"
+#include "master/fence.h"
 
 void mr_session_send(void *master, void *session, enum mr_message_type type, const void *body)
 {
     struct mr_connection *connection = ((struct mr_session *)session)->connection;
     struct mr_pacing *pacing = &((struct mr_master *)master)->pacing;
+    if (mr_fence_withholds(session, type, body))
+        return;
     pacing->bytes_in_slice += mr_connection_send(connection, type, body);
     pacing->backlog += mr_connection_backlog(connection);
 }
@@ -91,7 +93,7 @@ int mr_worker_session_start(struct mr_session *session, const struct mr_registra
            registration->address, registration->slots);
     count_workers(master);
     check_loopback_addresses(master);
-    session->probe = mr_probe_start(&master->daemon.loop, master->listener.tls, registration,
+    session->probe = mr_probe_start(&master->daemon->loop, master->listener.tls, registration,
                                     on_probed, session);
     return 0;
 }

@@ -16,12 +16,30 @@ int mr_address_parse(const char *text, unsigned default_port, struct mr_address 
     char *rest = "";
     unsigned long port = has_port ? strtoul(colon + 1, &rest, 10) : default_port;
     if ((has_port && !mr_is_digit(colon[1])) || *rest != '\0' || port > UINT16_MAX ||
-        host.size >= sizeof address->host || strpbrk(text, "/ ") != NULL)
+        host.size >= sizeof address->host || strpbrk(text, "/ ,") != NULL)
         return mr_fail(error, MR_ERROR_USAGE, "%s is not an address of the form HOST:PORT",
                        MR_SHOW(mr_slice_of(text)));
     *address = (struct mr_address){"0.0.0.0", (unsigned)port};
     if (host.size > 0)
         *(char *)mempcpy(address->host, host.data, host.size) = '\0';
+    return 0;
+}
+
+int mr_addresses_parse(struct mr_arena *arena, const char *text, mr_addresses *addresses,
+                       struct mr_error *error)
+{
+    *addresses = (mr_addresses){0};
+    for (const char *item = text, *end = text; end == text || *end == ','; item = end + 1) {
+        end = strchrnul(item, ',');
+        struct mr_slice word = mr_slice_trim(mr_slice_between(item, end));
+        if (word.size == 0 || addresses->count == MR_MASTERS_MAX)
+            return mr_fail(error, MR_ERROR_USAGE,
+                           "%s is not a list of 1 to %d addresses, as in HOST:PORT,HOST:PORT",
+                           MR_SHOW(mr_slice_of(text)), MR_MASTERS_MAX);
+        if (mr_address_parse(mr_arena_copy(arena, word), MR_MASTER_PORT, MR_PUSH(arena, *addresses),
+                             error) != 0)
+            return -1;
+    }
     return 0;
 }
 

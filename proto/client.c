@@ -23,11 +23,34 @@ static void on_closed(void *owner, const struct mr_error *why)
 
 static const struct mr_connection_handlers handlers = {on_ready, on_frame, NULL, on_closed};
 
+static void on_leader(void *owner, struct mr_connection *leader)
+{
+    struct mr_client *client = owner;
+    client->connection = leader;
+    client->is_ready = true;
+}
+
+/* The next leader knows nothing of our request, so the caller must see the connection end. */
+static void on_leader_closed(void *owner, const struct mr_error *why)
+{
+    mr_masters_close(&((struct mr_client *)owner)->masters);
+    on_closed(owner, why);
+}
+
+static void on_leaderless(void *owner, const struct mr_error *why, uint64_t timeout)
+{
+    struct mr_client *client = owner;
+    client->why_closed = *why;
+    client->has_given_up = uv_now(&client->loop) >=
+                           client->search_began + MR_MIN(2 * timeout, MR_RECONNECT_PATIENCE_MS);
+}
+
 void mr_client_hang_up(struct mr_client *client)
 {
     if (client->connection != NULL)
         mr_connection_close(client->connection, NULL);
-    while (client->connection != NULL)
+    mr_masters_close(&client->masters);
+    while (client->connection != NULL || !mr_masters_is_closed(&client->masters))
         uv_run(&client->loop, UV_RUN_NOWAIT);
     client->frames.size = client->taken = 0;
 }
@@ -77,6 +100,29 @@ int mr_client_dial(struct mr_client *client, const struct mr_address *address,
         mr_connection_set_patience(client->connection, client->patience);
     while (client->connection != NULL && !client->is_ready)
         uv_run(&client->loop, UV_RUN_ONCE);
+    return check_open(client, error);
+}
+
+int mr_client_dial_leader(struct mr_client *client, mr_addresses addresses, bool accepts_doubt,
+                          struct mr_tls_context *tls, struct mr_error *error)
+{
+    static const struct mr_masters_handlers of_masters = {on_leader, on_frame, on_leader_closed,
+                                                          on_leaderless};
+    struct mr_masters *masters = &client->masters;
+    mr_client_hang_up(client);
+    uv_update_time(&client->loop);
+    *masters = (struct mr_masters){
+        &client->loop, tls, addresses, accepts_doubt, &of_masters, client, masters->highest_epoch};
+    client->search_began = uv_now(&client->loop);
+    client->has_given_up = false;
+    mr_error_set(&client->why_closed, MR_ERROR_NETWORK, "interrupted");
+    bool was_interrupted = client->is_interrupted;
+    mr_masters_open(masters);
+    while (client->connection == NULL && !masters->is_closing && !client->has_given_up &&
+           client->is_interrupted == was_interrupted)
+        uv_run(&client->loop, UV_RUN_ONCE);
+    if (client->connection == NULL)
+        mr_client_hang_up(client);
     return check_open(client, error);
 }
 

@@ -1,7 +1,7 @@
 /* A connection for code that may block: it runs a loop of its own while it waits. */
 #pragma once
 
-#include "proto/connection.h"
+#include "proto/masters.h"
 
 struct mr_client {
     uv_loop_t loop;
@@ -10,6 +10,9 @@ struct mr_client {
 
     struct mr_connection *connection;
     bool is_ready;
+    struct mr_masters masters; /* if it was they that were dialled */
+    uint64_t search_began;
+    bool has_given_up;
     struct mr_buffer frames; /* not yet taken, each after its size */
     size_t taken;
     struct mr_error why_closed;
@@ -20,6 +23,10 @@ int mr_client_new(struct mr_arena *arena, struct mr_client **client, struct mr_e
 /* Ends any earlier connection. */
 int mr_client_dial(struct mr_client *client, const struct mr_address *address,
                    struct mr_tls_context *tls, struct mr_error *error);
+/* The same, to the master that leads. If masters answer but none leads, it waits for a take-over.
+ * A later one ends the connection. With `accepts_doubt` as in struct mr_masters. */
+int mr_client_dial_leader(struct mr_client *client, mr_addresses addresses, bool accepts_doubt,
+                          struct mr_tls_context *tls, struct mr_error *error);
 void mr_client_adopt(struct mr_client *client, int descriptor);
 void mr_client_hang_up(struct mr_client *client);
 

@@ -26,7 +26,7 @@ struct mr_connection {
     struct mr_tls *tls;
     struct mr_buffer received;
     struct mr_address peer, local;
-    uint64_t patience;
+    uint64_t patience, timeout, peer_timeout;
     bool is_server, has_said_hello, is_ready, is_paused, is_on_last_chance, is_closing;
     int open_handles;
     struct mr_error why;
@@ -94,6 +94,9 @@ static void on_silence(uv_timer_t *timer)
 
 void mr_connection_set_patience(struct mr_connection *connection, uint64_t milliseconds)
 {
+    if (connection->peer_timeout > 0 &&
+        (milliseconds == 0 || milliseconds > connection->peer_timeout))
+        milliseconds = connection->peer_timeout;
     connection->patience = milliseconds;
     connection->is_on_last_chance = false;
     if (!connection->is_closing)
@@ -217,6 +220,8 @@ static void take_hello(struct mr_connection *connection, struct mr_slice frame)
                      ", and this program %d",
                      hello->release, hello->protocol, MR_PROTOCOL_VERSION);
         mr_connection_close(connection, &why);
+    } else {
+        connection->peer_timeout = ((struct mr_hello *)message.body)->timeout;
     }
     mr_arena_free(&arena);
     connection->is_ready = !connection->is_closing;
@@ -273,8 +278,9 @@ static void decrypt(struct mr_connection *connection, struct mr_slice bytes)
         mr_connection_close(connection, &why);
     } else if (!connection->has_said_hello && mr_tls_is_established(connection->tls)) {
         connection->has_said_hello = true;
-        mr_connection_send(connection, MR_MESSAGE_HELLO,
-                           &(struct mr_hello){MR_PROTOCOL_VERSION, MR_VERSION});
+        mr_connection_send(
+            connection, MR_MESSAGE_HELLO,
+            &(struct mr_hello){MR_PROTOCOL_VERSION, MR_VERSION, connection->timeout});
     }
 }
 
@@ -365,11 +371,12 @@ void mr_connection_dial(struct mr_connection *connection, const struct mr_addres
 }
 
 void mr_connection_accept(struct mr_connection *connection, uv_stream_t *server,
-                          struct mr_tls_context *context)
+                          struct mr_tls_context *context, uint64_t timeout)
 {
     uv_tcp_t *socket = mr_allocate(1, sizeof *socket);
     (void)uv_tcp_init(server->loop, socket); /* makes no socket yet, so cannot fail */
     connection->is_server = true;
+    connection->timeout = timeout;
     on_socket(connection, socket, uv_accept(server, (uv_stream_t *)socket));
     start_tls(connection, context);
 }
@@ -383,6 +390,11 @@ void mr_connection_adopt(struct mr_connection *connection, int descriptor)
     connection->is_ready = true;
     if (survives(connection, uv_pipe_open(pipe, descriptor)))
         start_reading(connection);
+}
+
+uint64_t mr_connection_peer_timeout(const struct mr_connection *connection)
+{
+    return connection->peer_timeout;
 }
 
 const struct mr_address *mr_connection_peer(const struct mr_connection *connection)

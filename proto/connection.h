@@ -28,8 +28,9 @@ struct mr_connection *mr_connection_new(uv_loop_t *loop,
 /* One of these three starts it. A failure arrives as `closed`. */
 void mr_connection_dial(struct mr_connection *connection, const struct mr_address *address,
                         struct mr_tls_context *context);
+/* `timeout` is for our hello. */
 void mr_connection_accept(struct mr_connection *connection, uv_stream_t *server,
-                          struct mr_tls_context *context);
+                          struct mr_tls_context *context, uint64_t timeout);
 /* One end of a socket pair, which is ready at once. */
 void mr_connection_adopt(struct mr_connection *connection, int descriptor);
 
@@ -40,12 +41,15 @@ void mr_connection_send_frame(struct mr_connection *connection, struct mr_slice 
 void mr_connection_refuse(struct mr_connection *connection, const struct mr_error *why);
 /* Bytes that wait for the peer to read. */
 size_t mr_connection_backlog(const struct mr_connection *connection);
-/* Closes the connection when the peer is silent for so long; 0 is never. */
+/* Closes the connection when the peer is silent for so long; 0 is never. A peer whose hello has a
+ * timeout gets no longer than that. */
 void mr_connection_set_patience(struct mr_connection *connection, uint64_t milliseconds);
 /* `why` may be NULL. Safe to repeat. */
 void mr_connection_close(struct mr_connection *connection, const struct mr_error *why);
 /* Closes it because of a message that has no place here. */
 void mr_connection_reject(struct mr_connection *connection, enum mr_message_type type);
+/* From its hello. */
+uint64_t mr_connection_peer_timeout(const struct mr_connection *connection);
 /* Of the two ends of a TCP connection. */
 const struct mr_address *mr_connection_peer(const struct mr_connection *connection);
 const struct mr_address *mr_connection_local(const struct mr_connection *connection);

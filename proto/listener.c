@@ -81,7 +81,7 @@ static void on_connection(uv_stream_t *server, int status)
     guest->listener = listener;
     guest->connection = mr_connection_new(server->loop, &handlers, guest);
     move_guest(guest, &listener->strangers);
-    mr_connection_accept(guest->connection, server, listener->tls);
+    mr_connection_accept(guest->connection, server, listener->tls, listener->timeout);
 }
 
 static int listen_at(struct mr_listener *listener, uv_loop_t *loop, const struct sockaddr *address)

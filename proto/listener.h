@@ -12,6 +12,7 @@ struct mr_listener {
     const struct mr_connection_handlers *handlers;
     void *(*admit)(void *owner, struct mr_connection *connection);
     void *owner;
+    uint64_t timeout; /* as in struct mr_hello */
 
     struct mr_address address; /* with the port that it really got */
     uv_tcp_t *server;

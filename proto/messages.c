@@ -4,6 +4,7 @@ const char *const mr_job_state_names[] = {"queued", "running",   "succeeded",
                                           "failed", "cancelled", NULL};
 const char *const mr_worker_state_names[] = {"up", "draining", "lost", NULL};
 static const char *const error_kinds[] = {"system", "input", "usage", "network", "refused", NULL};
+static const char *const roles[] = {"standby", "in_doubt", "leader", NULL};
 static const char *const spool_operations[] = {"list",    "read",  "prepare", "append",
                                                "publish", "sweep", "put",     NULL};
 
@@ -13,7 +14,14 @@ static const struct mr_schema empty_schema = {0, (const struct mr_field[]){{0}}}
 #define MR_DESCRIBED struct mr_hello
 static MR_SCHEMA(hello_schema,
     {MR_FIELD(protocol, NUMBER)},
-    {MR_FIELD(release, TEXT)});
+    {MR_FIELD(release, TEXT)},
+    {MR_FIELD(timeout, NUMBER)});
+#undef MR_DESCRIBED
+
+#define MR_DESCRIBED struct mr_leadership
+static MR_SCHEMA(leadership_schema,
+    {MR_FIELD(role, ENUM), .names = roles},
+    {MR_FIELD(epoch, NUMBER)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_refusal
@@ -238,6 +246,7 @@ static const struct {
     [MR_MESSAGE_HELLO] = {"hello", &hello_schema},
     [MR_MESSAGE_REFUSAL] = {"refusal", &refusal_schema},
     [MR_MESSAGE_DONE] = {"done", &empty_schema},
+    [MR_MESSAGE_LEADERSHIP] = {"leadership", &leadership_schema},
     [MR_MESSAGE_REGISTER] = {"register", &mr_registration_schema},
     [MR_MESSAGE_WELCOME] = {"welcome", &welcome_schema},
     [MR_MESSAGE_OFFER] = {"offer", &mr_report_schema},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/config/spec.h"
+#include "proto/leadership.h"
 #include "proto/task.h"
 
 #define MR_PROTOCOL_VERSION 2
@@ -15,6 +16,8 @@ enum mr_message_type {
     MR_MESSAGE_HELLO,   /* mr_hello: the first message each way */
     MR_MESSAGE_REFUSAL, /* mr_refusal */
     MR_MESSAGE_DONE,
+    /* mr_leadership: the heartbeat of a master that has a lease. To a master: a later one. */
+    MR_MESSAGE_LEADERSHIP,
 
     /* A worker and the master. An executor and its worker use assign, heartbeat, saying and
      * report. */
@@ -70,6 +73,8 @@ enum mr_message_type {
 struct mr_hello {
     uint64_t protocol;
     const char *release;
+    /* In ms. Only a master that shares its journal has one, and is never silent for so long. */
+    uint64_t timeout;
 };
 
 struct mr_refusal {
@@ -279,7 +284,7 @@ struct mr_spool_reply {
     bool is_found;
     mr_stored_files files;
     struct mr_slice bytes;
-    const char *location;
+    const char *location; /* of a published result; or after a last append, the part's `upload` */
 };
 
 struct mr_message {

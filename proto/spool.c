@@ -20,7 +20,9 @@ static int dial(struct mr_spool_client *spool, struct mr_error *error)
     if (tls == NULL && mr_tls_context_open(spool->arena, spool->key_path, &tls, error) != 0)
         return -1;
     spool->tls = tls;
-    return mr_client_dial(spool->client, &spool->address, tls, error);
+    return spool->masters.count > 0
+               ? mr_client_dial_leader(spool->client, spool->masters, true, tls, error)
+               : mr_client_dial(spool->client, &spool->address, tls, error);
 }
 
 /* Every operation can be repeated, so a connection that has gone stale costs nothing. */
@@ -42,8 +44,11 @@ static int call(struct mr_spool_client *spool, struct mr_arena *arena,
             return -1;
         mr_client_hang_up(spool->client);
     }
-    return mr_fail_within(error, "cannot reach the files at %s",
-                          mr_address_text(&spool->address).text);
+    if (spool->masters.count > 1)
+        return mr_fail_within(error, "cannot reach the masters' files");
+    const struct mr_address *address =
+        spool->masters.count > 0 ? spool->masters.items : &spool->address;
+    return mr_fail_within(error, "cannot reach the files at %s", mr_address_text(address).text);
 }
 
 int mr_spool_list(struct mr_spool_client *spool, struct mr_arena *arena, const char *path,
@@ -107,14 +112,39 @@ static int prepare(const struct mr_destination *destination, mr_stored_files inp
                            error);
 }
 
-static int append(const struct mr_destination *destination, const struct mr_part *part,
-                  struct mr_slice bytes, bool is_last, struct mr_error *error)
+struct writer {
+    struct mr_arena *arena;
+    const struct mr_destination *destination;
+};
+
+static void *writer_new(struct mr_arena *arena, const struct mr_destination *destination,
+                        const char *scratch_folder)
 {
-    struct mr_part only = *part;
-    return call_for_effect((struct mr_spool_request){MR_SPOOL_APPEND, .destination = *destination,
-                                                     .parts = {&only, 1}, .bytes = bytes,
-                                                     .is_last = is_last},
-                           error);
+    struct writer *writer = MR_NEW(arena, struct writer);
+    *writer = (struct writer){arena, destination};
+    return writer;
+}
+
+static int write_part(void *object, struct mr_part *part, struct mr_slice bytes, bool is_last,
+                      struct mr_error *error)
+{
+    const struct writer *writer = object;
+    struct mr_spool_request request = {MR_SPOOL_APPEND, .destination = *writer->destination,
+                                       .parts = {part, 1}};
+    int result;
+    do {
+        struct mr_arena arena = {0};
+        struct mr_spool_reply *reply;
+        request.bytes = (struct mr_slice){bytes.data, MR_MIN(bytes.size, MR_SPOOL_READ_MAX)};
+        bytes = mr_slice_from(bytes, request.bytes.size);
+        request.is_last = is_last && bytes.size == 0;
+        result = call(&of_master, &arena, request, &reply, error);
+        if (result == 0 && reply->location[0] != '\0')
+            part->upload = mr_arena_text(writer->arena, reply->location);
+        part->size += request.bytes.size;
+        mr_arena_free(&arena);
+    } while (result == 0 && bytes.size > 0);
+    return result;
 }
 
 static int publish(struct mr_arena *arena, const struct mr_destination *destination,
@@ -137,15 +167,23 @@ static int sweep(const struct mr_destination *destination, struct mr_error *erro
                            error);
 }
 
-int mr_spool_attach(struct mr_arena *arena, const struct mr_address *master, const char *key_path,
+int mr_spool_attach(struct mr_arena *arena, mr_addresses masters, const char *key_path,
                     uint64_t redials_for, struct mr_error *error)
 {
     static const struct mr_storage storage = {
-        MR_SPOOL_SCHEME, list,    read_range, prepare,
-        append,          publish, sweep,      .prefix_size = mr_spool_mirror_size};
+        .scheme = MR_SPOOL_SCHEME,
+        .list = list,
+        .read = read_range,
+        .prepare = prepare,
+        .publish = publish,
+        .sweep = sweep,
+        .prefix_size = mr_spool_mirror_size,
+        .writer_new = writer_new,
+        .write = write_part,
+    };
     if (mr_spool_client_open(arena, key_path, &of_master, error) != 0)
         return -1;
-    of_master.address = *master;
+    of_master.masters = masters;
     of_master.redials_for = redials_for;
     mr_storage_register(&storage);
     return 0;

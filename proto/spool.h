@@ -20,8 +20,9 @@ static inline size_t mr_spool_mirror_size(const char *text)
 
 /* It connects when it is used. Hang up its client after changing the address. */
 struct mr_spool_client {
-    struct mr_address address;
-    uint64_t redials_for; /* ms, when the server is away */
+    struct mr_address address; /* of a worker, */
+    mr_addresses masters;      /* unless there are these */
+    uint64_t redials_for;      /* ms, when the server is away */
     struct mr_arena *arena;
     const char *key_path;
     struct mr_tls_context *tls;
@@ -38,5 +39,5 @@ int mr_spool_read(struct mr_spool_client *spool, const struct mr_stored_file *fi
                   char *into, size_t size, struct mr_error *error);
 
 /* Registers the storage, once in a process. It ends with `arena`. */
-int mr_spool_attach(struct mr_arena *arena, const struct mr_address *master, const char *key_path,
+int mr_spool_attach(struct mr_arena *arena, mr_addresses masters, const char *key_path,
                     uint64_t redials_for, struct mr_error *error);

@@ -28,6 +28,17 @@ int mr_token_load(const char *key_path, struct mr_token *token, struct mr_error 
     return 0;
 }
 
+int mr_key_fingerprint(struct mr_arena *arena, const char *key_path, const char **fingerprint,
+                       struct mr_error *error)
+{
+    struct mr_secret secret;
+    char *digits = mr_arena_allocate(arena, MR_TOKEN_SIZE + 1, 1);
+    *fingerprint = digits;
+    if (mr_secret_load(key_path, &secret, error) != 0)
+        return -1;
+    return derive(&secret, "minimr key fingerprint", digits, error);
+}
+
 bool mr_token_matches(const struct mr_token *token, const char *text)
 {
     return text != NULL && strlen(text) == MR_TOKEN_SIZE &&

@@ -12,5 +12,8 @@ struct mr_token {
 };
 
 int mr_token_load(const char *key_path, struct mr_token *token, struct mr_error *error);
+/* Tells one key from another, and nothing else of it. */
+int mr_key_fingerprint(struct mr_arena *arena, const char *key_path, const char **fingerprint,
+                       struct mr_error *error);
 /* Takes as long however much of `text` is right. It may be NULL. */
 bool mr_token_matches(const struct mr_token *token, const char *text);

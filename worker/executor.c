@@ -54,7 +54,7 @@ static int fetch(void *owner, mr_remote_runs_list wanted, struct mr_inbox *into,
 
 static int start(struct executor *executor, char **arguments, struct mr_error *error)
 {
-    struct mr_address master;
+    mr_addresses masters;
     executor->engine = (struct mr_engine){arguments[0], arguments[1],   .progress = show_progress,
                                           .say = say,   .fetch = fetch, .owner = executor};
     executor->key_path = arguments[4];
@@ -66,8 +66,8 @@ static int start(struct executor *executor, char **arguments, struct mr_error *e
         fcntl(MR_EXECUTOR_SOCKET, F_SETFD, FD_CLOEXEC) != 0)
         return mr_fail_errno(error, "cannot set up the executor");
     if (mr_engine_reserve(&executor->engine, strtoull(arguments[2], NULL, 10), error) != 0 ||
-        mr_address_parse(arguments[3], MR_MASTER_PORT, &master, error) != 0 ||
-        mr_spool_attach(&executor->arena, &master, executor->key_path, 0, error) != 0 ||
+        mr_addresses_parse(&executor->arena, arguments[3], &masters, error) != 0 ||
+        mr_spool_attach(&executor->arena, masters, executor->key_path, 0, error) != 0 ||
         mr_host_storage_attach(&executor->arena, executor->key_path, error) != 0 ||
         mr_client_new(&executor->arena, &executor->shuffle.client, error) != 0 ||
         mr_client_new(&executor->arena, &executor->worker, error) != 0)

@@ -13,8 +13,8 @@
 #define DEFAULT_MEMORY_PER_SLOT (128 * MR_MIB)
 
 static const struct mr_setting table[] = {
-    {FIELD(master, MR_SETTING_TEXT), "the master's address", MR_DEFAULT_MASTER,
-     .placeholder = "HOST:PORT", .variable = "MR_MASTER"},
+    {FIELD(master, MR_SETTING_TEXT), "the address of each master", MR_DEFAULT_MASTER,
+     .placeholder = "HOST:PORT,...", .variable = "MR_MASTER"},
     {FIELD(listen, MR_SETTING_TEXT), "where to serve runs (default: port 7462, or any free one)",
      .placeholder = "HOST:PORT"},
     {FIELD(advertise, MR_SETTING_TEXT), "how other workers reach this one, if that differs",

@@ -4,16 +4,17 @@
 
 #include "common/base/log.h"
 #include "jobs/registry.h"
+#include "proto/masters.h"
 #include "worker/adoption.h"
 #include "worker/build_id.h"
 
-enum { FIRST_RETRY_MS = 10, LONGEST_RETRY_MS = 500, HEARTBEATS_PER_TIMEOUT = 5 };
+enum { KEY_POLL_MS = 100, HEARTBEATS_PER_TIMEOUT = 5 };
 
 struct worker {
     struct mr_daemon daemon;
     struct mr_arena *arena;
     const struct mr_worker_settings *settings;
-    struct mr_address master_address, listen_address, advertised;
+    struct mr_address listen_address, advertised;
     struct mr_registration registration;
     struct mr_tls_context *tls;
     struct mr_private_folder folder;
@@ -22,9 +23,9 @@ struct worker {
     struct mr_adoptions adoptions;
     struct mr_shuffle_server shuffle;
 
-    struct mr_connection *master;
-    uv_timer_t timer; /* for the next heartbeat, or the next try to connect */
-    uint64_t retry_ms;
+    struct mr_masters masters;
+    struct mr_connection *master; /* the one that leads, or NULL */
+    uv_timer_t timer;             /* for the next heartbeat, or the next look for the key */
     bool is_welcome, is_leaving, is_stopping, has_failed;
     struct mr_error trouble; /* the last that was logged, or what ended the worker */
 };
@@ -37,8 +38,7 @@ static void stop(struct worker *worker, const struct mr_error *failure)
     worker->has_failed = failure != NULL;
     if (failure != NULL)
         worker->trouble = *failure;
-    if (worker->master != NULL)
-        mr_connection_close(worker->master, NULL);
+    mr_masters_close(&worker->masters);
     uv_close((uv_handle_t *)&worker->timer, NULL);
     mr_listener_close(&worker->shuffle.listener);
     mr_pool_close(&worker->pool);
@@ -53,15 +53,11 @@ static void start_timer(struct worker *worker, uv_timer_cb callback, uint64_t de
                          repeat); /* fails only once we are stopping */
 }
 
-static void try_to_connect(uv_timer_t *timer);
-
-static void retry_later(struct worker *worker, const struct mr_error *why)
+static void log_waiting(struct worker *worker, const struct mr_error *why)
 {
     if (strcmp(why->message, worker->trouble.message) != 0)
         mr_log("waiting for the master at %s: %s", worker->settings->master, why->message);
     worker->trouble = *why;
-    start_timer(worker, try_to_connect, worker->retry_ms, 0);
-    worker->retry_ms = MR_MIN(2 * worker->retry_ms, LONGEST_RETRY_MS);
 }
 
 static int open_shuffle(struct worker *worker, const struct mr_address *reached_from,
@@ -99,10 +95,11 @@ static int introduce(struct worker *worker, struct mr_error *error)
     return 0;
 }
 
-static void on_ready(void *owner)
+static void on_ready(void *owner, struct mr_connection *leader)
 {
     struct worker *worker = owner;
     struct mr_error error;
+    worker->master = leader;
     if (worker->registration.address == NULL && introduce(worker, &error) != 0)
         stop(worker, &error);
     else
@@ -117,10 +114,10 @@ static void send_heartbeat(uv_timer_t *timer)
 static void on_welcome(struct worker *worker, const struct mr_welcome *welcome)
 {
     uint64_t interval = MR_MAX(welcome->worker_timeout / HEARTBEATS_PER_TIMEOUT, 1);
-    mr_log("joined the master at %s as %s, serving runs at %s", worker->settings->master,
-           worker->registration.name, worker->registration.address);
+    mr_log("joined the master at %s as %s, serving runs at %s",
+           mr_address_text(worker->masters.latest_address).text, worker->registration.name,
+           worker->registration.address);
     worker->is_welcome = true;
-    worker->retry_ms = FIRST_RETRY_MS;
     worker->trouble.message[0] = '\0';
     start_timer(worker, send_heartbeat, interval, interval);
     mr_holdings_offer(&worker->holdings, worker->master);
@@ -188,34 +185,44 @@ static void on_frame(void *owner, struct mr_slice frame)
 static void on_closed(void *owner, const struct mr_error *why)
 {
     struct worker *worker = owner;
-    struct mr_error refusal = *why;
     worker->master = NULL;
     worker->is_welcome = false;
-    mr_pool_abandon(&worker->pool); /* the master gives them to others */
-    mr_error_prefix(&refusal, "the master at %s", worker->settings->master);
-    if (why->kind == MR_ERROR_REFUSED || worker->is_leaving)
-        stop(worker, worker->is_leaving ? NULL : &refusal);
-    else if (!worker->is_stopping)
-        retry_later(worker, why);
+    (void)uv_timer_stop(&worker->timer); /* cannot fail */
+    mr_pool_abandon(&worker->pool);      /* the master gives them to others */
+    if (worker->is_leaving)
+        stop(worker, NULL);
 }
 
-static void try_to_connect(uv_timer_t *timer)
+static void on_leaderless(void *owner, const struct mr_error *why, uint64_t lease)
 {
-    static const struct mr_connection_handlers handlers = {on_ready, on_frame, NULL, on_closed};
+    struct worker *worker = owner;
+    struct mr_error refusal = *why;
+    mr_error_prefix(&refusal, "the master at %s", worker->settings->master);
+    if (why->kind == MR_ERROR_REFUSED)
+        stop(worker, &refusal);
+    else
+        log_waiting(worker, why);
+}
+
+static void connect_if_key_is_there(uv_timer_t *timer)
+{
+    static const struct mr_masters_handlers handlers = {on_ready, on_frame, on_closed,
+                                                        on_leaderless};
     struct worker *worker = timer->data;
     const char *key_path = worker->pool.key_path;
     struct mr_error error;
-    if (worker->tls == NULL && !mr_path_exists(key_path)) {
+    if (!mr_path_exists(key_path)) {
         mr_error_set(&error, MR_ERROR_REFUSED,
                      "there is no key file %s yet; other hosts need a copy of the master's",
                      key_path);
-        retry_later(worker, &error);
-    } else if (worker->tls == NULL &&
-               mr_tls_context_open(worker->arena, key_path, &worker->tls, &error) != 0) {
+        log_waiting(worker, &error);
+        start_timer(worker, connect_if_key_is_there, KEY_POLL_MS, 0);
+    } else if (mr_tls_context_open(worker->arena, key_path, &worker->tls, &error) != 0) {
         stop(worker, &error);
     } else {
-        worker->master = mr_connection_new(timer->loop, &handlers, worker);
-        mr_connection_dial(worker->master, &worker->master_address, worker->tls);
+        worker->masters = (struct mr_masters){timer->loop, worker->tls, worker->masters.addresses,
+                                              .handlers = &handlers, .owner = worker};
+        mr_masters_open(&worker->masters);
     }
 }
 
@@ -269,7 +276,8 @@ static int start(struct worker *worker, struct mr_error *error)
         (struct mr_registration){settings->name, .slots = settings->slots,
                                  .jobs = offered_jobs(worker), .version = MR_VERSION};
     if (mr_build_id(worker->arena, &worker->registration.build, error) != 0 ||
-        mr_address_parse(settings->master, MR_MASTER_PORT, &worker->master_address, error) != 0 ||
+        mr_addresses_parse(worker->arena, settings->master, &worker->masters.addresses, error) !=
+            0 ||
         mr_address_parse(settings->listen != NULL ? settings->listen : "", MR_WORKER_PORT,
                          &worker->listen_address, error) != 0 ||
         mr_address_parse(settings->advertise != NULL ? settings->advertise : "", 0,
@@ -296,7 +304,7 @@ static int start(struct worker *worker, struct mr_error *error)
     mr_pool_open(&worker->pool);
     (void)uv_timer_init(loop, &worker->timer); /* cannot fail */
     worker->timer.data = worker;
-    start_timer(worker, try_to_connect, 0, 0);
+    start_timer(worker, connect_if_key_is_there, 0, 0);
     return 0;
 }
 
@@ -304,8 +312,7 @@ int mr_worker_run(struct mr_arena *arena, const struct mr_worker_settings *setti
                   struct mr_error *error)
 {
     static struct worker worker; /* libuv keeps its address until the process ends */
-    worker = (struct worker){
-        {.on_signal = on_signal, .owner = &worker}, arena, settings, .retry_ms = FIRST_RETRY_MS};
+    worker = (struct worker){{.on_signal = on_signal, .owner = &worker}, arena, settings};
     if (start(&worker, error) != 0)
         return -1;
     mr_daemon_run(&worker.daemon);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/file.h"
+#include "common/config/secrets.h"
 #include "common/config/yaml.h"
 
 static const char *flag_of(struct mr_arena *arena, const struct mr_setting *setting)
@@ -230,7 +231,8 @@ int mr_daemon_settings_read(struct mr_arena *arena, char **words, const char *pr
     }
     if (line.operands.count > 0)
         return mr_fail(error, MR_ERROR_USAGE, "unexpected argument %s; %s takes only options",
-                       MR_SHOW(mr_slice_of(line.operands.items[0])), program);
+                       MR_SHOW(mr_slice_of(mr_hide_passwords(arena, line.operands.items[0]))),
+                       program);
     struct mr_node values = {MR_NODE_MAP};
     const struct mr_node *config = mr_node_find(&groups[0].values, "config");
     if (config != NULL && load_config(arena, config->text, table, &values, error) != 0)

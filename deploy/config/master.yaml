@@ -8,6 +8,12 @@ key_file: /var/lib/minimr/key
 
 state_dir: /var/lib/minimr/master
 
+# For a standby: every master gets these two, and state_dir is not used. See deploy.md.
+# journal: postgresql://minimr:PASSWORD@database.example.com/minimr
+# spool: /shared/minimr
+
+# lease: 10s
+
 # The cluster's page, in plain HTTP; `mrctl web` prints its address. `off` serves none.
 # http: 127.0.0.1:7461
 

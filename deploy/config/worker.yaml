@@ -1,7 +1,7 @@
 # Any flag of mr-worker is a key here; see mr-worker(1).
 
 # In a cluster of several hosts, use the master's name on its own host too: other workers reach this
-# one at the address by which it reached the master.
+# one at the address by which it reached the master. With a standby, name both: A:7460,B:7460.
 master: 127.0.0.1:7460
 
 # A copy of the master's, which the user minimr can read.

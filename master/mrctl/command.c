@@ -12,9 +12,10 @@ static int set_up(struct mr_command *command)
 {
     const char *key_path = mr_secret_path(&command->arena, command->options.key_file);
     struct mr_error *error = &command->error;
-    if (mr_address_parse(command->options.master, MR_MASTER_PORT, &command->address, error) != 0 ||
+    if (mr_addresses_parse(&command->arena, command->options.master, &command->masters, error) !=
+            0 ||
         mr_tls_context_open(&command->arena, key_path, &command->tls, error) != 0 ||
-        mr_spool_attach(&command->arena, &command->address, key_path,
+        mr_spool_attach(&command->arena, command->masters, key_path,
                         command->is_local ? 0 : MR_RECONNECT_PATIENCE_MS, error) != 0)
         return -1;
     return mr_client_new(&command->arena, &command->client, error);
@@ -25,7 +26,8 @@ int mr_command_connect(struct mr_command *command)
     if (command->client == NULL && set_up(command) != 0)
         return -1;
     command->client->patience = 0;
-    if (mr_client_dial(command->client, &command->address, command->tls, &command->error) == 0)
+    if (mr_client_dial_leader(command->client, command->masters, false, command->tls,
+                              &command->error) == 0)
         return 0;
     return mr_fail_within(&command->error,
                           command->error.kind == MR_ERROR_REFUSED ? "the master at %s"

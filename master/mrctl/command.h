@@ -38,7 +38,7 @@ struct mr_command {
     bool has_lost_reader;           /* stdout is a pipe that was closed, as by `head` */
 
     bool is_local; /* the master is our own child */
-    struct mr_address address;
+    mr_addresses masters;
     struct mr_tls_context *tls;
     struct mr_client *client;
 };

@@ -13,8 +13,8 @@
             .variable = "MR_KEY_FILE"                                                              \
     }
 #define CLUSTER_OPTIONS                                                                            \
-    {FIELD(master, MR_SETTING_TEXT), "the master's address", MR_DEFAULT_MASTER,                    \
-     .placeholder = "HOST:PORT", .variable = "MR_MASTER"},                                         \
+    {FIELD(master, MR_SETTING_TEXT), "the address of each master", MR_DEFAULT_MASTER,              \
+     .placeholder = "HOST:PORT,...", .variable = "MR_MASTER"},                                     \
         KEY_OPTION
 #define JSON_OPTION                                                                                \
     {                                                                                              \
@@ -64,7 +64,7 @@ static const struct mr_setting sql_options[] = {
      .flag = "var"},
     SAVE_OPTION,
     {FIELD(master, MR_SETTING_TEXT), "a cluster to run on (default: this machine)",
-     .placeholder = "HOST:PORT", .variable = "MR_MASTER"},
+     .placeholder = "HOST:PORT,...", .variable = "MR_MASTER"},
     KEY_OPTION,
     {FIELD(local, MR_SETTING_BOOL), "run on this machine, even if a master is named"},
     {FIELD(workers, MR_SETTING_NUMBER), "on this machine, as for `mrctl run`", .least = 1,

@@ -90,14 +90,15 @@ int mr_command_web(struct mr_command *command)
         mr_token_load(mr_secret_path(&command->arena, command->options.key_file), &token,
                       &command->error) != 0)
         return -1;
+    const struct mr_address *master = command->client->masters.latest_address;
     if (mr_address_is_wildcard(&address))
-        memcpy(address.host, command->address.host, sizeof address.host);
+        memcpy(address.host, master->host, sizeof address.host);
     else if (!page->is_advertised && mr_host_is_loopback(address.host) &&
-             !mr_host_is_loopback(command->address.host))
+             !mr_host_is_loopback(master->host))
         (void)fprintf(stderr,
                       "the page is on the loopback of the master's host; from another, first run: "
                       "ssh -L %u:%s %s\n",
-                      address.port, mr_address_text(&address).text, command->address.host);
+                      address.port, mr_address_text(&address).text, master->host);
     printf("http://%s/?token=%s\n", mr_address_text(&address).text, token.text);
     return 0;
 }

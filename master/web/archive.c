@@ -1,10 +1,9 @@
 #include "master/web/archive.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 
-#include "common/base/file.h"
 #include "common/base/log.h"
+#include "proto/spool_files.h"
 
 #define SHEET_SIZE_MAX (16 * MR_MIB)
 
@@ -27,26 +26,17 @@ struct mr_chore {
 /* Not synced, so that it never holds up the journal. After a power cut a file may be empty. */
 static int put(struct mr_chore *chore)
 {
-    const char *draft = mr_arena_format(&chore->arena, "%s.draft", chore->path);
-    struct mr_file file = {0};
-    if (mr_file_open(&file, draft, O_WRONLY | O_CREAT | O_TRUNC, &chore->error) == 0 &&
-        mr_file_write(&file, mr_buffer_slice(&chore->bytes), &chore->error) == 0 &&
-        mr_file_finish(&file, &chore->error) == 0)
-        return mr_path_rename(draft, chore->path, &chore->error);
-    mr_file_close(&file);
-    return -1;
+    return mr_spool_save(chore->path, mr_buffer_slice(&chore->bytes), &chore->error);
 }
 
 static int get(struct mr_chore *chore)
 {
-    return mr_path_exists(chore->path)
-               ? mr_file_load(chore->path, SHEET_SIZE_MAX, &chore->bytes, &chore->error)
-               : 0;
+    return mr_spool_load(chore->path, SHEET_SIZE_MAX, &chore->bytes, &chore->error) < 0 ? -1 : 0;
 }
 
 static int erase(struct mr_chore *chore)
 {
-    return mr_path_remove(chore->path, &chore->error);
+    return mr_spool_remove(chore->path, &chore->error);
 }
 
 static void work_on(uv_work_t *work)
@@ -113,28 +103,8 @@ void mr_web_archive_forget(struct mr_web_archive *archive, const char *uid)
         add_chore(archive, uid, sheet, &(struct mr_chore){.perform = erase});
 }
 
-/* Only names that the archive could have made. */
-static bool is_stale(const struct mr_scheduler *scheduler, const char *name)
+void mr_web_archive_open(struct mr_web_archive *archive, uv_loop_t *loop, const char *folder)
 {
-    char uid[MR_UID_SIZE + 1];
-    (void)snprintf(uid, sizeof uid, "%.*s", MR_UID_SIZE, name);
-    return mr_uid_is_valid(uid) && (mr_ends_with(name, ".draft") ||
-                                    mr_scheduler_standing(scheduler, uid) == MR_JOB_UNKNOWN);
-}
-
-int mr_web_archive_open(struct mr_web_archive *archive, uv_loop_t *loop, const char *folder,
-                        const struct mr_scheduler *scheduler, struct mr_error *error)
-{
-    struct mr_arena arena = {0};
-    mr_texts names = {0};
     *archive = (struct mr_web_archive){loop, folder};
     STAILQ_INIT(&archive->chores);
-    int result = mr_folder_create(folder, 0700, error) == 0
-                     ? mr_folder_names(&arena, folder, &names, error)
-                     : -1;
-    for (size_t i = 0; result == 0 && i < names.count; i++)
-        if (is_stale(scheduler, names.items[i]))
-            result = mr_path_remove(mr_path_join(&arena, folder, names.items[i]), error);
-    mr_arena_free(&arena);
-    return result;
 }

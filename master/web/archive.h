@@ -1,12 +1,13 @@
-/* What the page keeps of each job on disk, so that the history costs no memory and outlasts a
- * restart. The files are opaque here. Their work is done in order, on one of libuv's threads. */
+/* What the page keeps of each job beside the spool, so that the history costs no memory and
+ * outlasts a restart. The files are opaque here. Their work is done in order, on one of libuv's
+ * threads. */
 #pragma once
 
 #include <sys/queue.h>
 #include <uv.h>
 
 #include "common/base/buffer.h"
-#include "master/scheduler/scheduler.h"
+#include "common/base/error.h"
 
 enum mr_sheet { MR_SHEET_SPEC, MR_SHEET_TIMELINE, MR_SHEET_RESULT, MR_SHEETS };
 
@@ -20,9 +21,7 @@ struct mr_web_archive {
 typedef void mr_web_archive_done(void *owner, struct mr_buffer *bytes,
                                  const struct mr_error *error);
 
-/* Blocks. Removes the files of jobs that `scheduler` does not know. */
-int mr_web_archive_open(struct mr_web_archive *archive, uv_loop_t *loop, const char *folder,
-                        const struct mr_scheduler *scheduler, struct mr_error *error);
+void mr_web_archive_open(struct mr_web_archive *archive, uv_loop_t *loop, const char *folder);
 /* Takes over `bytes`. A failure is logged, and costs the page no more than that file. */
 void mr_web_archive_put(struct mr_web_archive *archive, const char *uid, enum mr_sheet sheet,
                         struct mr_buffer bytes);

@@ -160,11 +160,9 @@ static void write_shares(struct writer *writer, struct mr_job_list list)
                    (double)mr_status_duration_ms(job, list.now_ms) / 1000);
 }
 
-void mr_metrics_serve(const struct mr_call *call)
+static void write_all(struct writer writer, const struct mr_call *call)
 {
-    struct mr_request *request = call->request;
-    struct writer writer = {&request->arena, &request->body};
-    struct mr_census census = mr_census_take(call->web->master, &request->arena);
+    struct mr_census census = mr_census_take(call->web->master, writer.arena);
     write_cluster(&writer, call->web->master, &census);
     write_totals(&writer, &call->web->totals);
     begin(&writer, "worker_slots", "Slots of each worker that is connected.");
@@ -176,6 +174,17 @@ void mr_metrics_serve(const struct mr_call *call)
     begin(&writer, "job_done_tasks", "Those of them that are done.");
     write_tasks(&writer, census.job_list, true);
     write_shares(&writer, census.job_list);
+}
+
+void mr_metrics_serve(const struct mr_call *call)
+{
+    struct mr_request *request = call->request;
+    struct writer writer = {&request->arena, &request->body};
+    bool leads = mr_master_leads(call->web->master);
+    begin(&writer, "leader", "Whether this master leads. One that does not has no other metric.");
+    sample(&writer, NULL, leads);
+    if (leads)
+        write_all(writer, call);
     request->type = "text/plain; version=0.0.4; charset=utf-8";
     mr_request_answer(request, 200);
 }

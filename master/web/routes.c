@@ -92,6 +92,12 @@ static void dispatch(struct mr_web *web, struct mr_request *request)
     } else if (strcmp(route->method, request->method) != 0) {
         mr_request_add_header(request, "Allow", route->method);
         mr_request_refuse(request, 405, "%s takes only %s", route->path, route->method);
+    } else if (!mr_master_leads(web->master) && route->serve != serve_page &&
+               route->serve != mr_metrics_serve) {
+        mr_request_refuse(request, 503, "%s",
+                          web->master->scheduler == NULL
+                              ? "this master stands by; `mrctl web` prints the leader's page"
+                              : "this master cannot reach its database");
     } else if (id != NULL && !find_job(&call, strtoull(id, NULL, 10))) {
         mr_request_refuse(request, 404,
                           "there is no job %.20s; the master remembers the last %d that ended", id,

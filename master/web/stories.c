@@ -96,10 +96,10 @@ void mr_web_save(struct mr_web *web, const struct mr_job_record *record)
     free_story(story);
 }
 
-void mr_web_forget(struct mr_web *web, const struct mr_job_record *record)
+void mr_web_forget(struct mr_web *web, const char *uid)
 {
     if (web != NULL)
-        mr_web_archive_forget(&web->archive, record->uid);
+        mr_web_archive_forget(&web->archive, uid);
 }
 
 static void archive_preview(struct mr_web *web, const char *uid, struct mr_slice preview)

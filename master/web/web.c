@@ -1,7 +1,7 @@
-#include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/view/document.h"
 #include "master/web/state.h"
+#include "proto/spool_files.h"
 
 /* The build makes these from files/. */
 extern const char mr_page_body[], mr_page_script[], mr_locked_page_body[];
@@ -17,7 +17,7 @@ static int listen_for_browsers(struct mr_arena *arena, struct mr_web *web, struc
 {
     const struct mr_master_settings *settings = web->master->settings;
     struct mr_http_settings http = {settings->http_timeout, mr_routes_serve, web};
-    uv_loop_t *loop = &web->master->daemon.loop;
+    uv_loop_t *loop = &web->master->daemon->loop;
     struct mr_address address;
     if (mr_address_parse(settings->http != NULL ? settings->http : MR_DEFAULT_PAGE, MR_PAGE_PORT,
                          &address, error) != 0)
@@ -47,17 +47,14 @@ int mr_web_open(struct mr_arena *arena, struct mr_master *master, const char *ke
     static const struct mr_document page = {"minimr", mr_page_body, .script = mr_page_script,
                                             .calls_home = true},
                                     locked_page = {"minimr", mr_locked_page_body};
-    const struct mr_master_settings *settings = master->settings;
-    const char *folder = mr_path_join(arena, settings->state_dir,
-                                      settings->no_journal ? "page-without-journal" : "page");
     struct mr_web *web = *opened = MR_NEW(arena, struct mr_web);
     web->master = master;
     mr_arena_defer(arena, mr_stories_free, web);
-    if (mr_token_load(key_path, &web->token, error) != 0 ||
+    mr_web_archive_open(&web->archive, &master->daemon->loop, master->state->page_folder);
+    if (mr_spool_create_folder(master->state->page_folder, error) != 0 ||
+        mr_token_load(key_path, &web->token, error) != 0 ||
         prepare(arena, &page, &web->page, error) != 0 ||
-        prepare(arena, &locked_page, &web->locked_page, error) != 0 ||
-        mr_web_archive_open(&web->archive, &master->daemon.loop, folder, master->scheduler,
-                            error) != 0)
+        prepare(arena, &locked_page, &web->locked_page, error) != 0)
         return -1;
     return listen_for_browsers(arena, web, error);
 }

@@ -4,7 +4,7 @@
 
 #include "master/master.h"
 
-/* After the journal has been replayed. The page lives in `arena`. */
+/* The page lives in `arena`. */
 int mr_web_open(struct mr_arena *arena, struct mr_master *master, const char *key_path,
                 struct mr_web **opened, struct mr_error *error);
 void mr_web_close(struct mr_web *web);
@@ -13,6 +13,6 @@ int mr_web_locate(const struct mr_web *web, struct mr_page *page, struct mr_erro
 
 /* The scheduler's actions of these names. */
 void mr_web_save(struct mr_web *web, const struct mr_job_record *record);
-void mr_web_forget(struct mr_web *web, const struct mr_job_record *record);
+void mr_web_forget(struct mr_web *web, const char *uid);
 void mr_web_attempt_ended(struct mr_web *web, const struct mr_job_record *record,
                           const struct mr_attempt_view *attempt, const struct mr_report *report);

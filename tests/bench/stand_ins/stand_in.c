@@ -113,7 +113,8 @@ static void obey(struct stand_in *stand_in, struct mr_arena *arena, struct mr_me
     } else if (message.type == MR_MESSAGE_REFUSAL) {
         mr_error_set(&why, MR_ERROR_REFUSED, "%s", ((struct mr_refusal *)message.body)->text);
         mr_connection_close(stand_in->master, &why);
-    } else if (message.type != MR_MESSAGE_WARNING) { /* which `mrctl workers` shows too */
+    } else if (message.type != MR_MESSAGE_WARNING && /* which `mrctl workers` shows too */
+               message.type != MR_MESSAGE_LEADERSHIP) {
         mr_connection_reject(stand_in->master, message.type);
     }
 }

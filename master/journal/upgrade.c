@@ -1,7 +1,7 @@
 /* The fields that a record still has are read as they are. Finished steps and a commit that had
  * begun become entries. A step that was in its maps or reduces is planned again: its runs went with
  * the workers of that version, and its plan was of another form. */
-#include "master/journal_upgrade.h"
+#include "master/journal/upgrade.h"
 
 #include "common/config/spec.h"
 
