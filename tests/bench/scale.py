@@ -19,6 +19,7 @@ from pathlib import Path
 
 from cluster import Job
 from crowd import Crowd
+from postgres import serving
 
 TASKS_PER_SECOND_MIN, MEMORY_MAX, STATUS_SECONDS_MAX = 5000, 200e6, 0.1
 PAUSE_SECONDS = 0.02
@@ -88,8 +89,8 @@ def asking_for_status(job: Job, answers: list[float]) -> Iterator[None]:
 
 
 class Bench:
-    def __init__(self, crowd: Crowd, workers: int) -> None:
-        self.crowd, self.workers = crowd, workers
+    def __init__(self, crowd: Crowd, workers: int, shares_journal: bool) -> None:
+        self.crowd, self.workers, self.shares_journal = crowd, workers, shares_journal
         self.stages: list[Stage] = []
 
     @contextmanager
@@ -124,6 +125,8 @@ class Bench:
             doomed.kill()
             crowd.await_workers(self.workers)
             crowd.await_all_maps_but_the_first(job)
+        if self.shares_journal:
+            crowd.master.stop()  # a killed one's lease would have to run out
         crowd.restart_master()
         with self.stage("the master has restarted", job) as stage:
             stage.may_keep_clients_waiting = True
@@ -133,8 +136,8 @@ class Bench:
             if again := crowd.finish(job) - 1 - crowd.reduces:
                 raise SystemExit(f"{again} finished maps ran again after the restart")
 
-    def run(self) -> None:
-        self.crowd.start_master()
+    def run(self, *options: object) -> None:
+        self.crowd.start_master(*options)
         with self.stage("the workers join"):
             self.crowd.spawn_stand_ins("stand-in", self.workers)
             self.crowd.await_workers(self.workers)
@@ -149,6 +152,7 @@ def main() -> None:
     parser.add_argument("--slots", type=int, default=4, help="of each worker (4)")
     parser.add_argument("--maps", type=int, default=100_000, help="of each job (100000)")
     parser.add_argument("--reduces", type=int, default=1000, help="of each job (1000)")
+    parser.add_argument("--postgresql", action="store_true", help="keep the journal there")
     given = parser.parse_args()
     if min(given.workers, given.slots, given.maps, given.reduces) < 1:
         parser.error("each number must be at least 1")
@@ -156,10 +160,14 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory(prefix="minimr-bench-") as scratch,
         redirect_stdout(None),
+        serving(syncs=True) if given.postgresql else nullcontext() as server,
         Crowd(Path(scratch), given.maps, given.reduces, *options) as crowd,
     ):
-        bench = Bench(crowd, given.workers)
-        bench.run()
+        bench = Bench(crowd, given.workers, given.postgresql)
+        if server:
+            bench.run("--journal", server.url(server.create_database()), "--spool", scratch)
+        else:
+            bench.run()
     print(
         f"{given.workers} workers of {given.slots} slots, {given.maps} maps, {given.reduces} "
         "reduces. The master's CPU, and its peak memory so far. Status: median (most)."

@@ -23,20 +23,21 @@ from subprocess import TimeoutExpired
 
 from cluster import Process, wait_for
 from network import Network, enter_private_network
+from postgres import serving
 from product import BUILD, ROOT, read_files
+from standby import DATABASE, HOSTS, StandbyWorld
 from workloads import Workload, make_workloads
 from world import MASTER, WORKER_TIMEOUT, WORKERS, Remedy, World
 
-Blow = Callable[[World, str, random.Random], Remedy]
-BLOWS: list[Blow] = [
-    World.kill,
-    World.kill,
-    World.terminate,
-    World.freeze,
-    World.freeze,
-    World.partition,
-    World.partition_one_way,
-    World.kill_executors,
+BLOWS = [  # methods of World
+    "kill",
+    "kill",
+    "terminate",
+    "freeze",
+    "freeze",
+    "partition",
+    "partition_one_way",
+    "kill_executors",
 ]
 FAULTS_IN_A_ROUND = (2, 6)
 FORMER_OUTPUT = ROOT / "tests" / "fixtures" / "v1" / "totals"
@@ -44,24 +45,24 @@ FORMER_OUTPUT = ROOT / "tests" / "fixtures" / "v1" / "totals"
 
 @dataclass(frozen=True)
 class Fault:
-    blow: Blow
-    host: str
+    blow: str
+    target: str
     gap: float  # since the fault before, as a share of the calm run's time
     seconds: float
     seed: float
 
     def kind(self) -> str:
-        return f"{self.blow.__name__} {MASTER if self.host == MASTER else 'worker'}"
+        return f"{self.blow} {'worker' if self.target in WORKERS else self.target}"
 
 
-def draw_faults(rng: random.Random) -> list[Fault]:
+def draw_faults(rng: random.Random, targets: tuple[str, ...]) -> list[Fault]:
     """Some end within the worker timeout, and some outlast it."""
     faults = []
     for _ in range(rng.randint(*FAULTS_IN_A_ROUND)):
         blow = rng.choice(BLOWS)
-        host = rng.choice(WORKERS if blow is World.kill_executors else (MASTER, *WORKERS))
+        target = rng.choice(WORKERS if blow == "kill_executors" else targets)
         seconds = WORKER_TIMEOUT * rng.choice([rng.uniform(0, 0.5), rng.uniform(0.5, 2)])
-        faults.append(Fault(blow, host, rng.uniform(0, 0.7), seconds, rng.random()))
+        faults.append(Fault(blow, target, rng.uniform(0, 0.7), seconds, rng.random()))
     return faults
 
 
@@ -91,6 +92,7 @@ class Round:
         # Only a client that has reached the master waits for it to return.
         while "submitted job" not in client.log() and client.status() is None:
             time.sleep(0.001)
+        self.world.start_standbys()
         start = time.monotonic()
         self.inflict(faults, calm_seconds, client)
         printed = client.wait().output()
@@ -114,26 +116,32 @@ class Round:
             time.sleep(max(until - time.monotonic(), 0))
 
         for fault in faults:
-            if fault.host in remedies:
-                pass_time(remedies[fault.host][0])
+            if (host := self.world.host_of(fault.target)) in remedies:
+                pass_time(remedies[host][0])
             pass_time(time.monotonic() + fault.gap * calm_seconds)
+            while (host := self.world.host_of(fault.target)) in remedies:  # the leader has changed
+                pass_time(remedies[host][0])
             if client.status() is not None:
                 break
-            remedy = fault.blow(self.world, fault.host, random.Random(fault.seed))
-            remedies[fault.host] = (time.monotonic() + fault.seconds, remedy)
+            remedy = getattr(self.world, fault.blow)(host, random.Random(fault.seed))
+            remedies[host] = (time.monotonic() + fault.seconds, remedy)
             self.struck.append(fault)
         pass_time(max((due for due, _ in remedies.values()), default=0))
 
     def check_nothing_is_left(self, output: Path) -> None:
         world = self.world
         world.await_workers()
+        for name in world.masters:
+            world.daemons[name].first_line()
+        # A master that was struck may not have learnt that the result was taken, and keeps it.
+        spooled = "*[.-]*" if self.struck else "*"
         for what, folder, pattern in [
             ("staging folders", output.parent, ".minimr-*"),
-            ("spooled files", world.folder / MASTER, "spool/*"),
+            ("spooled files", world.folder, f"{world.spool}/{spooled}"),
             *((f"the scratch files of {name}", world.folder / name, "*/*") for name in WORKERS),
         ]:
             wait_for(partial(holds_no, folder, pattern), f"{what} to go")
-        for name in (*WORKERS, MASTER):
+        for name in (*WORKERS, *world.masters):
             world.daemons[name].send(signal.SIGINT)
             assert world.daemons[name].wait().returncode == 0, f"{name} did not stop cleanly"
         assert not world.crashes(), f"crashed: {world.crashes()}"
@@ -146,18 +154,26 @@ def holds_no(folder: Path, pattern: str) -> bool:
 
 
 class Run:
-    def __init__(self, network: Network, folder: Path, seed: int, only_queries: bool) -> None:
-        self.network, self.folder, self.seed = network, folder, seed
-        self.options = f"--seed {seed}" + " --queries" * only_queries
-        made = make_workloads(folder, seed)
-        self.workloads = [workload for workload in made if workload.is_query or not only_queries]
+    def __init__(self, folder: Path, given: argparse.Namespace, cleanup: ExitStack) -> None:
+        self.folder, self.seed = folder, given.seed
+        self.options = f"--seed {given.seed}"
+        self.options += " --queries" * given.queries + " --standby" * given.standby
+        made = make_workloads(folder, given.seed)
+        self.workloads = [workload for workload in made if workload.is_query or not given.queries]
+        network = Network(HOSTS if given.standby else (MASTER, *WORKERS), cleanup)
+        self.make_world: Callable[[Path], World] = partial(World, network)
+        self.targets = StandbyWorld.targets if given.standby else World.targets
+        if given.standby:
+            host = network.hosts[DATABASE]
+            server = cleanup.enter_context(serving(f"{host.address}:5432", host.enter()))
+            self.make_world = partial(StandbyWorld, network, server=server)
         self.calm: dict[str, Outcome] = {}
         self.tally: Counter[str] = Counter()
 
     def play(self, name: str, workload: Workload, faults: list[Fault]) -> Outcome:
         """The folder of a round that fails is kept."""
         (self.folder / name).mkdir()
-        played = Round(World(self.network, self.folder / name), workload)
+        played = Round(self.make_world(self.folder / name), workload)
         calm = self.calm.get(workload.name)
         try:
             outcome = played.play(faults, calm.seconds if calm else 0)
@@ -165,7 +181,7 @@ class Run:
             assert not calm or outcome.files == calm.files, "the bytes are not the calm run's"
         finally:
             played.world.destroy()
-            struck = ", ".join(f"{fault.blow.__name__} {fault.host}" for fault in played.struck)
+            struck = ", ".join(f"{fault.blow} {fault.target}" for fault in played.struck)
             print(f"{name}: {workload.name}: {struck or 'no fault'}", flush=True)
         self.tally.update(fault.kind() for fault in played.struck)
         shutil.rmtree(self.folder / name)
@@ -173,7 +189,7 @@ class Run:
 
     def passes(self, number: int) -> bool:
         workload = self.workloads[number % len(self.workloads)]
-        faults = draw_faults(random.Random(f"{self.seed} {number}"))
+        faults = draw_faults(random.Random(f"{self.seed} {number}"), self.targets)
         try:
             if workload.name not in self.calm:
                 self.calm[workload.name] = self.play(f"calm-for-{number}", workload, [])
@@ -192,6 +208,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1, help="of the input and the faults (1)")
     parser.add_argument("--first", type=int, default=1, help="the first round's number (1)")
     parser.add_argument("--queries", action="store_true", help="run only the jobs in SQL")
+    parser.add_argument("--standby", action="store_true", help="two masters, and PostgreSQL")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.minutes <= 0:
         parser.error("--rounds and --minutes must be above 0")
@@ -208,7 +225,7 @@ def main() -> int:
         lambda _: time.monotonic() < start + 60 * arguments.minutes, numbers
     )
     with ExitStack() as cleanup:
-        run = Run(Network((MASTER, *WORKERS), cleanup), folder, arguments.seed, arguments.queries)
+        run = Run(folder, arguments, cleanup)
         results = [run.passes(number) for number in in_time]
     print("Faults that struck a running job:")
     for kind, count in sorted(run.tally.items()):

@@ -26,10 +26,14 @@ def send(pids: list[int], number: signal.Signals) -> None:
 
 
 class World:
+    masters: tuple[str, ...] = (MASTER,)
+    targets: tuple[str, ...] = (MASTER, *WORKERS)  # of faults
+    spool = f"{MASTER}/spool"
+
     def __init__(self, network: Network, folder: Path) -> None:
         self.network, self.folder = network, folder
         self.env = {
-            "MR_MASTER": f"{network.hosts[MASTER].address}:7460",
+            "MR_MASTER": ",".join(network.hosts[name].address for name in self.masters),
             "MR_KEY_FILE": str(folder / "key"),
         }
         self.daemons: dict[str, Process] = {}
@@ -41,10 +45,17 @@ class World:
         self.started.append(process)
         return process
 
+    def state_options(self) -> list[str]:
+        return ["--state-dir", MASTER]
+
+    def host_of(self, target: str) -> str:
+        return target
+
     def start(self, name: str) -> None:
         """Each time at the same address, with the same folder."""
-        if name == MASTER:
-            words = [BUILD / "mr-master", "--listen", self.env["MR_MASTER"], "--state-dir", name]
+        if name in self.masters:
+            words = [BUILD / "mr-master", "--listen", self.network.hosts[name].address]
+            words += self.state_options()
             words += ["--worker-timeout", f"{WORKER_TIMEOUT * 1000:.0f}ms"]
         else:
             words = [BUILD / "mr-worker", "--name", name, "--work-dir", name]
@@ -58,13 +69,20 @@ class World:
             self.start(name)
         self.await_workers()
 
+    def start_standbys(self) -> None:
+        """Not before the job is submitted, since a take-over would end an upload."""
+        for name in self.masters[1:]:
+            self.start(name)
+            self.daemons[name].first_line()
+
     def await_workers(self) -> None:
         """A worker that has joined has swept its folder and is ready for signals."""
         for daemon in (self.daemons[name] for name in WORKERS):
             wait_for(lambda: "joined the master" in daemon.log(), "the workers")  # noqa: B023
 
     def processes(self) -> list[int]:
-        return [pid for host in self.network.hosts.values() for pid in host.processes()]
+        hosts = [self.network.hosts[name] for name in (*self.masters, *WORKERS)]
+        return [pid for host in hosts for pid in host.processes()]
 
     def crashes(self) -> list[str]:
         """The daemons that ended in a way that no fault of ours explains."""

@@ -13,6 +13,8 @@ class Relay:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = [self._listener]
         self._streams: list[bytearray] = []
+        self.is_severed = False
+        self.last_words: bytes | None = None  # the client that next says them gets no answer
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -20,10 +22,20 @@ class Relay:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._end(self._sockets)
         for each in self._sockets:
+            each.close()
+
+    def sever(self) -> None:
+        """Ends every connection, and all new ones while `is_severed` is left set."""
+        self.is_severed = True
+        self._end(self._sockets[1:])
+
+    @staticmethod
+    def _end(sockets: list[socket.socket]) -> None:
+        for each in sockets:
             with contextlib.suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
-            each.close()
 
     def traffic(self) -> bytes:
         """All that has crossed, in both directions."""
@@ -36,6 +48,8 @@ class Relay:
                 far = socket.socket()
                 self._sockets += [near, far]
                 far.connect_ex(self._target)  # a refusal ends both pumps at once
+                if self.is_severed:
+                    self._end([near, far])
                 for ends in ((near, far), (far, near)):
                     threading.Thread(target=self._pump, args=ends, daemon=True).start()
 
@@ -46,6 +60,9 @@ class Relay:
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
                 stream += data
+                if self.last_words and self.last_words in data:
+                    self.last_words = None
+                    source.shutdown(socket.SHUT_RDWR)
                 sink.sendall(data)
         with contextlib.suppress(OSError):
             sink.shutdown(socket.SHUT_WR)
