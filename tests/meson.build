@@ -56,3 +56,4 @@ endforeach
 subdir('bench/stand_ins')
 subdir('fuzz')
 subdir('sim')
+subdir('sim/failover')

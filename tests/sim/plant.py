@@ -1,4 +1,4 @@
-"""Plants one bug at a time in the scheduler, and requires the simulator to catch each."""
+"""Plants one bug at a time in the master, and requires a simulator to catch each."""
 
 import json
 import shlex
@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-SIM = "tests/sim/sim"
+SIM, FAILOVER = "tests/sim/sim", "tests/sim/failover/failover"
 SEEDS = 20000
 
 
 class Bug(NamedTuple):
     name: str
-    file: str
+    file: str  # by default, of the scheduler
     right: str
     wrong: str
+    program: str = SIM
 
 
 BUGS = [
@@ -99,6 +100,41 @@ BUGS = [
         "is_set_back ||",
         "",
     ),
+    Bug(
+        "a master without the lease gives orders",
+        "master/fence.c",
+        "session->withheld.count == 0 && mr_master_leads(session->master)",
+        "session->withheld.count == 0",
+        FAILOVER,
+    ),
+    Bug(
+        "a master without the lease serves requests",
+        "master/fence.c",
+        "mr_master_leads(session->master) || needs_no_lease",
+        "session->master->scheduler != NULL || needs_no_lease",
+        FAILOVER,
+    ),
+    Bug(
+        "the lease does not allow for a slow clock",
+        "master/journal/lease.c",
+        "lease->duration - lease->duration / 10",
+        "lease->duration",
+        FAILOVER,
+    ),
+    Bug(
+        "a standby seizes the lease as soon as the database is back",
+        "master/journal/lease.c",
+        " && now >= lease->defers_until",
+        "",
+        FAILOVER,
+    ),
+    Bug(
+        "a worker follows an earlier epoch",
+        "proto/leadership.c",
+        " && !mr_leadership_is_outdated(leadership, highest)",
+        "",
+        FAILOVER,
+    ),
 ]
 
 
@@ -109,11 +145,11 @@ def replace_output(command: list[str], output: Path) -> list[str]:
 
 def build_with(bug: Bug, build: Path, folder: Path) -> Path:
     """The changed file is linked ahead of the master's library, and so stands in for its own."""
-    source = ROOT / "master" / "scheduler" / bug.file
+    source = ROOT / (bug.file if "/" in bug.file else f"master/scheduler/{bug.file}")
     text = source.read_text()
     if text.count(bug.right) != 1:
         sys.exit(f"{source} no longer has one `{bug.right}`")
-    changed, compiled, program = folder / bug.file, folder / "planted.o", folder / "sim"
+    changed, compiled, program = folder / source.name, folder / "planted.o", folder / "sim"
     changed.write_text(text.replace(bug.right, bug.wrong))
     entries = json.loads((build / "compile_commands.json").read_text())
     (entry,) = (each for each in entries if (build / each["file"]).resolve() == source)
@@ -121,7 +157,8 @@ def build_with(bug: Bug, build: Path, folder: Path) -> Path:
     compile_words[compile_words.index(entry["file"])] = str(changed)
     compile_words[compile_words.index("-MF") + 1] = str(folder / "planted.d")
     subprocess.run([*compile_words, "-w"], cwd=build, check=True)
-    listed = subprocess.check_output(["ninja", "-t", "commands", "-s", SIM], cwd=build, text=True)
+    ask = ["ninja", "-t", "commands", "-s", bug.program]
+    listed = subprocess.check_output(ask, cwd=build, text=True)
     link_words = replace_output(shlex.split(listed), program)
     link_words.insert(link_words.index("-o"), str(compiled))
     subprocess.run(link_words, cwd=build, check=True)

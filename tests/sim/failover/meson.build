@@ -1,0 +1,11 @@
+failover = executable('failover',
+  'database.c',
+  'faults.c',
+  'main.c',
+  'masters.c',
+  'network.c',
+  'peers.c',
+  dependencies: master,
+  link_args: '-Wl,--wrap=mr_log',
+)
+test('failover', failover, args: '2000', timeout: 600)
