@@ -1,4 +1,5 @@
 # A master and three workers on one machine. docs/deploy.md shows how to use it.
+# `--env-file standby.env` turns on the profile that adds a second master and PostgreSQL.
 
 x-daemon: &daemon
   build:
@@ -7,7 +8,9 @@ x-daemon: &daemon
     args:
       BASE_IMAGE: ${MINIMR_BASE_IMAGE:-debian:bookworm-slim}
   environment:
-    MR_MASTER: master:7460
+    MR_MASTER: ${MINIMR_MASTERS:-master:7460}
+    MR_JOURNAL: ${MINIMR_JOURNAL:-}
+    MR_SPOOL: ${MINIMR_SPOOL:-}
   init: true
   restart: unless-stopped
   read_only: true
@@ -22,7 +25,7 @@ x-health: &health
   start_period: 30s
 
 services:
-  master:
+  master: &master
     <<: *daemon
     command:
       - mr-master
@@ -36,10 +39,46 @@ services:
     volumes:
       - secret:/secret # the master makes the key here when it first starts
       - state:/var/lib/minimr/master
+      - socket:/run/postgresql:ro
       - ${MINIMR_DATA:-data}:/data # only for `exec master mrctl`
     healthcheck:
       <<: *health
       test: [CMD, mrctl, workers]
+
+  # The two masters are alike, and whichever comes first leads.
+  standby:
+    <<: *master
+    profiles: [standby]
+    command:
+      - mr-master
+      - --listen=0.0.0.0:7460
+      - --http=0.0.0.0:7461
+      - --http-advertise=127.0.0.1:${MINIMR_STANDBY_HTTP_PORT:-7471}
+      - --spool=/var/lib/minimr/master/shared # so that it cannot start without the journal
+    ports:
+      - "127.0.0.1:${MINIMR_STANDBY_PORT:-7470}:7460"
+      - "127.0.0.1:${MINIMR_STANDBY_HTTP_PORT:-7471}:7461"
+
+  # Only the masters have its socket, so it needs no password.
+  postgres:
+    profiles: [standby]
+    build:
+      context: ..
+      dockerfile: deploy/postgres.Dockerfile
+      args:
+        BASE_IMAGE: ${MINIMR_BASE_IMAGE:-debian:bookworm-slim}
+    network_mode: none
+    init: true
+    restart: unless-stopped
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    volumes:
+      - database:/var/lib/postgresql
+      - socket:/run/postgresql
+    healthcheck:
+      <<: *health
+      test: [CMD, pg_isready]
 
   # No depends_on: a worker waits for the key and for the master by itself.
   worker:
@@ -65,3 +104,5 @@ volumes:
   secret:
   state:
   data:
+  database:
+  socket:

@@ -48,12 +48,21 @@ class Compose:
         self.program = ["docker", "compose"] if has_plugin else ["docker-compose"]
         self.client, self.key_file, self.port = client, key_file, free_port()
         self.http_port = free_port()
+        self.masters, self.options, self.env = f"127.0.0.1:{self.port}", [], {}
 
     def __call__(self, *words):
-        project = ["-f", ROOT / "deploy/docker-compose.yml", "-p", RUN_NAME]
+        project = ["-f", ROOT / "deploy/docker-compose.yml", "-p", RUN_NAME, *self.options]
         env = {"MINIMR_BASE_IMAGE": BASE_IMAGE, "MINIMR_PORT": str(self.port)}
-        env["MINIMR_HTTP_PORT"] = str(self.http_port)
+        env.update(self.env, MINIMR_HTTP_PORT=str(self.http_port))
         return call(*self.program, *project, *words, env=env, timeout=BUILD_PATIENCE)
+
+    def add_standby(self):
+        """For good, so that the last `down` removes its containers too."""
+        port = free_port()
+        self.masters += f",127.0.0.1:{port}"
+        self.options = ["--env-file", ROOT / "deploy/standby.env"]
+        self.env = {"MINIMR_STANDBY_PORT": str(port), "MINIMR_STANDBY_HTTP_PORT": str(free_port())}
+        self("up", "-d")
 
     def containers(self, service):
         """By their short ids, which are also the workers' names."""
@@ -66,7 +75,7 @@ class Compose:
         return self.containers("master")[0]
 
     def mrctl(self, *arguments):
-        env = {"MR_MASTER": f"127.0.0.1:{self.port}", "MR_KEY_FILE": str(self.key_file)}
+        env = {"MR_MASTER": self.masters, "MR_KEY_FILE": str(self.key_file)}
         return run(self.client, *arguments, env=env)
 
     def query(self, *arguments):
@@ -268,3 +277,23 @@ def test_down_and_up_keeps_the_key_and_the_history(compose):
     compose("up", "-d")
     compose.await_workers()
     assert history and [(job["id"], job["state"]) for job in compose.query("list")] == history
+
+
+def test_with_the_standby_profile_a_job_outlasts_its_master(compose, expected):
+    """This comes last, since it changes the cluster."""
+    compose("kill", "worker")  # else each would be given time to drain
+    compose.add_standby()
+    compose.await_workers()
+    masters = [compose.master, *compose.containers("standby")]
+
+    def logs():
+        return [run(Path("docker"), "logs", master).stderr for master in masters]
+
+    wait_for(lambda: all("standing by" in log for log in logs()), "both masters")
+    (leader,) = (master for master, log in zip(masters, logs(), strict=True) if "leading" in log)
+    with job_in_its_maps(compose, "/data/standby") as (job, _):
+        docker("stop", leader)
+    compose.mrctl("wait", job).output()
+    docker("start", leader)
+    assert compose.shared_parts("/data/standby") == b"".join(expected)
+    assert all("leading" in log for log in logs())
