@@ -25,7 +25,7 @@ static const struct signature {
     {MAGIC("PK\x03\x04"), "a zip file or a workbook; a zip's name ends in .zip, and a workbook is "
                           "read by SQL and the table jobs, as .xlsx"},
     {MAGIC("PAR1\x15"), "a Parquet file, which SQL and the table jobs read as .parquet, or with "
-                         "--from parquet"},
+                        "--from parquet"},
     {MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
      "an .xls workbook, a locked workbook or another Office file; save it as .xlsx or .csv"},
     {MAGIC("ustar\0"), UNPACK("a tar archive"), 257},

@@ -184,8 +184,8 @@ static int survey(void *object, struct mr_findings *findings, struct mr_error *e
 const struct mr_file_format mr_parquet_format = {
     .name = "Parquet",
     /* pandas' manual names a file for the codec within it. */
-    .endings = (const char *const[]){".parquet", ".parq", ".pq", ".parquet.gzip", ".parquet.snappy",
-                                     NULL},
+    .endings =
+        (const char *const[]){".parquet", ".parq", ".pq", ".parquet.gzip", ".parquet.snappy", NULL},
     .files_sampled = 16,
     .inspect = inspect,
     .open = open_reader,
