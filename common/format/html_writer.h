@@ -4,4 +4,4 @@
 #include "common/format/writer.h"
 
 int mr_html_writer_open(struct mr_arena *arena, const struct mr_writer_request *request,
-                        struct mr_writer **writer, struct mr_error *error);
+                        struct mr_writer **opened, struct mr_error *error);

@@ -5,4 +5,4 @@
 #include "common/format/writer.h"
 
 int mr_json_writer_open(struct mr_arena *arena, const struct mr_writer_request *request,
-                        struct mr_writer **writer, struct mr_error *error);
+                        struct mr_writer **opened, struct mr_error *error);

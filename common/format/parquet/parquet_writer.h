@@ -6,4 +6,4 @@
 /* The request needs the `measure` of the rows that are to come: see measure.h. Times that are
  * instants must be in UTC. */
 int mr_parquet_writer_open(struct mr_arena *arena, const struct mr_writer_request *request,
-                           struct mr_writer **writer, struct mr_error *error);
+                           struct mr_writer **opened, struct mr_error *error);

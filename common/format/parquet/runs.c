@@ -18,8 +18,9 @@ static bool start_run(struct mr_runs_reader *reader)
     size_t size = (reader->width + 7) / 8;
     reader->left = head / 2;
     reader->position = 0;
-    reader->packed = head % 2 == 1 ? reader->rest.data : NULL;
-    if (reader->packed != NULL) {
+    reader->packed = NULL;
+    if (head % 2 == 1) {
+        reader->packed = reader->rest.data;
         size = MR_MIN(reader->left * reader->width, reader->rest.size);
         reader->left = reader->width == 0 ? GROUP * reader->left : 8 * size / reader->width;
     } else if (size <= reader->rest.size) {

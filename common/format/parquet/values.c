@@ -21,6 +21,11 @@ struct batch {
     struct mr_error *error;
 };
 
+static bool are_bytes(const struct batch *batch)
+{
+    return batch->leaf->physical >= PHYSICAL_BYTES;
+}
+
 static void *make_vector(const struct batch *batch, enum mr_vector_form form)
 {
     struct mr_parquet_values *values = batch->values;
@@ -51,13 +56,12 @@ static bool cut(struct batch *batch, struct mr_slice *plain)
     const struct mr_parquet_leaf *leaf = batch->leaf;
     if (batch->count > plain->size / (leaf->width > 0 ? leaf->width : sizeof(uint32_t)))
         return false;
-    if (leaf->physical >= PHYSICAL_BYTES)
-        batch->slices = (struct mr_slice *)mr_buffer_reserve(
-            &batch->values->spare, batch->capacity * sizeof *batch->slices);
+    batch->fixed = plain->data;
+    batch->slices = (struct mr_slice *)mr_buffer_reserve(
+        &batch->values->spare, are_bytes(batch) ? batch->capacity * sizeof *batch->slices : 0);
     if (leaf->width == 0)
         return cut_slices(batch, plain);
-    batch->fixed = plain->data;
-    for (size_t i = 0; batch->slices != NULL && i < batch->count; i++)
+    for (size_t i = 0; are_bytes(batch) && i < batch->count; i++)
         batch->slices[i] = (struct mr_slice){plain->data + i * leaf->width, leaf->width};
     *plain = mr_slice_from(*plain, batch->count * leaf->width);
     return true;
@@ -87,7 +91,7 @@ static int64_t *take_integers(const struct batch *batch)
 /* Bytes are big-endian, and may have any number of sign bytes. */
 static bool units_at(const struct batch *batch, size_t i, mr_int128 *units)
 {
-    if (batch->slices == NULL) {
+    if (!are_bytes(batch)) {
         int64_t integer = integer_at(batch, i);
         *units = batch->leaf->meaning == MEANS_SIGNED      ? integer
                  : batch->leaf->physical == PHYSICAL_INT32 ? (mr_int128)(uint32_t)integer
@@ -108,14 +112,14 @@ static bool units_at(const struct batch *batch, size_t i, mr_int128 *units)
 static bool take_short_numbers(const struct batch *batch)
 {
     size_t width = batch->leaf->width;
-    if (batch->slices == NULL && batch->leaf->meaning == MEANS_SIGNED) {
+    if (!are_bytes(batch) && batch->leaf->meaning == MEANS_SIGNED) {
         take_integers(batch);
         return true;
     }
     int64_t *integers = make_vector(batch, MR_FORM_INTEGERS);
     for (size_t i = 0; i < batch->count; i++) {
         mr_int128 units;
-        if (batch->slices != NULL && width > 0 && width <= sizeof(int64_t))
+        if (are_bytes(batch) && width > 0 && width <= sizeof(int64_t))
             units = (int64_t)be64toh(mr_load64(batch->slices[i].data)) >> (64 - 8 * width);
         else if (!units_at(batch, i, &units) || units != (int64_t)units)
             return false;

@@ -9,4 +9,4 @@ int mr_xlsx_check_rows(uint64_t rows, struct mr_error *error);
 
 /* It needs the request's scratch folder, and gives all its bytes when it is finished. */
 int mr_xlsx_writer_open(struct mr_arena *arena, const struct mr_writer_request *request,
-                        struct mr_writer **writer, struct mr_error *error);
+                        struct mr_writer **opened, struct mr_error *error);
