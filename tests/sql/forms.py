@@ -11,7 +11,7 @@ def forms(text: str) -> list[str]:
 
 LITERALS = {
     "i": forms("0; 1; 1; 2; 3; 5; (-1); 100"),
-    "n": forms("0.0; 0.5; 1.00; 1.5; 0.01; (-0.50); 2.0"),
+    "n": forms("0.00; 0.50; 1.00; 1.50; 0.01; (-0.50); 2.00"),
     "f": forms("0::double; 0.25::double; 1::double; (-2)::double"),
     "t": forms("'a'; 'ab'; 'b'; ''; '李雷'; 'a b'; 'longer than sixteen bytes'"),
     "b": forms("true; false"),
@@ -44,11 +44,11 @@ FUNCTIONS = {
         date_diff('hour', {s}, {s}); {b}::int; {n}::bigint; floor({n})::bigint; ({i} & 6);
         try_cast({i}::text AS bigint); len(string_split({t}, ' ')); [{i}, {i}][({i} % 3)::int]
     """),
-    # DuckDB drops a fraction where a CASE has a branch of 38 digits and fewer places.
+    # All have two places: DuckDB rounds to the places of an alternative that has 38 digits.
     "n": forms("""
         ({n} + {n}); ({n} - {i}); ({n} * ({i} % 7)); round({n} * 0.35, 2); (- {n}); abs({n});
         round({n}, 1)::decimal(18, 2); trunc({n})::decimal(18, 2); ceil({n})::decimal(18, 2);
-        ({n} % 0.4); ({i}::bigint * 0.50); {n}::decimal(18, 1)
+        ({n} % 0.4); ({i}::bigint * 0.50); {n}::decimal(18, 1)::decimal(18, 2)
     """),
     "f": forms("""
         ({f} + {f}); ({f} - {i}); ({f} * ({i} % 5)); ({f} / 2); (- {f}); abs({f}); floor({f});
