@@ -166,20 +166,49 @@ static bool has_part(mr_parts parts, const char *name)
     return false;
 }
 
-/* Removes the files of a result, except `kept`. The two that vouch for the others go first. */
-static int remove_result(const struct contents *contents, mr_parts kept, struct mr_error *error)
+/* 1 if this job wrote the file of this name. */
+static int is_ours(struct mr_arena *arena, const struct mr_destination *destination,
+                   const char *name, struct mr_error *error)
+{
+    struct mr_s3_object object;
+    const char *path = mr_path_join(arena, mr_s3_result(arena, destination), name);
+    int found = mr_s3_examine(arena, path, &object, error);
+    return found <= 0 ? found : strcmp(object.writer, destination->job) == 0;
+}
+
+/* The fence of a commit, which may have been frozen while another attempt did its work, perhaps for
+ * another master. It comes before each step that would harm a newer result. Returns 1 if this job's
+ * parts are in place, and fails if they are not and the job is over. */
+static int is_overtaken(struct mr_arena *arena, const struct mr_destination *destination,
+                        struct mr_error *error)
+{
+    int found = is_ours(arena, destination, MR_MANIFEST_NAME, error);
+    found = found == 0 ? is_ours(arena, destination, MR_SUCCESS_NAME, error) : found;
+    return found != 0 ? found : mr_s3_check_live(arena, destination, error);
+}
+
+typedef int fence(struct mr_arena *arena, const struct mr_destination *destination,
+                  struct mr_error *error);
+
+/* Removes the files of a result, except `kept`. The two that vouch for the others go first. It stops
+ * when `before_each` returns other than 0, and returns that. */
+static int remove_result(const struct mr_destination *destination, const struct contents *contents,
+                         mr_parts kept, fence *before_each, struct mr_error *error)
 {
     struct mr_arena *arena = contents->arena;
-    if ((contents->has_success &&
-         mr_s3_delete(mr_path_join(arena, contents->folder, MR_SUCCESS_NAME), error) != 0) ||
-        (contents->has_manifest &&
-         mr_s3_delete(mr_path_join(arena, contents->folder, MR_MANIFEST_NAME), error) != 0))
-        return -1;
+    mr_texts doomed = {0};
+    if (contents->has_success)
+        *MR_PUSH(arena, doomed) = MR_SUCCESS_NAME;
+    if (contents->has_manifest)
+        *MR_PUSH(arena, doomed) = MR_MANIFEST_NAME;
     MR_EACH(name, contents->results)
-        if (!mr_name_is_hidden(*name) && !has_part(kept, *name) &&
-            mr_s3_delete(mr_path_join(arena, contents->folder, *name), error) != 0)
-            return -1;
-    return 0;
+        if (!mr_name_is_hidden(*name) && !has_part(kept, *name))
+            *MR_PUSH(arena, doomed) = *name;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < doomed.count; i++)
+        if ((result = before_each(arena, destination, error)) == 0)
+            result = mr_s3_delete(mr_path_join(arena, contents->folder, doomed.items[i]), error);
+    return result;
 }
 
 static struct mr_s3_upload upload_of(struct mr_arena *arena, const char *folder,
@@ -205,6 +234,7 @@ static int claim(const struct mr_destination *destination, const struct contents
                      error);
 }
 
+/* Returns 1 if it is overtaken. */
 static int make_way(struct mr_arena *arena, const struct mr_destination *destination,
                     mr_parts parts, struct mr_error *error)
 {
@@ -212,7 +242,9 @@ static int make_way(struct mr_arena *arena, const struct mr_destination *destina
     if (survey(arena, destination, note, &contents, error) != 0 ||
         (!contents.is_committing && claim(destination, &contents, parts, error) != 0))
         return -1;
-    return remove_result(&contents, parts, error);
+    int result = remove_result(destination, &contents, parts, is_overtaken, error);
+    return result == 0 && contents.results.count > 0 ? is_overtaken(arena, destination, error)
+                                                     : result;
 }
 
 static int complete_parts(struct mr_arena *arena, const struct mr_destination *destination,
@@ -229,21 +261,20 @@ static int complete_parts(struct mr_arena *arena, const struct mr_destination *d
     return 0;
 }
 
+/* An attempt that is overtaken still writes the last two files, which it may just have removed. */
 static int publish(struct mr_arena *arena, const struct mr_destination *destination,
                    const struct mr_publication *publication, const char **location,
                    struct mr_error *error)
 {
     *location = mr_s3_result(arena, destination);
-    const char *manifest = mr_path_join(arena, *location, MR_MANIFEST_NAME);
-    struct mr_s3_object object;
-    int found = mr_s3_examine(arena, manifest, &object, error);
-    if (found < 0 || mr_s3_check_live(arena, destination, error) != 0)
-        return -1;
-    bool has_parts = found && strcmp(object.writer, destination->job) == 0;
-    if (!has_parts &&
-        ((destination->is_final && make_way(arena, destination, publication->parts, error) != 0) ||
-         complete_parts(arena, destination, publication->parts, error) != 0 ||
-         mr_s3_put(manifest, publication->manifest, destination->job, error) != 0))
+    int has_parts = is_overtaken(arena, destination, error);
+    if (has_parts == 0 && destination->is_final)
+        has_parts = make_way(arena, destination, publication->parts, error);
+    if (has_parts < 0 ||
+        (!has_parts && (complete_parts(arena, destination, publication->parts, error) != 0 ||
+                        is_overtaken(arena, destination, error) < 0)) ||
+        mr_s3_put(mr_path_join(arena, *location, MR_MANIFEST_NAME), publication->manifest,
+                  destination->job, error) != 0)
         return -1;
     return mr_s3_put(mr_path_join(arena, *location, MR_SUCCESS_NAME), MR_EMPTY, destination->job,
                      error);
@@ -273,7 +304,7 @@ static int sweep_in(struct mr_arena *arena, const struct mr_destination *destina
             return -1;
     }
     if (is_latest && contents.is_committing && !contents.has_success &&
-        remove_result(&contents, (mr_parts){0}, error) != 0)
+        remove_result(destination, &contents, (mr_parts){0}, mr_s3_check_live, error) != 0)
         return -1;
     MR_EACH(path, contents.staged)
         if (mr_s3_delete(*path, error) != 0)

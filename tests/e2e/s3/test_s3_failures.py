@@ -1,6 +1,8 @@
 """S3 that refuses, stumbles and restarts, and jobs that die while they write to it."""
 
 import itertools
+import json
+import signal
 import ssl
 import threading
 
@@ -159,6 +161,39 @@ def test_a_worker_killed_while_it_writes_leaves_no_upload_open(job, s3, gateway,
     cluster.start_worker("heir")
     submitted.finish()
     assert s3.parts("out") == PARTS
+
+
+@pytest.mark.parametrize("late", ["DELETE _SUCCESS", "DELETE _JOB.json"])
+def test_a_committer_that_wakes_after_another_has_finished_leaves_the_result_whole(
+    job, s3, gateway, cluster, late
+):
+    mrctl("run", *job[:-1], 3).output()
+    victim, count = cluster.start_worker("victim"), itertools.count()
+    is_held, released = threading.Event(), threading.Event()
+
+    def hold(request):
+        if f"{request.method} {request.path.rpartition('/')[2]}" == late and next(count) == 0:
+            is_held.set()
+            released.wait(2 * PATIENCE)
+
+    def successes():
+        return sum(r.method == "PUT" and r.path.endswith("_SUCCESS") for r in gateway.requests)
+
+    gateway.intercept = hold
+    submitted = cluster.submit(*job, "--overwrite")
+    wait_for(is_held.is_set, "the commit")
+    victim.send(signal.SIGSTOP)  # so that it does not end its executor when it loses the master
+    cluster.master.kill()
+    cluster.start_master("--worker-timeout", "1m")
+    cluster.start_worker("heir")
+    submitted.finish()
+    before, deletions = successes(), sum(r.method == "DELETE" for r in gateway.requests)
+    released.set()
+    wait_for(lambda: successes() > before, "the first committer to run to its end")
+    assert sum(r.method == "DELETE" for r in gateway.requests) == deletions
+    wait_for(lambda: "_SUCCESS" in s3.read("out"), "its last request to be carried out")
+    files = s3.read("out")
+    assert [files[name] for name in json.loads(files["_JOB.json"])["parts"]] == PARTS
 
 
 def test_a_cancelled_job_leaves_no_upload_open(job, s3, gateway, cluster):
