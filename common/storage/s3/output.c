@@ -190,8 +190,8 @@ static int is_overtaken(struct mr_arena *arena, const struct mr_destination *des
 typedef int fence(struct mr_arena *arena, const struct mr_destination *destination,
                   struct mr_error *error);
 
-/* Removes the files of a result, except `kept`. The two that vouch for the others go first. It stops
- * when `before_each` returns other than 0, and returns that. */
+/* Removes the files of a result, except `kept`. The two that vouch for the others go first. It
+ * stops when `before_each` returns other than 0, and returns that. */
 static int remove_result(const struct mr_destination *destination, const struct contents *contents,
                          mr_parts kept, fence *before_each, struct mr_error *error)
 {
