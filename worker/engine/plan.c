@@ -1,5 +1,7 @@
 #include "worker/engine/plan.h"
 
+#include "common/graph/parts.h"
+
 int mr_plain_input_paths(const struct mr_planning *planning, size_t input, mr_texts *paths)
 {
     const struct mr_execution *execution = planning->execution;
@@ -13,10 +15,8 @@ int mr_plain_input_paths(const struct mr_planning *planning, size_t input, mr_te
                                       "the job has no input; name one with -i");
 }
 
-/* From the input's size alone, since the parts must not depend on the cluster. */
 static uint64_t choose_reducers(const struct mr_planning *planning, mr_stage_files files)
 {
-    enum { FEW = 16, MANY = 1000 };
     const struct mr_instance *instance = &planning->execution->instance;
     if (instance->job->reduce == NULL)
         return 0;
@@ -27,8 +27,7 @@ static uint64_t choose_reducers(const struct mr_planning *planning, mr_stage_fil
     uint64_t size = 0;
     MR_EACH(file, files)
         size += mr_file_weight(&file->stored);
-    uint64_t small_parts = 1 + size / (64 * MR_MIB), large_parts = 1 + size / (512 * MR_MIB);
-    return MR_MAX(MR_MIN(small_parts, FEW), MR_MIN(large_parts, MANY));
+    return mr_parts_for_input(size);
 }
 
 int mr_plain_plan_describe(struct mr_planning *planning, struct mr_plain_plan *plan)

@@ -1,5 +1,6 @@
 /* What a cutter starts with, and its form between rounds. */
 #include "common/format/table.h"
+#include "common/graph/parts.h"
 #include "common/storage/schemas.h"
 #include "jobs/sql/stages/cutter.h"
 
@@ -68,13 +69,6 @@ int mr_split_table(struct mr_planner *planner, const struct mr_table *table, str
     return mr_stage_split(planner, stage);
 }
 
-/* As for a job's reducers: from the input's size alone, so that it is the same on any cluster. */
-static uint64_t parts_for_input(uint64_t bytes)
-{
-    enum { FEW = 16, MANY = 1000 };
-    return MR_MAX(MR_MIN(1 + bytes / (64 * MR_MIB), FEW), MR_MIN(1 + bytes / (512 * MR_MIB), MANY));
-}
-
 int mr_cutter_start(struct mr_cutter *cutter, const struct mr_cutter_setup *setup)
 {
     struct mr_plan *plan = &cutter->plan;
@@ -99,7 +93,7 @@ int mr_cutter_start(struct mr_cutter *cutter, const struct mr_cutter_setup *setu
     cutter->has_fixed_parts = setup->reducers > 0;
     cutter->parts_max = cutter->has_fixed_parts  ? setup->reducers
                         : planner->prints_result ? 1
-                                                 : parts_for_input(setup->input_bytes);
+                                                 : mr_parts_for_input(setup->input_bytes);
     return 0;
 }
 
