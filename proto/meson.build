@@ -13,6 +13,7 @@ proto_sources = files(
   'secret.c',
   'spool.c',
   'spool_files.c',
+  'spool_prefetch.c',
   'spool_service.c',
   'status_json.c',
   'task.c',

@@ -278,6 +278,8 @@ struct mr_spool_request {
     struct mr_slice bytes;
     bool is_last;
     uint64_t attempt;
+    /* To read or put several small files whole, their bytes end to end. `file` is the first. */
+    mr_stored_files files;
 };
 
 struct mr_spool_reply {

@@ -1,6 +1,7 @@
 #include "proto/spool.h"
 
 #include "common/base/log.h"
+#include "proto/spool_prefetch.h"
 
 enum { PATIENCE_MS = 120000, REDIAL_INTERVAL_MS = 200 };
 
@@ -82,6 +83,33 @@ int mr_spool_read(struct mr_spool_client *spool, const struct mr_stored_file *fi
     return result;
 }
 
+size_t mr_spool_count_small_files(mr_stored_files files, size_t most)
+{
+    enum { FILES_MAX = 2048 };
+    uint64_t room = MR_SPOOL_SMALL_FILES_BYTES;
+    size_t count = 0;
+    most = MR_MIN(MR_MIN(most, files.count), FILES_MAX);
+    while (count < most && files.items[count].size <= MR_MIN(room, MR_SPOOL_SMALL_FILE_MAX))
+        room -= files.items[count++].size;
+    return count;
+}
+
+int mr_spool_read_small_files(struct mr_spool_client *spool, struct mr_arena *arena,
+                              mr_stored_files files, struct mr_slice *bytes, struct mr_error *error)
+{
+    struct mr_spool_request request = {MR_SPOOL_READ, files.items[0], .files = files};
+    struct mr_spool_reply *reply;
+    uint64_t size = 0;
+    MR_EACH(file, files)
+        size += file->size;
+    if (call(spool, arena, request, &reply, error) != 0)
+        return -1;
+    *bytes = reply->bytes;
+    return bytes->size == size
+               ? 0
+               : mr_fail(error, MR_ERROR_NETWORK, "too little of %s was sent", files.items[0].path);
+}
+
 static struct mr_spool_client of_master;
 
 static int call_for_effect(struct mr_spool_request request, struct mr_error *error)
@@ -96,13 +124,25 @@ static int call_for_effect(struct mr_spool_request request, struct mr_error *err
 static int list(struct mr_arena *arena, const char *path, mr_stored_files *files,
                 struct mr_error *error)
 {
-    return mr_spool_list(&of_master, arena, path, files, error);
+    mr_stored_files listed = {0};
+    int found = mr_spool_list(&of_master, arena, path, &listed, error);
+    MR_EACH(file, listed)
+        *MR_PUSH(arena, *files) = *file;
+    mr_spool_expect(arena, listed);
+    return found;
 }
 
 static int read_range(const struct mr_stored_file *file, uint64_t offset, char *into, size_t size,
                       struct mr_error *error)
 {
-    return mr_spool_read(&of_master, file, offset, into, size, error);
+    struct mr_slice whole;
+    int found =
+        offset + size <= file->size ? mr_spool_prefetch(&of_master, file, &whole, error) : 0;
+    if (found == 0)
+        return mr_spool_read(&of_master, file, offset, into, size, error);
+    if (found > 0)
+        memcpy(into, whole.data + offset, size);
+    return MR_MIN(found, 0);
 }
 
 static int prepare(const struct mr_destination *destination, mr_stored_files inputs,

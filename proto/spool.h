@@ -6,6 +6,10 @@
 
 #define MR_SPOOL_SCHEME "spool://"
 #define MR_SPOOL_READ_MAX (4 * MR_MIB)
+/* Small files go several to a request, if there are at least so many. */
+#define MR_SPOOL_SMALL_FILES_MIN 16
+#define MR_SPOOL_SMALL_FILE_MAX (64 * MR_KIB)
+#define MR_SPOOL_SMALL_FILES_BYTES MR_MIB
 /* After a job's unique id, names the folder of its uploaded input. */
 #define MR_UPLOAD_SUFFIX ".input"
 
@@ -37,6 +41,13 @@ int mr_spool_list(struct mr_spool_client *spool, struct mr_arena *arena, const c
                   mr_stored_files *files, struct mr_error *error);
 int mr_spool_read(struct mr_spool_client *spool, const struct mr_stored_file *file, uint64_t offset,
                   char *into, size_t size, struct mr_error *error);
+
+/* How many of the first files, up to `most`, are small and fit one request together. */
+size_t mr_spool_count_small_files(mr_stored_files files, size_t most);
+/* Gives their bytes end to end. */
+int mr_spool_read_small_files(struct mr_spool_client *spool, struct mr_arena *arena,
+                              mr_stored_files files, struct mr_slice *bytes,
+                              struct mr_error *error);
 
 /* Registers the storage, once in a process. It ends with `arena`. */
 int mr_spool_attach(struct mr_arena *arena, mr_addresses masters, const char *key_path,

@@ -67,6 +67,28 @@ static int read_range(struct errand *errand)
     return errand->storage->read(&request->file, request->offset, bytes, size, &errand->error);
 }
 
+static int refuse_request(struct errand *errand)
+{
+    return mr_fail(&errand->error, MR_ERROR_USAGE, "a malformed request to the spool");
+}
+
+static int read_small_files(struct errand *errand)
+{
+    struct mr_buffer *bytes = mr_buffer_new(&errand->arena);
+    MR_EACH(file, errand->request->files) {
+        if (file->size > MR_SPOOL_READ_MAX - bytes->size)
+            return refuse_request(errand);
+        char *into = mr_buffer_reserve(bytes, file->size);
+        if (file->size > 0 &&
+            (to_disk(errand, &file->path) != 0 ||
+             errand->storage->read(file, 0, into, file->size, &errand->error) != 0))
+            return -1;
+        bytes->size += file->size;
+    }
+    errand->reply.bytes = mr_buffer_slice(bytes);
+    return 0;
+}
+
 static int publish(struct errand *errand)
 {
     const struct mr_spool_request *request = errand->request;
@@ -117,17 +139,54 @@ static const char *scratch_file(struct errand *errand, const char *name, uint64_
                            mr_checksum(mr_slice_of(name), 0), attempt);
 }
 
-static int put(struct errand *errand)
+static int put_piece(struct errand *errand, bool must_last)
 {
     const struct mr_spool_request *request = errand->request;
     const char *path = request->file.path;
     if (!mr_spool_is_in_s3(path))
-        return write_piece(errand, path, request->offset, !errand->spool->is_disposable);
+        return write_piece(errand, path, request->offset, must_last);
     const char *local = scratch_file(errand, path, 0);
     if (write_piece(errand, local, request->offset, false) != 0 ||
         (request->is_last && mr_spool_import(local, path, &errand->error) != 0))
         return -1;
     return request->is_last ? mr_path_remove(local, &errand->error) : 0;
+}
+
+static int sync_file_system(const char *folder, struct mr_error *error)
+{
+    struct mr_file file;
+    if (mr_file_open(&file, folder, O_RDONLY | O_DIRECTORY, error) != 0)
+        return -1;
+    int result = syncfs(file.descriptor) == 0 ? 0 : mr_fail_errno(error, "cannot sync %s", folder);
+    mr_file_close(&file);
+    return result;
+}
+
+/* One sync serves them all. */
+static int put_small_files(struct errand *errand)
+{
+    struct mr_spool_request *request = errand->request;
+    const struct mr_spool *spool = errand->spool;
+    struct mr_slice rest = request->bytes;
+    request->is_last = true;
+    MR_EACH(file, request->files) {
+        if (file->size > rest.size)
+            return refuse_request(errand);
+        request->file = *file;
+        request->bytes = (struct mr_slice){rest.data, file->size};
+        rest = mr_slice_from(rest, file->size);
+        if (to_disk(errand, &request->file.path) != 0 || put_piece(errand, false) != 0)
+            return -1;
+    }
+    return spool->is_disposable || mr_spool_is_in_s3(spool->folder)
+               ? 0
+               : sync_file_system(spool->folder, &errand->error);
+}
+
+static int put(struct errand *errand)
+{
+    return errand->request->files.count > 0 ? put_small_files(errand)
+                                            : put_piece(errand, !errand->spool->is_disposable);
 }
 
 struct sending {
@@ -199,7 +258,7 @@ static int call_storage(struct errand *errand)
     case MR_SPOOL_LIST:
         return list(errand);
     case MR_SPOOL_READ:
-        return read_range(errand);
+        return errand->request->files.count > 0 ? read_small_files(errand) : read_range(errand);
     case MR_SPOOL_PREPARE:
         return errand->storage->prepare(destination, (mr_stored_files){0}, &errand->error);
     case MR_SPOOL_PUBLISH:
@@ -218,7 +277,7 @@ static int perform(struct errand *errand)
     enum mr_spool_operation operation = request->operation;
     bool only_reads = operation == MR_SPOOL_LIST || operation == MR_SPOOL_READ;
     if (!only_reads && (is_whole_disk(errand) || !has_plain_names(request)))
-        return mr_fail(&errand->error, MR_ERROR_USAGE, "a malformed request to the spool");
+        return refuse_request(errand);
     if (mr_storage_find(folder, &errand->storage, &errand->error) != 0 ||
         to_disk(errand, only_reads || operation == MR_SPOOL_PUT
                             ? &request->file.path

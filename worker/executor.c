@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 
 #include "common/base/log.h"
-#include "proto/spool.h"
+#include "proto/spool_prefetch.h"
 #include "worker/host_storage.h"
 #include "worker/shuffle/client.h"
 
@@ -76,6 +76,15 @@ static int start(struct executor *executor, char **arguments, struct mr_error *e
     return 0;
 }
 
+static void expect_files(struct mr_arena *arena, mr_stage_files files)
+{
+    mr_stored_files uploaded = {0};
+    MR_EACH(file, files)
+        if (mr_starts_with(file->stored.path, MR_SPOOL_SCHEME))
+            *MR_PUSH(arena, uploaded) = file->stored;
+    mr_spool_expect(arena, uploaded);
+}
+
 static int serve_one(struct executor *executor, struct mr_error *error)
 {
     struct mr_arena arena = {0};
@@ -88,6 +97,7 @@ static int serve_one(struct executor *executor, struct mr_error *error)
         executor->last_heartbeat = mr_monotonic_ms();
         executor->saying = (struct mr_report){assignment->attempt};
         mr_host_storage_use(assignment);
+        expect_files(&arena, assignment->work.files);
         mr_engine_run(&executor->engine, &arena, assignment, &report);
         result = mr_client_send(executor->worker, MR_MESSAGE_REPORT, &report, error);
     }

@@ -9,7 +9,7 @@
 #include "master/mrctl/download.h"
 #include "proto/spool.h"
 
-#define PIECE_BYTES MR_MIB
+#define PIECE_BYTES MR_SPOOL_SMALL_FILES_BYTES
 
 struct transfer {
     struct mr_command *command;
@@ -156,37 +156,76 @@ static int list_shipments(struct transfer *transfer, const struct mr_node *step)
     return 0;
 }
 
+static int read_piece(struct transfer *transfer, const struct mr_stored_file *file, uint64_t offset,
+                      char *into, size_t size)
+{
+    struct mr_error *error = &transfer->command->error;
+    const struct mr_storage *storage;
+    if (mr_storage_find(file->path, &storage, error) != 0)
+        return -1;
+    return size > 0 ? storage->read(file, offset, into, size, error) : 0;
+}
+
+static int put(struct transfer *transfer, struct mr_spool_request *request, const char *original)
+{
+    struct mr_command *command = transfer->command;
+    struct mr_arena arena = {0};
+    void *reply;
+    int result =
+        mr_client_call(command->client, &arena, (struct mr_message){MR_MESSAGE_SPOOL, request},
+                       MR_MESSAGE_SPOOLED, &reply, &command->error);
+    mr_arena_free(&arena);
+    return result != 0 ? mr_fail_within(&command->error, "cannot upload %s", original) : 0;
+}
+
 static int upload_file(struct transfer *transfer, const struct mr_stored_file *file,
                        const char *copy)
 {
-    struct mr_command *command = transfer->command;
     struct mr_spool_request request = {MR_SPOOL_PUT, {copy}, .destination = {.job = transfer->job}};
-    const struct mr_storage *storage;
-    int result = mr_storage_find(file->path, &storage, &command->error);
-    for (; result == 0 && !request.is_last; request.offset += request.bytes.size) {
-        struct mr_arena arena = {0};
-        void *reply;
+    for (; !request.is_last; request.offset += request.bytes.size) {
         request.bytes =
             (struct mr_slice){transfer->piece, MR_MIN(file->size - request.offset, PIECE_BYTES)};
         request.is_last = request.offset + request.bytes.size == file->size;
-        if (request.bytes.size > 0)
-            result = storage->read(file, request.offset, transfer->piece, request.bytes.size,
-                                   &command->error);
-        if (result == 0 &&
-            mr_client_call(command->client, &arena, (struct mr_message){MR_MESSAGE_SPOOL, &request},
-                           MR_MESSAGE_SPOOLED, &reply, &command->error) != 0)
-            result = mr_fail_within(&command->error, "cannot upload %s", file->path);
-        mr_arena_free(&arena);
+        if (read_piece(transfer, file, request.offset, transfer->piece, request.bytes.size) != 0 ||
+            put(transfer, &request, file->path) != 0)
+            return -1;
     }
-    return result;
+    return 0;
+}
+
+static int upload_small_files(struct transfer *transfer, mr_stored_files files)
+{
+    struct mr_spool_request request = {MR_SPOOL_PUT, .destination = {.job = transfer->job},
+                                       .bytes = {transfer->piece}};
+    MR_EACH(file, files) {
+        if (read_piece(transfer, file, 0, transfer->piece + request.bytes.size, file->size) != 0)
+            return -1;
+        request.bytes.size += file->size;
+        *MR_PUSH(&transfer->command->arena, request.files) =
+            (struct mr_stored_file){in_mirror(transfer, file->path), file->size};
+    }
+    request.file = request.files.items[0];
+    return put(transfer, &request, files.items[0].path);
+}
+
+static int upload_inputs(struct transfer *transfer)
+{
+    for (mr_stored_files rest = transfer->uploads; rest.count > 0;) {
+        mr_stored_files next = {rest.items, mr_spool_count_small_files(rest, SIZE_MAX)};
+        next.count = next.count >= MR_SPOOL_SMALL_FILES_MIN ? next.count : 1;
+        if ((next.count > 1
+                 ? upload_small_files(transfer, next)
+                 : upload_file(transfer, next.items, in_mirror(transfer, next.items->path))) != 0)
+            return -1;
+        rest = (mr_stored_files){rest.items + next.count, rest.count - next.count};
+    }
+    return 0;
 }
 
 static int upload_all(struct transfer *transfer)
 {
-    int result = 0;
     transfer->command->client->patience = MR_RECONNECT_PATIENCE_MS;
-    MR_EACH(file, transfer->uploads)
-        result = result == 0 ? upload_file(transfer, file, in_mirror(transfer, file->path)) : -1;
+    int result = upload_inputs(transfer);
     MR_EACH(file, transfer->copies)
         result = result == 0 ? upload_file(transfer, &file->original, file->copy) : -1;
     transfer->command->client->patience = 0;
