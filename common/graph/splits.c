@@ -29,12 +29,12 @@ static uint64_t divide_up(uint64_t amount, uint64_t divisor)
 }
 
 /* Few large splits, in whole waves over the slots. */
-static uint64_t choose_size(mr_stage_files files, uint64_t slots)
+static uint64_t choose_size(mr_stage_files files, uint64_t slots, uint64_t largest)
 {
     uint64_t total = 1;
     MR_EACH(file, files)
         total += mr_file_weight(&file->stored) + COST_OF_A_FILE;
-    uint64_t waves = divide_up(total, LARGEST_SPLIT * slots);
+    uint64_t waves = divide_up(total, largest * slots);
     return MR_MAX(divide_up(total, MR_MIN(waves * slots, MR_STAGE_TASKS_MAX / 2)), SMALLEST_SPLIT);
 }
 
@@ -43,8 +43,9 @@ static uint64_t wished_size(mr_stage_files files, const struct mr_splitting *wis
     uint64_t total = 0;
     MR_EACH(file, files)
         total += file->stored.size;
+    uint64_t largest = LARGEST_SPLIT * (wishes->repeats_keys ? 2 : 1);
     uint64_t size = wishes->maps > 0 ? MR_MIN(divide_up(total, wishes->maps), LARGEST_SPLIT)
-                                     : choose_size(files, slots);
+                                     : choose_size(files, slots, largest);
     return MR_MAX(size, MR_MAX(wishes->least_size, 1));
 }
 

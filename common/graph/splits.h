@@ -9,6 +9,7 @@ struct mr_splitting {
     bool starts_with_largest_file;
     uint64_t lines_per_map;    /* in place of --split-size */
     uint64_t maps, least_size; /* wishes, which --split-size overrules */
+    bool repeats_keys;         /* each map spends time on every key, so larger ones pay */
 };
 
 struct mr_split_request {

@@ -87,6 +87,7 @@ int mr_plain_plan(struct mr_planning *planning)
     struct mr_split_request request = {setup->splitting, planning->planner.split_size,
                                        planning->planner.cluster_slots, execution->engine->progress,
                                        execution->engine->owner};
+    request.wishes.repeats_keys = execution->instance.job->combine != NULL;
     const char *note =
         mr_note_on_idle_slots(execution->task.arena, plan->maps.files, request.slots);
     if (note != NULL)
