@@ -119,7 +119,7 @@ MR_ROW_KERNEL(print_rows)
         struct mr_slice text = mr_text_argument(call, plain, row);
         if (MR_UNLIKELY(mr_needs_quotes(text, '\t')))
             break;
-        mr_padded_copy(to, text);
+        memcpy(to, text.data, text.size); /* not its padding, which may be where this row is */
         to += text.size;
         *to++ = '\t';
     }
