@@ -50,10 +50,16 @@ static int open_reader(struct mr_file_scan *scan, bool is_survey, void **opened,
     return 0;
 }
 
+/* A task takes a group by its middle, so that two halves of a file get a half each. A sample takes
+ * one by its start, so that it always gets the first. */
 static bool is_in_range(const struct reader *reader, size_t group)
 {
-    uint64_t offset = reader->file.groups.items[group].offset;
-    return offset >= reader->scan->range.begin && offset < reader->scan->range.end;
+    const struct mr_parquet_file *file = &reader->file;
+    const struct mr_parquet_row_group *groups = file->groups.items;
+    uint64_t start = groups[group].offset;
+    uint64_t end = group + 1 < file->groups.count ? groups[group + 1].offset : file->data_end;
+    uint64_t place = reader->scan->request->is_sampling ? start : (start + end) / 2;
+    return place >= reader->scan->range.begin && place < reader->scan->range.end;
 }
 
 static bool may_hold_rows(const struct reader *reader)
