@@ -226,10 +226,14 @@ def test_a_report_finds_the_leaders_of_a_long_parquet_result(ask, tmp_path):
 
 def test_wait_gives_a_detached_result_in_its_own_form_or_another(cluster, tmp_path):
     cluster.start_worker("a")
-    job = int(cluster.mrctl("sql", "SELECT 1 AS a, '' AS b", "--to", "csv", "--detach").output())
-    assert cluster.mrctl("wait", job).output() == b'a,b\n1,""\n'
-    assert cluster.mrctl("wait", job, "--to", "jsonl").output() == b'{"a":1,"b":""}\n'
-    assert cluster.mrctl("wait", job, "--save", tmp_path / "r.parquet").output() == b""
+
+    def wait(*options):
+        job = cluster.mrctl("sql", "SELECT 1 AS a, '' AS b", "--to", "csv", "--detach").output()
+        return cluster.mrctl("wait", int(job), *options).output()
+
+    assert wait() == b'a,b\n1,""\n'
+    assert wait("--to", "jsonl") == b'{"a":1,"b":""}\n'
+    assert wait("--save", tmp_path / "r.parquet") == b""
     assert pq.read_table(tmp_path / "r.parquet").to_pylist() == [{"a": 1, "b": ""}]
 
 
