@@ -36,6 +36,7 @@ master_sources = files(
   'scheduler/tasks.c',
   'scheduler/workers.c',
   'session.c',
+  'unpacker.c',
   'state.c',
   'web/api.c',
   'web/archive.c',

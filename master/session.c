@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "master/fence.h"
 #include "master/removal.h"
+#include "master/unpacker.h"
 #include "master/web/web.h"
 #include "proto/spool.h"
 
@@ -299,25 +300,54 @@ static int serve_client(struct mr_session *session, struct mr_arena *arena,
     }
 }
 
-static void on_frame(void *owner, struct mr_slice frame)
+static void hang_up_on(struct mr_session *session, const struct mr_error *why)
+{
+    mr_log("%s: %s", mr_address_text(mr_connection_peer(session->connection)).text, why->message);
+    mr_connection_close(session->connection, why);
+}
+
+static void hear_of_leader(struct mr_session *session, const struct mr_leadership *leadership)
+{
+    mr_journal_hear_of(session->master->journal, leadership->epoch);
+}
+
+static void on_worker_message(void *owner, const struct mr_message *message,
+                              const struct mr_error *error)
 {
     struct mr_session *session = owner;
+    if (session->worker == NULL || session->master->is_stopping)
+        return; /* since the frame came */
+    if (message == NULL)
+        hang_up_on(session, error);
+    else if (message->type == MR_MESSAGE_LEADERSHIP)
+        hear_of_leader(session, message->body);
+    else
+        mr_worker_session_serve(session, *message);
+}
+
+static void on_client_frame(struct mr_session *session, struct mr_slice frame)
+{
     struct mr_arena arena = {0};
     struct mr_message message;
     struct mr_error error;
-    if (mr_message_unpack(&arena, frame, &message, &error) != 0) {
-        mr_log("%s: %s", mr_address_text(mr_connection_peer(session->connection)).text,
-               error.message);
-        mr_connection_close(session->connection, &error);
-    } else if (message.type == MR_MESSAGE_LEADERSHIP) {
-        mr_journal_hear_of(session->master->journal, ((struct mr_leadership *)message.body)->epoch);
-    } else if (session->registration.name != NULL) {
-        mr_worker_session_serve(session, message);
-    } else if (!mr_fence_postpones(session, message, frame) &&
-               serve_client(session, &arena, message, &error) != 0) {
+    if (mr_message_unpack(&arena, frame, &message, &error) != 0)
+        hang_up_on(session, &error);
+    else if (message.type == MR_MESSAGE_LEADERSHIP)
+        hear_of_leader(session, message.body);
+    else if (!mr_fence_postpones(session, message, frame) &&
+             serve_client(session, &arena, message, &error) != 0)
         mr_connection_refuse(session->connection, &error);
-    }
     mr_arena_free(&arena);
+}
+
+static void on_frame(void *owner, struct mr_slice frame)
+{
+    struct mr_session *session = owner;
+    if (session->registration.name != NULL)
+        mr_unpacker_add(&session->unpacker, &session->master->daemon->loop, frame,
+                        on_worker_message, session);
+    else
+        on_client_frame(session, frame);
 }
 
 static void on_closed(void *owner, const struct mr_error *why)
@@ -325,6 +355,7 @@ static void on_closed(void *owner, const struct mr_error *why)
     struct mr_session *session = owner;
     LIST_REMOVE(session, in_master);
     hold(session, 0);
+    mr_unpacker_abandon(session->unpacker);
     if (session->registration.name != NULL)
         mr_worker_session_end(session, why);
     session->connection = NULL;

@@ -29,6 +29,7 @@ struct mr_session {
     struct mr_registration registration;
     struct mr_worker *worker; /* NULL once the scheduler has dropped it */
     struct mr_probe *probe;
+    struct mr_unpacker *unpacker;
     const char *problem;
 };
 

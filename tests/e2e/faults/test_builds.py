@@ -12,7 +12,7 @@ from puppet import Puppet
 @pytest.fixture
 def mixed(rig, tmp_path):
     """The worker `old`, and a function that starts one of another build."""
-    rig.start_master("--worker-timeout", "5s")
+    rig.start_master()
     rig.start_worker("old")
     build = bytes.fromhex(rig.worker("old")["build"])
     program = tmp_path / "mr-worker"
