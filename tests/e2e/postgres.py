@@ -19,9 +19,10 @@ NOBODY = 65534
 
 def programs() -> Path:
     """Debian keeps them off the PATH."""
-    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
-    assert found[-1], "PostgreSQL is not installed; tests/run installs it"
-    return Path(found[-1]).resolve().parent
+    packaged = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    found = packaged[-1] if packaged else shutil.which("initdb")
+    assert found, "PostgreSQL is not installed; tests/run installs it"
+    return Path(found).resolve().parent
 
 
 def unprivileged(folder: Path) -> list[str]:
@@ -43,7 +44,7 @@ class Server:
         self._numbers = itertools.count()
         self._process: Process | None = None
         options = ["--no-sync", "--no-locale", "--wal-segsize=1", "--username=postgres"]
-        words = [*self._as_owner, programs() / "initdb", *options, folder / "data", "--auth=trust"]
+        words = [*self._as_owner, f"{programs()}/initdb", *options, "--auth=trust", "data"]
         subprocess.run(words, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         (folder / "data/pg_hba.conf").write_text("local all all trust\nhost all all all password\n")
 
@@ -71,7 +72,7 @@ class Server:
 
     def sql(self, statement: str, database: str = "postgres") -> str:
         where = ["-h", str(self._folder), "-p", str(endpoint(self.address)[1]), "-U", "postgres"]
-        words = [programs() / "psql", "-XAtq", *where, "-d", database, "-c", statement]
+        words = [f"{programs()}/psql", "-XAtq", *where, "-d", database, "-c", statement]
         return subprocess.check_output(words, text=True).strip()
 
     def create_database(self) -> str:
