@@ -8,6 +8,7 @@
 
 #include "common/base/checksum.h"
 #include "common/base/file.h"
+#include "common/storage/inputs.h"
 
 /* The folders that lead to the one being listed. A link back to one of them would never end. */
 struct trail {
@@ -68,7 +69,8 @@ static int list_folder(struct mr_arena *arena, const char *folder, const struct 
         return -1;
     MR_EACH(name, names) {
         const char *path = mr_path_join(arena, folder, *name);
-        if ((mr_name_is_hidden(*name) ? list_hidden(arena, path, files, error)
+        if (mr_inputs_refuse_table_log(path, *name, error) != 0 ||
+            (mr_name_is_hidden(*name) ? list_hidden(arena, path, files, error)
                                       : list_path(arena, path, trail, files, error)) != 0)
             return -1;
     }

@@ -229,3 +229,17 @@ int mr_inputs_add(struct mr_inputs *inputs, const char *path, struct mr_error *e
     warn(inputs, listing.empty, "has no bytes, so it is taken as empty");
     return 1;
 }
+
+int mr_inputs_refuse_table_log(const char *path, const char *name, struct mr_error *error)
+{
+    static const struct {
+        const char *log, *format;
+    } logs[] = {{"?(*/)_delta_log?(/*)", "Delta Lake"}, {"?(*/).hoodie?(/*)", "Hudi"}};
+    for (size_t i = 0; i < MR_COUNT(logs); i++)
+        if (fnmatch(logs[i].log, name, FNM_EXTMATCH) == 0)
+            return mr_fail(error, MR_ERROR_USAGE,
+                           "%s is the log of a table in %s, whose files also hold deleted rows; "
+                           "export the table, or name its files with a glob",
+                           path, logs[i].format);
+    return 0;
+}

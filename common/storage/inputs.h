@@ -18,3 +18,7 @@ struct mr_inputs {
  * a job's result that lies among other files. The parts of a result are held against its manifest,
  * and get their checksums from it. */
 int mr_inputs_add(struct mr_inputs *inputs, const char *path, struct mr_error *error);
+
+/* For a storage that lists a folder: fails if `name`, the end of `path`, is the log of a table
+ * whose files also hold deleted rows. */
+int mr_inputs_refuse_table_log(const char *path, const char *name, struct mr_error *error);

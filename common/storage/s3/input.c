@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/storage/inputs.h"
 #include "common/storage/s3/object.h"
 #include "common/storage/s3/s3.h"
 
@@ -75,6 +76,8 @@ static int consider(void *context, const struct mr_s3_object *object, struct mr_
     search->has_match |= is_meant;
     const char *below = is_meant ? rest + size : matched_name, *name = mr_path_name(below);
     file.is_hidden = mr_name_is_hidden(name);
+    if (is_meant && mr_inputs_refuse_table_log(file.path, below, error) != 0)
+        return -1;
     if (is_in_hidden_folder(below) || name[0] == '.' || mr_ends_with(file.path, "/"))
         return 0; /* the last is how consoles make an empty folder */
     return add_file(search, file, error);

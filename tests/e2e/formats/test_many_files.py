@@ -28,6 +28,13 @@ def test_files_of_two_formats_are_not_one_table(ask):
     ask("SELECT k FROM 'd'", files).assert_refused(2, "a.csv is text", "b.jsonl is JSON")
 
 
+@pytest.mark.parametrize(("log", "kind"), [("_delta_log/0.json", "Delta"), (".hoodie/a", "Hudi")])
+def test_a_table_whose_files_hold_deleted_rows_is_refused(ask, log, kind):
+    files = {"d/a.csv": "k\n1\n", f"d/{log}": "{}"}
+    ask("FROM 'd'", files).assert_refused(2, kind, "deleted rows")
+    assert ask("FROM 'd/*.csv'").output() == b"1\n"
+
+
 def test_a_file_that_no_sample_opened_still_decides_a_type(ask):
     files = {f"d/{i:02}.csv": f"v,note\n1.50,{'x' * 20000}\n" for i in range(40)}
     files["d/39.csv"] = "v,note\nC17,x\n"
