@@ -204,7 +204,7 @@ static int upload_small_files(struct transfer *transfer, mr_stored_files files)
         *MR_PUSH(&transfer->command->arena, request.files) =
             (struct mr_stored_file){in_mirror(transfer, file->path), file->size};
     }
-    request.file = request.files.items[0];
+    request.file.path = in_mirror(transfer, files.items[0].path);
     return put(transfer, &request, files.items[0].path);
 }
 
