@@ -281,7 +281,7 @@ def test_down_and_up_keeps_the_key_and_the_history(compose):
 
 def test_with_the_standby_profile_a_job_outlasts_its_master(compose, expected):
     """This comes last, since it changes the cluster."""
-    compose("kill", "worker")  # else each would be given time to drain
+    compose("rm", "--stop", "--force", "-v", "worker")  # else their volumes would be left behind
     compose.add_standby()
     compose.await_workers()
     masters = [compose.master, *compose.containers("standby")]
