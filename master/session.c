@@ -311,7 +311,7 @@ static void hear_of_leader(struct mr_session *session, const struct mr_leadershi
     mr_journal_hear_of(session->master->journal, leadership->epoch);
 }
 
-static void on_worker_message(void *owner, const struct mr_message *message,
+static void on_worker_message(void *owner, struct mr_arena *arena, const struct mr_message *message,
                               const struct mr_error *error)
 {
     struct mr_session *session = owner;
@@ -322,7 +322,7 @@ static void on_worker_message(void *owner, const struct mr_message *message,
     else if (message->type == MR_MESSAGE_LEADERSHIP)
         hear_of_leader(session, message->body);
     else
-        mr_worker_session_serve(session, *message);
+        mr_worker_session_serve(session, arena, *message);
 }
 
 static void on_client_frame(struct mr_session *session, struct mr_slice frame)

@@ -47,7 +47,8 @@ uint64_t mr_sessions_update_watchers(struct mr_master *master);
 /* worker_session.c: a session from its registration on. */
 int mr_worker_session_start(struct mr_session *session, const struct mr_registration *registration,
                             struct mr_error *error);
-void mr_worker_session_serve(struct mr_session *session, struct mr_message message);
+void mr_worker_session_serve(struct mr_session *session, struct mr_arena *arena,
+                             struct mr_message message);
 void mr_worker_session_end(struct mr_session *session, const struct mr_error *why);
 /* The scheduler's list, with what is wrong with each worker's address. */
 struct mr_worker_list mr_worker_sessions_list(const struct mr_master *master,

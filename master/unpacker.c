@@ -30,7 +30,8 @@ static void unpack(struct unpacking *unpacking, struct mr_slice frame)
 
 static void deliver(struct unpacking *unpacking, mr_unpacked *done, void *owner)
 {
-    done(owner, unpacking->result == 0 ? &unpacking->message : NULL, &unpacking->error);
+    done(owner, &unpacking->arena, unpacking->result == 0 ? &unpacking->message : NULL,
+         &unpacking->error);
     mr_arena_free(&unpacking->arena);
 }
 

@@ -8,8 +8,8 @@
 
 struct mr_unpacker;
 
-/* Gets the message, which is borrowed, or else NULL and the error. */
-typedef void mr_unpacked(void *owner, const struct mr_message *message,
+/* Gets the message, which lives in `arena`, or else NULL and the error. It may take the arena. */
+typedef void mr_unpacked(void *owner, struct mr_arena *arena, const struct mr_message *message,
                          const struct mr_error *error);
 
 /* `*place` is NULL but while a large frame is in hand. `done` may be called before it returns.

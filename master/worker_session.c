@@ -98,12 +98,13 @@ int mr_worker_session_start(struct mr_session *session, const struct mr_registra
     return 0;
 }
 
-void mr_worker_session_serve(struct mr_session *session, struct mr_message message)
+void mr_worker_session_serve(struct mr_session *session, struct mr_arena *arena,
+                             struct mr_message message)
 {
     struct mr_scheduler *scheduler = session->master->scheduler;
     uint64_t now = mr_master_now(session->master);
     if (message.type == MR_MESSAGE_REPORT)
-        mr_scheduler_report(scheduler, now, session->worker, message.body);
+        mr_scheduler_report(scheduler, now, session->worker, message.body, arena);
     else if (message.type == MR_MESSAGE_SAYING)
         mr_scheduler_hear(session->worker, message.body);
     else if (message.type == MR_MESSAGE_OFFER)

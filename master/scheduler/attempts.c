@@ -59,7 +59,7 @@ void mr_attempt_stop(struct mr_scheduler *scheduler, struct mr_running *attempt)
 }
 
 static void succeed(struct mr_scheduler *scheduler, const struct mr_running *attempt,
-                    const struct mr_report *report)
+                    const struct mr_report *report, struct mr_arena *arena)
 {
     struct mr_scheduled_task *task = attempt->task;
     struct mr_step *step = task->stage->step;
@@ -69,7 +69,7 @@ static void succeed(struct mr_scheduler *scheduler, const struct mr_running *att
             mr_worker_strike(scheduler, attempt->job, task->failed_on.items[task->failures_blamed],
                              task->last_cause);
     if (attempt->name.kind == MR_PLAN)
-        mr_step_planned(scheduler, step, &report->plan);
+        mr_step_planned(scheduler, step, &report->plan, arena);
     else if (attempt->name.kind == MR_COMMIT)
         mr_step_committed(scheduler, step, report->commit.location);
     else if (attempt->name.kind == MR_SWEEP)
@@ -163,13 +163,13 @@ static void blame_producers(struct mr_scheduler *scheduler, const struct mr_runn
 }
 
 static void judge(struct mr_scheduler *scheduler, const struct mr_running *attempt,
-                  const struct mr_report *report)
+                  const struct mr_report *report, struct mr_arena *arena)
 {
     struct mr_scheduled_task *task = attempt->task;
     bool is_final = report->outcome == MR_BAD_INPUT || report->outcome == MR_BAD_USAGE ||
                     report->outcome == MR_REFUTED;
     if (report->outcome == MR_SUCCEEDED)
-        succeed(scheduler, attempt, report);
+        succeed(scheduler, attempt, report, arena);
     else if (is_final && mr_is_stage_work(attempt->name.kind))
         mr_task_finish(scheduler, task, attempt->worker, report, attempt->begins_at_record);
     else if (is_final && attempt->name.kind != MR_SWEEP)
@@ -200,7 +200,7 @@ static void tell_of_end(struct mr_scheduler *scheduler, const struct mr_running 
 }
 
 void mr_attempt_end(struct mr_scheduler *scheduler, struct mr_running *attempt,
-                    const struct mr_report *report)
+                    const struct mr_report *report, struct mr_arena *arena)
 {
     struct mr_scheduled_job *job = attempt->job;
     struct mr_scheduled_task *task = attempt->task;
@@ -212,7 +212,7 @@ void mr_attempt_end(struct mr_scheduler *scheduler, struct mr_running *attempt,
     if (task != NULL)
         leave_task(attempt);
     if (task != NULL && report != NULL)
-        judge(scheduler, attempt, report);
+        judge(scheduler, attempt, report, arena);
     else if (task != NULL)
         mr_task_retry(task); /* a worker's death is not the task's fault */
     mr_job_refresh(scheduler, job);

@@ -142,12 +142,12 @@ static struct mr_running *find_attempt(const struct mr_worker *worker,
 }
 
 void mr_scheduler_report(struct mr_scheduler *scheduler, uint64_t now, struct mr_worker *worker,
-                         const struct mr_report *report)
+                         const struct mr_report *report, struct mr_arena *arena)
 {
     struct mr_running *attempt = find_attempt(worker, &report->attempt);
     scheduler->now = now;
     if (attempt != NULL)
-        mr_attempt_end(scheduler, attempt, report);
+        mr_attempt_end(scheduler, attempt, report, arena);
     settle(scheduler);
 }
 

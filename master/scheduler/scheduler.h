@@ -111,8 +111,10 @@ int mr_scheduler_join(struct mr_scheduler *scheduler, uint64_t now,
 void mr_scheduler_offer(struct mr_scheduler *scheduler, uint64_t now, struct mr_worker *worker,
                         const struct mr_report *report);
 void mr_scheduler_ready(struct mr_scheduler *scheduler, uint64_t now, struct mr_worker *worker);
+/* Unless `arena` is NULL, all that the report points to lives there. The scheduler may then take it
+ * and leave it empty, which spares it the copy of a plan. */
 void mr_scheduler_report(struct mr_scheduler *scheduler, uint64_t now, struct mr_worker *worker,
-                         const struct mr_report *report);
+                         const struct mr_report *report, struct mr_arena *arena);
 /* What a running attempt says it is at. Nothing follows from it. */
 void mr_scheduler_hear(struct mr_worker *worker, const struct mr_report *saying);
 void mr_scheduler_drain(struct mr_scheduler *scheduler, uint64_t now, struct mr_worker *worker);

@@ -41,7 +41,7 @@ static struct mr_scheduled_stage *new_stage(struct mr_step *step, enum mr_task_k
     struct mr_scheduled_stage *stage = MR_NEW(&step->arena, struct mr_scheduled_stage);
     *stage = (struct mr_scheduled_stage){step, kind, step->stages.count,
                                          .awaited_write = step->job->writes};
-    mr_schema_copy(&step->arena, &mr_stage_schema, spec, &stage->spec);
+    stage->spec = *spec;
     note_producers(stage);
     stage->tasks.items = MR_NEW_ARRAY(&step->arena, struct mr_scheduled_task, spec->tasks.count);
     for (size_t index = 0; index < spec->tasks.count; index++) {
@@ -67,6 +67,7 @@ void mr_control_open(struct mr_step *step, enum mr_task_kind kind, const struct 
     struct mr_stage of_one_task = *spec;
     of_one_task.tasks.items = &(struct mr_task_spec){0};
     of_one_task.tasks.count = 1;
+    mr_schema_copy(&step->arena, &mr_stage_schema, &of_one_task, &of_one_task);
     step->control = new_stage(step, kind, &of_one_task);
 }
 

@@ -391,7 +391,7 @@ int mr_step_replay(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
                    const struct mr_entry *entry, struct mr_error *error);
 /* Each of these five may make a move, after which the step's stages, or the job's, are gone. */
 void mr_step_planned(struct mr_scheduler *scheduler, struct mr_step *step,
-                     const struct mr_step_plan *plan);
+                     const struct mr_step_plan *plan, struct mr_arena *arena);
 void mr_step_refuted(struct mr_scheduler *scheduler, struct mr_step *step, const char *cause);
 void mr_step_finish_if_complete(struct mr_scheduler *scheduler, struct mr_step *step);
 void mr_step_committed(struct mr_scheduler *scheduler, struct mr_step *step, const char *location);
@@ -402,7 +402,8 @@ void mr_steps_restart(struct mr_scheduler *scheduler, struct mr_scheduled_job *j
 void mr_step_save_tally(struct mr_scheduler *scheduler, struct mr_scheduled_stage *stage);
 
 /* stages.c */
-/* Each copies the spec, and queues the tasks. They start once the job's latest write is durable. */
+/* Each queues the tasks, which start once the job's latest write is durable. The first borrows what
+ * the spec points to, which must last as long as the step's arena. */
 void mr_stage_open(struct mr_step *step, const struct mr_stage *spec);
 void mr_control_open(struct mr_step *step, enum mr_task_kind kind, const struct mr_stage *spec);
 struct mr_scheduled_stage *mr_stage_producer(const struct mr_scheduled_stage *stage,
@@ -450,9 +451,9 @@ void mr_attempt_start(struct mr_scheduler *scheduler, struct mr_scheduled_task *
                       struct mr_worker *worker);
 /* It is no longer wanted, and leaves its task. It holds its slot until its worker reports. */
 void mr_attempt_stop(struct mr_scheduler *scheduler, struct mr_running *attempt);
-/* With no report, the attempt was lost with its worker. */
+/* With no report, the attempt was lost with its worker. `arena` is as for the event. */
 void mr_attempt_end(struct mr_scheduler *scheduler, struct mr_running *attempt,
-                    const struct mr_report *report);
+                    const struct mr_report *report, struct mr_arena *arena);
 
 /* frontier.c */
 /* Whether it must guess where its first record is, unless it is told. */

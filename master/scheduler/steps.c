@@ -107,6 +107,24 @@ static struct mr_slice keep(struct mr_step *step, struct mr_slice bytes)
     return (struct mr_slice){mr_arena_copy(&step->arena, bytes), bytes.size};
 }
 
+static void free_arena(void *arena)
+{
+    mr_arena_free(arena);
+}
+
+/* Makes the plan last as long as the step's stages: by taking its arena, or else by a copy. */
+static void keep_plan(struct mr_step *step, struct mr_step_plan *plan, struct mr_arena *arena)
+{
+    if (arena == NULL) {
+        mr_schema_copy(&step->arena, &mr_step_plan_schema, plan, plan);
+        return;
+    }
+    struct mr_arena *taken = MR_NEW(&step->arena, struct mr_arena);
+    *taken = *arena;
+    *arena = (struct mr_arena){0};
+    mr_arena_defer(&step->arena, free_arena, taken);
+}
+
 static void open_sequel(struct mr_step *step, const struct mr_step_plan *plan)
 {
     struct mr_arena arena = {0};
@@ -132,7 +150,7 @@ static void take_plan(struct mr_scheduler *scheduler, struct mr_step *step,
     if (plan->has_sequel)
         open_sequel(step, plan);
     else
-        step->result = keep(step, plan->result);
+        step->result = plan->result;
 }
 
 /* Only after a restart. Workers may yet offer some of its runs. */
@@ -262,7 +280,10 @@ int mr_step_replay(struct mr_scheduler *scheduler, struct mr_scheduled_job *job,
     job->durable_writes = ++job->writes;
     if (entry->kind != MR_ENTRY_PRIORITY)
         job->record.status.state = MR_JOB_RUNNING;
-    apply(scheduler, &job->steps.items[entry->step], entry);
+    struct mr_entry kept = *entry;
+    if (kept.kind == MR_ENTRY_PLANNED)
+        keep_plan(&job->steps.items[kept.step], &kept.plan, NULL);
+    apply(scheduler, &job->steps.items[kept.step], &kept);
     return 0;
 }
 
@@ -282,15 +303,16 @@ static void move(struct mr_scheduler *scheduler, struct mr_step *step, struct mr
 /* ---- What leads to them ---- */
 
 void mr_step_planned(struct mr_scheduler *scheduler, struct mr_step *step,
-                     const struct mr_step_plan *plan)
+                     const struct mr_step_plan *plan, struct mr_arena *arena)
 {
     struct mr_error error;
     if (check_plan(step, plan, &error) != 0) {
         mr_step_fail(scheduler, step, error.message, error.kind == MR_ERROR_USAGE);
         return;
     }
-    move(scheduler, step,
-         (struct mr_entry){MR_ENTRY_PLANNED, .plan = *plan, .build = step->job->build->id});
+    struct mr_entry entry = {MR_ENTRY_PLANNED, .plan = *plan, .build = step->job->build->id};
+    keep_plan(step, &entry.plan, arena);
+    move(scheduler, step, entry);
     mr_step_finish_if_complete(scheduler, step);
 }
 

@@ -98,7 +98,7 @@ void mr_worker_lose(struct mr_scheduler *scheduler, struct mr_worker *worker, co
                        worker->registration.name, why);
     mr_worker_set_state(scheduler, worker, MR_WORKER_LOST, false);
     while (!LIST_EMPTY(&worker->attempts))
-        mr_attempt_end(scheduler, LIST_FIRST(&worker->attempts), NULL);
+        mr_attempt_end(scheduler, LIST_FIRST(&worker->attempts), NULL, NULL);
     undo_all(scheduler, &worker->held);
     undo_all(scheduler, &worker->departure.being_copied);
     undo_all(scheduler, &worker->departure.left_behind);

@@ -47,7 +47,7 @@ static void end_turn(struct world *world, const struct event *event)
     turn->entrant->slots--;
     if (turn->name.kind == MR_PLAN)
         make_plan(&arena, turn->entrant, &report.plan);
-    mr_scheduler_report(world->master.scheduler, world->now, turn->seat->worker, &report);
+    mr_scheduler_report(world->master.scheduler, world->now, turn->seat->worker, &report, &arena);
     mr_arena_free(&arena);
 }
 

@@ -243,7 +243,7 @@ void master_receive(struct world *world, struct link *link, struct mr_slice fram
     if (message.type == MR_MESSAGE_REGISTER)
         join(world, link, message.body);
     else if (message.type == MR_MESSAGE_REPORT)
-        mr_scheduler_report(scheduler, world->now, link->joined, message.body);
+        mr_scheduler_report(scheduler, world->now, link->joined, message.body, &arena);
     else if (message.type == MR_MESSAGE_OFFER)
         mr_scheduler_offer(scheduler, world->now, link->joined, message.body);
     else if (message.type == MR_MESSAGE_READY)

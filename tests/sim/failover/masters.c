@@ -288,7 +288,7 @@ static void serve_worker(struct mr_session *session, struct mr_message message)
 {
     struct mr_scheduler *scheduler = session->master->scheduler;
     if (message.type == MR_MESSAGE_REPORT)
-        mr_scheduler_report(scheduler, world.now, session->worker, message.body);
+        mr_scheduler_report(scheduler, world.now, session->worker, message.body, NULL);
     else if (message.type == MR_MESSAGE_OFFER)
         mr_scheduler_offer(scheduler, world.now, session->worker, message.body);
     else
