@@ -11,9 +11,9 @@
  *   peers.c     what proto/masters.c does, with a worker or a client on top
  *   faults.c    what goes wrong
  *
- * The promises: a master gives an order or serves a request only while the database has its epoch.
- * No worker obeys an epoch after a later one. No acknowledged job is lost, and each ends well. A
- * lone fault is over within a bound, and costs no finished task.
+ * The promises: a master holds its lease, gives orders and serves requests only while the database
+ * has its epoch. No peer follows an epoch after a later one. No acknowledged job is lost, and each
+ * ends well. A lone fault is over within a bound, and costs no finished task.
  */
 #pragma once
 
@@ -109,7 +109,7 @@ struct attempt {
 struct peer {
     struct host host;
     struct mr_connection *connections[MASTERS], *leader;
-    uint64_t highest_epoch, obeyed_epoch;
+    uint64_t highest_epoch, followed_epoch;
     struct job *job; /* of a client; NULL for a worker */
     MR_LIST(struct attempt *) attempts;
 };

@@ -344,6 +344,8 @@ static void update_watchers(struct mr_master *shell)
 
 void master_settle(struct master *master)
 {
+    if (mr_master_leads(&master->shell))
+        require_in_office(master, "held its lease");
     if (!master->is_up || master->host.frozen_until > world.now)
         return;
     update_watchers(&master->shell);

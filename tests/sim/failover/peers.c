@@ -54,10 +54,6 @@ static void start(struct peer *worker, const struct mr_assignment *assignment)
 
 static void obey(struct peer *worker, struct mr_message order)
 {
-    uint64_t epoch = worker->leader->leadership.epoch;
-    REQUIRE(epoch >= worker->obeyed_epoch, "%s obeyed epoch %" PRIu64 " after epoch %" PRIu64,
-            worker->host.name, epoch, worker->obeyed_epoch);
-    worker->obeyed_epoch = epoch;
     MR_EACH(each, worker->attempts) {
         struct attempt *attempt = *each;
         if (order.type == MR_MESSAGE_WELCOME && attempt->is_held) {
@@ -116,6 +112,9 @@ static void choose(struct peer *peer)
             !mr_leadership_is_followed(connection->leadership, peer->highest_epoch))
             continue;
         trace("%s follows %s", peer->host.name, connection->master->host.name);
+        REQUIRE(connection->leadership.epoch >= peer->followed_epoch,
+                "%s went back to an earlier epoch", peer->host.name);
+        peer->followed_epoch = connection->leadership.epoch;
         peer->leader = connection;
         if (peer->job != NULL)
             send_to_master(connection, MR_MESSAGE_SUBMIT, &peer->job->submission);
