@@ -120,10 +120,14 @@ static int read_choice(struct mr_arena *arena, const struct mr_setting *setting,
 {
     int truth = parse_truth(text); /* in YAML, true is another spelling of yes */
     *index = find_word(setting->choices, truth < 0 ? text : truth ? "yes" : "no");
-    if (*index < 0)
-        return mr_fail(error, MR_ERROR_USAGE, "%s must be %s, not %s", setting->name,
-                       mr_setting_choices(arena, setting, " or "), MR_SHOW(mr_slice_of(text)));
-    return 0;
+    if (*index >= 0)
+        return 0;
+    mr_error_set(error, MR_ERROR_USAGE, "%s must be %s, not %s", setting->name,
+                 mr_setting_choices(arena, setting, " or "), MR_SHOW(mr_slice_of(text)));
+    if (strcmp(setting->name, "to") == 0 &&
+        (strcmp(text, "xlsx") == 0 || strcmp(text, "html") == 0))
+        mr_error_append(error, "; --save FILE.%s writes one such file", text);
+    return -1;
 }
 
 /* A quote mark opens a quotation only at the start of a word, and if it is closed: `men's` and

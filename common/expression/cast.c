@@ -135,8 +135,15 @@ static int refuse(struct mr_call *call, size_t row)
     if (call->expression->kind == MR_TRY_CAST)
         return mr_give_null(call, row);
     bool is_text = mr_argument_type(call, 0).kind >= MR_TYPE_TEXT;
-    return mr_fail_in_row(call, row, "the value does not %s the type (TRY_CAST would give NULL)",
-                          is_text ? "spell one of" : "fit");
+    int result =
+        mr_fail_in_row(call, row, "the value does not %s the type (TRY_CAST would give NULL)",
+                       is_text ? "spell one of" : "fit");
+    enum mr_type_kind wanted = call->expression->type.kind;
+    if (is_text && (wanted == MR_TYPE_DATE || wanted == MR_TYPE_TIMESTAMP))
+        mr_error_append(
+            call->error,
+            "; strptime reads other spellings, and so does read_csv(PATH, types = {...})");
+    return result;
 }
 
 MR_ROW_KERNEL(cast_any)

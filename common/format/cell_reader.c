@@ -9,7 +9,9 @@ struct mr_cell_reader mr_cell_reader_of(struct mr_file_scan *scan,
 {
     bool is_recorded = mr_layout_records_type(layout, place);
     bool must_be_number = column->wanted->reading == MR_READ_NUMBER;
-    bool is_ours = column->facts->is_recorded || (is_recorded && layout->is_exact);
+    bool is_spelt_freely = strcmp(mr_layout_recorded_type(layout, place), "text") == 0;
+    bool is_ours =
+        column->facts->is_recorded || (is_recorded && layout->is_exact && !is_spelt_freely);
     return (struct mr_cell_reader){scan,
                                    layout,
                                    place,

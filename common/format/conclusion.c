@@ -7,6 +7,9 @@
 /* Odd cells are few if the others are at least so many times as many. */
 enum { FEW_IN = 4 };
 
+/* The odd cell of a column of dates. */
+static const char unordered_date[] = "a date that needs --date-order";
+
 /* Kinds that share a column take the type of the wider one, which names their family. */
 static mr_value_kind family_of(mr_value_kind kind)
 {
@@ -17,6 +20,7 @@ static mr_value_kind family_of(mr_value_kind kind)
         return MR_TYPE_TIMESTAMP;
     case MR_TYPE_STRUCT:
         return MR_TYPE_MAP;
+    case MR_KIND_NUMERAL:
     case MR_KIND_CODE:
         return MR_TYPE_TEXT;
     default:
@@ -99,7 +103,7 @@ static struct mr_type type_of(struct mr_arena *arena, struct mr_findings *findin
 static enum mr_type_kind usual_kind(const struct mr_finding *finding, uint64_t *count)
 {
     const uint64_t *counts = finding->counts;
-    uint64_t numbers = counts[MR_TYPE_NUMBER] + counts[MR_TYPE_DOUBLE];
+    uint64_t numbers = counts[MR_TYPE_NUMBER] + counts[MR_TYPE_DOUBLE] + counts[MR_KIND_NUMERAL];
     uint64_t times = counts[MR_TYPE_DATE] + counts[MR_TYPE_TIMESTAMP];
     uint64_t truths = counts[MR_TYPE_BOOLEAN], numeric = numbers + counts[MR_KIND_CODE];
     if (numeric > 0 && numeric >= times && numeric >= truths) {
@@ -156,6 +160,17 @@ static mr_currency contested_currency(const struct mr_finding *finding)
     return found;
 }
 
+bool mr_keep_unordered_dates(struct mr_arena *arena, const struct mr_table *table,
+                             mr_columns *types)
+{
+    size_t before = types->count;
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (table->facts[i].odd_cell == unordered_date)
+            *MR_PUSH(arena, *types) =
+                (struct mr_column){table->columns.items[i].name, MR_TYPE(TEXT)};
+    return types->count > before;
+}
+
 void mr_findings_conclude(struct mr_arena *arena, struct mr_findings *findings, mr_columns *columns,
                           mr_columns_facts *facts)
 {
@@ -170,6 +185,8 @@ void mr_findings_conclude(struct mr_arena *arena, struct mr_findings *findings, 
             own.currency = contested_currency(*field);
         if (type.kind == MR_TYPE_TEXT)
             describe_odd_cells(arena, *field, &own);
+        else if ((*field)->lacks_date_order)
+            own.odd_cell = unordered_date;
         *MR_PUSH(arena, *columns) = (struct mr_column){mr_arena_copy(arena, (*field)->name), type};
         *MR_PUSH(arena, *facts) = own;
     }

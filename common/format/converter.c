@@ -166,16 +166,27 @@ MR_WIDEST_VECTORS static uint64_t read_short_numbers(const struct mr_slice *rest
     return in_any == in_all ? in_all : MR_NOT_PLAIN;
 }
 
+/* In a workbook, a cell that looks like a plain number may be text. */
+static bool may_be_plain(const struct mr_converter *converter)
+{
+    return converter->reader.layout->sheet == NULL || converter->reader.is_declared;
+}
+
 /* Returns a bit for each scale that it met. */
 static uint32_t read_numbers(struct mr_converter *converter, size_t count, char mark,
                              struct mr_vector *vector)
 {
     uint64_t *scales = converter->scales;
+    uint32_t seen = 0;
+    if (!may_be_plain(converter)) {
+        for (size_t row = 0; row < count; row++)
+            seen |= read_number_by_rules(converter, row, vector);
+        return seen;
+    }
     uint64_t shared =
         read_short_numbers(converter->cells, count, mark, (uint64_t *)vector->integers, scales);
     if (shared != MR_NOT_PLAIN)
         return 1U << shared;
-    uint32_t seen = 0;
     for (size_t row = 0; row < count; row++) {
         int scale;
         if (MR_LIKELY(scales[row] != MR_NOT_PLAIN)) {
@@ -215,7 +226,8 @@ static void convert_doubles(struct mr_converter *converter, size_t count, struct
         struct mr_scalar value;
         int64_t units;
         int scale;
-        if (is_plain_number(converter->cells[row], mark, &units, &scale) && units < exact_limit &&
+        if (may_be_plain(converter) &&
+            is_plain_number(converter->cells[row], mark, &units, &scale) && units < exact_limit &&
             units > -exact_limit)
             vector->doubles[row] = (double)units / (double)mr_powers_of_ten[scale];
         else

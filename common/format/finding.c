@@ -146,6 +146,7 @@ static void merge_values(struct mr_findings *findings, struct mr_finding *into,
     }
     into->total += later->total;
     into->has_offsets |= later->has_offsets;
+    into->lacks_date_order |= later->lacks_date_order;
     into->is_declared |= later->is_declared;
     mr_finding_add_currency(into, later->currency);
     into->has_several_currencies |= later->has_several_currencies;
@@ -192,6 +193,7 @@ void mr_pack_finding(struct mr_buffer *into, const struct mr_finding *finding)
     mr_pack_number(into, finding->currency);
     mr_pack_number(into, finding->has_several_currencies);
     mr_pack_number(into, finding->has_offsets);
+    mr_pack_number(into, finding->lacks_date_order);
     mr_pack_number(into, finding->is_declared);
     mr_pack_number(into, finding->has_twins);
     pack_part(into, finding->item);
@@ -230,6 +232,7 @@ static struct mr_finding *unpack(struct mr_unpacker *from, uint64_t lines, int d
     finding->currency = (mr_currency)mr_unpack_at_most(from, UINT32_MAX);
     finding->has_several_currencies = mr_unpack_number(from);
     finding->has_offsets = mr_unpack_number(from);
+    finding->lacks_date_order = mr_unpack_number(from);
     finding->is_declared = mr_unpack_number(from);
     finding->has_twins = mr_unpack_number(from);
     struct mr_finding **parts[] = {&finding->item, &finding->key, &finding->value};

@@ -17,7 +17,8 @@
 /* What a value would be by itself: any mr_type_kind, or one of these. */
 typedef unsigned mr_value_kind;
 enum {
-    MR_KIND_CODE = MR_TYPE_MAP + 1, /* text that could be read as a number, such as 007 */
+    MR_KIND_NUMERAL = MR_TYPE_MAP + 1, /* text that may well mean a number, such as +100 */
+    MR_KIND_CODE,                      /* text that could be read as a number, such as 007 */
     MR_KIND_NO_VALUE, /* a JSON string such as "NA": text only if the column has nothing else */
     MR_KIND_COUNT,
 };
@@ -37,7 +38,8 @@ struct mr_finding {
     bool is_declared; /* by a file, so it stays a struct however many fields it has */
     mr_currency currency;
     bool has_several_currencies;
-    bool has_offsets; /* some time had one, so the column's times are instants */
+    bool has_offsets;      /* some time had one, so the column's times are instants */
+    bool lacks_date_order; /* some date needs one */
     struct mr_spellings spellings;
 
     MR_LIST(struct mr_finding *) fields; /* of structs, in the order of their first appearance */
@@ -94,6 +96,11 @@ void mr_pack_finding(struct mr_buffer *into, const struct mr_finding *finding);
 /* Merges it into `into`, with its witnesses moved down by `lines`. */
 void mr_unpack_finding(struct mr_unpacker *from, struct mr_findings *findings,
                        struct mr_finding *into, uint64_t lines);
+
+/* For a result that is only written in another form: declares as text each column whose dates
+ * would need --date-order. True if there is one, and the table is then to be opened again. */
+bool mr_keep_unordered_dates(struct mr_arena *arena, const struct mr_table *table,
+                             mr_columns *types);
 
 /* The columns that follow from the findings, which it may change, and the facts of each. */
 void mr_findings_conclude(struct mr_arena *arena, struct mr_findings *findings, mr_columns *columns,

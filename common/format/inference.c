@@ -38,6 +38,32 @@ static bool is_code(struct mr_slice cell, const struct mr_amount *amount)
            (cell.data[0] == '+' && mr_slice_holds(cell, ' ') && amount->currency == MR_NO_CURRENCY);
 }
 
+/* +100 is more likely an amount than a telephone number. */
+static bool is_signed_amount(struct mr_slice cell)
+{
+    enum { LONGEST = 8 };
+    return cell.data[0] == '+' && cell.data[1] != '0' && cell.size <= LONGEST;
+}
+
+/* A sheet's numbers are given in their shortest form, so any other spelling is of a cell that the
+ * workbook marks as text. */
+static bool is_text_of_sheet(const struct mr_layout *layout, struct mr_slice cell)
+{
+    if (layout->sheet == NULL)
+        return false;
+    size_t marks = 0;
+    mr_slice_skip(&cell, "-");
+    for (size_t at = 0; at < cell.size; at++) {
+        if (cell.data[at] == 'e' && (cell.data[at + 1] == '+' || cell.data[at + 1] == '-'))
+            return false;
+        if (cell.data[at] == layout->marks[0])
+            marks++;
+        else if (!mr_is_digit(cell.data[at]))
+            return true;
+    }
+    return marks > 0 && cell.data[cell.size - 1] == '0';
+}
+
 struct mr_inferred mr_infer(const struct mr_layout *layout, size_t column, struct mr_slice cell)
 {
     if (cell.size > VALUE_SIZE_MAX || !has_digit(cell))
@@ -46,8 +72,13 @@ struct mr_inferred mr_infer(const struct mr_layout *layout, size_t column, struc
     inferred.status = mr_cell_read_number(layout, column, cell, &inferred.amount);
     if (inferred.status == MR_CELL_INEXACT)
         inferred.kind = MR_TYPE_DOUBLE;
-    if (inferred.status != MR_CELL_MALFORMED)
-        return is_code(cell, &inferred.amount) ? (struct mr_inferred){MR_KIND_CODE} : inferred;
+    if (inferred.status != MR_CELL_MALFORMED) {
+        if (is_code(cell, &inferred.amount))
+            return (struct mr_inferred){is_signed_amount(cell) ? MR_KIND_NUMERAL : MR_KIND_CODE};
+        if (inferred.status == MR_CELL_READ && is_text_of_sheet(layout, cell))
+            inferred.kind = MR_KIND_NUMERAL;
+        return inferred;
+    }
     inferred = (struct mr_inferred){MR_TYPE_TEXT};
     enum mr_cell_status status = mr_cell_read_moment(layout, cell, &inferred.moment);
     if (status == MR_CELL_MALFORMED || inferred.moment.has_unknown_zone)
@@ -64,7 +95,8 @@ void mr_survey_cell(struct mr_findings *findings, struct mr_finding *finding,
     struct mr_decimal number = {0};
     int64_t units;
     mr_value_kind kind = MR_TYPE_NUMBER;
-    if (mr_plain_number(cell, mark == ',' ? ',' : '.', &units, &number.scale)) {
+    if (mr_plain_number(cell, mark == ',' ? ',' : '.', &units, &number.scale) &&
+        !is_text_of_sheet(layout, cell)) {
         number.units = units;
     } else if (mr_plain_date(cell, &units)) {
         kind = MR_TYPE_DATE;
@@ -76,6 +108,8 @@ void mr_survey_cell(struct mr_findings *findings, struct mr_finding *finding,
         kind = inferred.kind;
         number = inferred.amount.number;
         finding->has_offsets |= inferred.moment.has_offset;
+        finding->lacks_date_order |= inferred.status == MR_CELL_AMBIGUOUS &&
+                                     (kind == MR_TYPE_DATE || kind == MR_TYPE_TIMESTAMP);
         if (!layout->mixes_currencies)
             mr_finding_add_currency(finding, inferred.amount.currency);
     }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/format/finding.h"
 #include "common/format/result.h"
 #include "common/format/writer.h"
 
@@ -72,6 +73,8 @@ int mr_result_rows_open(struct mr_arena *arena, const struct mr_manifest *manife
         (open_table(arena, source, rows, error) != 0 ||
          (lacks_types && reading == MR_CELLS_TYPED && !rows->request.table->is_certain &&
           find_true_types(arena, source, rows, error) != 0) ||
+         (mr_keep_unordered_dates(arena, rows->request.table, &source->types) &&
+          open_table(arena, source, rows, error) != 0) ||
          want_columns(arena, manifest, rows, error) != 0))
         return -1;
     for (size_t i = 0; i < layout->names.count; i++)

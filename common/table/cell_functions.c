@@ -160,6 +160,10 @@ MR_ROW_KERNEL(read_dates)
     enum mr_cell_status status = mr_cell_read_moment(reading->layout, cell, &moment);
     if (status == MR_CELL_MISSING)
         return mr_give_null(call, row);
+    if (status == MR_CELL_MALFORMED && call->variant != MR_DAY &&
+        mr_month_parse(cell, &moment.date))
+        return mr_give_integer(call, row,
+                               mr_date_truncate(moment.date, (enum mr_date_unit)call->variant));
     if (status != MR_CELL_READ)
         return mr_cell_refuse_moment(reading->layout, reading->place, cell, status, call->error);
     uint32_t date = mr_moment_in_zone(reading->layout, moment).date;

@@ -185,6 +185,19 @@ static int bind_lines(const struct binding *binding)
     return 0;
 }
 
+/* The rows that a job keeps may no longer show that a column is text, and 12E3 would then be read
+ * back as 12000. But the job itself takes some such columns for numbers, or their odd cells for bad
+ * records. */
+static void record_text_columns(const struct binding *binding)
+{
+    struct mr_row_scope *scope = binding->scope;
+    MR_EACH(value, binding->bound->values)
+        if (value->column < scope->layout->width && value->recorded_type[0] == '\0' &&
+            !(scope->uses[value->column] & MR_USED_AS_NUMBER) &&
+            mr_scope_shows_text(scope, value->column))
+            value->recorded_type = mr_record_type(binding->arena, MR_TYPE(TEXT));
+}
+
 static int bind(struct binding *binding, const struct mr_layout *layout,
                 const struct mr_table *table)
 {
@@ -208,6 +221,7 @@ static int bind(struct binding *binding, const struct mr_layout *layout,
         return -1;
     if (request->keeps_lines && bind_lines(binding) != 0)
         return -1;
+    record_text_columns(binding);
     return check_positions(binding);
 }
 

@@ -377,6 +377,12 @@ struct mr_number_facts mr_cell_number_facts(struct mr_row_scope *scope, const st
     return known;
 }
 
+bool mr_scope_shows_text(struct mr_row_scope *scope, size_t column)
+{
+    size_t field = field_of(scope, column);
+    return field != MR_NO_NAME && scope->table->columns.items[field].type.kind == MR_TYPE_TEXT;
+}
+
 struct mr_span mr_scope_span(struct mr_row_scope *scope, const char *subject)
 {
     uint32_t begin = (uint32_t)scope->subjects.count;

@@ -82,3 +82,5 @@ struct mr_number_facts mr_cell_number_facts(struct mr_row_scope *scope, const st
 struct mr_span mr_scope_span(struct mr_row_scope *scope, const char *subject);
 /* The table whose fields the scope's `columns` are. */
 const struct mr_table *mr_scope_scanned_table(struct mr_row_scope *scope);
+/* Whether the input's first rows have shown that this column is text. */
+bool mr_scope_shows_text(struct mr_row_scope *scope, size_t column);

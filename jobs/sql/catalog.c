@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/config/spec.h"
+#include "common/format/finding.h"
 #include "jobs/sql/stages/cutter.h"
 
 #define INPUT_TABLE "input" /* the name of what --input gives */
@@ -177,6 +178,10 @@ static int open_table(void *context, const struct mr_table_request *request,
     struct mr_query_table *entry = entry_for(tables, *request);
     if ((entry->name == NULL && find_source(tables, request, entry) != 0) ||
         (entry->table == NULL && mr_table_open(arena, &entry->source, &entry->table, error) != 0))
+        return -1;
+    if (tables->job->keeps_unordered_dates &&
+        mr_keep_unordered_dates(arena, entry->table, &entry->source.types) &&
+        mr_table_open(arena, &entry->source, &entry->table, error) != 0)
         return -1;
     *table = entry->table;
     return 0;

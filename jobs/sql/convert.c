@@ -68,6 +68,7 @@ static int plan(void *state, struct mr_planner *planner)
         return mr_fail(planner->task->error, MR_ERROR_USAGE, MR_HAS_NO_COLUMNS);
     bool copies_cells = mr_has_delimited_parts(former) && !mr_form_has_types(job->spec->to);
     job->keeps_parts = former->partitioned_by.count == 0;
+    job->keeps_unordered_dates = true;
     if (copies_cells)
         job->types = mr_columns_as_spelt(planner->task->arena, former);
     if (select_own_columns(job, planner->task, former) != 0 || mr_plan_query(job, planner) != 0)

@@ -18,9 +18,10 @@ struct mr_sql_job {
     const struct mr_format *format;
     struct mr_script script;
 
-    /* These two are for the job `convert`. */
-    mr_columns types; /* of its table, where they are not to be guessed */
-    bool keeps_parts; /* each file gives one part */
+    /* These are for the job `convert`. */
+    mr_columns types;           /* of its table, where they are not to be guessed */
+    bool keeps_parts;           /* each file gives one part */
+    bool keeps_unordered_dates; /* as text, where they would need --date-order */
 };
 
 extern const struct mr_job mr_sql_job;

@@ -5,6 +5,7 @@
  * as a group for each side. */
 #include "jobs/operators/join/join.h"
 #include "common/config/format.h"
+#include "common/expression/kernel.h"
 #include "jobs/table/flow.h"
 #include "jobs/table/sides.h"
 
@@ -80,19 +81,75 @@ static size_t count_others(const struct join *job, const struct mr_setup *setup,
     return is_printed ? setup->inputs[side].model.values.count - 2 * job->on.count : 0;
 }
 
+static bool is_text(const char *recorded_type)
+{
+    return strcmp(recorded_type, "text") == 0;
+}
+
+static enum mr_date_order date_order_of(const struct mr_setup *setup, enum mr_join_side side)
+{
+    return setup->inputs[side].model.layout->date_order;
+}
+
+static bool mixes_date_orders(const struct mr_setup *setup)
+{
+    return date_order_of(setup, MR_LEFT_SIDE) != date_order_of(setup, MR_RIGHT_SIDE);
+}
+
 static void declare_columns(const struct join *job, struct mr_setup *setup)
 {
     size_t keys = job->on.count;
-    for (size_t place = 0; place < keys; place++)
+    for (size_t place = 0; place < keys; place++) {
+        /* A full join also prints the right's keys there, which may be of another type. */
+        const char **type = &setup->inputs[MR_LEFT_SIDE].model.values.items[place].recorded_type;
+        const char *other = setup->inputs[MR_RIGHT_SIDE].model.values.items[place].recorded_type;
+        if (job->kind == FULL_OUTER && strcmp(*type, other) != 0)
+            *type = is_text(*type) || is_text(other) ? "text" : MR_TYPE_UNRECORDED;
         mr_declare_value(setup, MR_LEFT_SIDE, place);
-    /* A full join also prints the right's keys there, which may be of another type. */
-    for (size_t place = 0; job->kind == FULL_OUTER && place < setup->output.types.count; place++)
-        if (strcmp(setup->output.types.items[place],
-                   setup->inputs[MR_RIGHT_SIDE].model.values.items[place].recorded_type) != 0)
-            setup->output.types.items[place] = MR_TYPE_UNRECORDED;
+    }
     for (enum mr_join_side side = MR_LEFT_SIDE; side <= MR_RIGHT_SIDE; side++)
         for (size_t i = 0; i < count_others(job, setup, side); i++)
             mr_declare_value(setup, side, 2 * keys + i);
+    if (mixes_date_orders(setup))
+        setup->output.date_order = MR_DATE_ORDER_UNSET;
+}
+
+/* Leaves any cell alone that is no date, or the same one in both orders. */
+MR_ROW_KERNEL(put_year_first)
+{
+    enum mr_date_order order = (enum mr_date_order)call->variant;
+    struct mr_slice cell = mr_text_argument(call, 0, row), time = cell;
+    uint32_t date, unordered;
+    if (mr_date_parse(cell, order, &date) != MR_DATE_OK ||
+        (mr_date_parse(cell, MR_DATE_ORDER_UNSET, &unordered) == MR_DATE_OK && unordered == date) ||
+        mr_date_take(&time, order, &date) != MR_DATE_OK)
+        return mr_give_text(call, row, cell);
+    mr_date_print(call->text, date, MR_DAY);
+    mr_buffer_append(call->text, time);
+    return mr_give_made_text(call, row);
+}
+
+/* A result has one order of dates, so where the sides differ, each one's dates are rewritten. A key
+ * that meets one of unknown order is still compared as it is spelt. */
+static struct mr_relation *settle_dates(struct join *job, const struct mr_setup *setup,
+                                        enum mr_join_side side, struct mr_relation *values)
+{
+    enum mr_date_order order = date_order_of(setup, side);
+    if (!mixes_date_orders(setup) || order == MR_DATE_ORDER_UNSET)
+        return values;
+    bool knows_both = date_order_of(setup, MR_LEFT_SIDE) != MR_DATE_ORDER_UNSET &&
+                      date_order_of(setup, MR_RIGHT_SIDE) != MR_DATE_ORDER_UNSET;
+    struct mr_function *function = MR_NEW(setup->arena, struct mr_function);
+    *function = (struct mr_function){"year_first", .kernel = put_year_first, .variant = (int)order};
+    mr_expressions cells = {0};
+    mr_flow_add_columns(&job->flow, values, 0, values->columns.count, &cells);
+    for (size_t place = 0; place < cells.count; place++) {
+        const struct mr_bound_value *value = &setup->inputs[side].model.values.items[place];
+        if (value->type == MR_AS_KEY ? knows_both : !is_text(value->recorded_type))
+            cells.items[place] = mr_own_call(&job->flow.builder, function, MR_TYPE(TEXT),
+                                             MR_ARGUMENTS(cells.items[place]));
+    }
+    return mr_flow_project(&job->flow, values, cells);
 }
 
 static void add_empty_cells(struct mr_arena *arena, size_t count, mr_expressions *cells)
@@ -132,7 +189,8 @@ static struct mr_relation *map_side(struct join *job, const struct mr_setup *set
                                     enum mr_join_side side)
 {
     struct mr_flow *flow = &job->flow;
-    struct mr_relation *values = mr_flow_values(flow, &setup->inputs[side]);
+    struct mr_relation *values =
+        settle_dates(job, setup, side, mr_flow_values(flow, &setup->inputs[side]));
     size_t keys = job->on.count, others = count_others(job, setup, side);
     mr_expressions sent = {0}, head = {0}, tail = {0};
     if (side == MR_LEFT_SIDE || job->kind == FULL_OUTER)

@@ -10,12 +10,14 @@ static const char *synonyms[] = {
     [USER] = "userid|username|uid|customer|customerid|customerno|customername|client|clientid|"
              "buyer|buyerid|"
              "用户|用户id|用户名|用户号|用户编号|用户名称|客户|客户id|客户编号|客户名称|顾客|买家|"
-             "会员|会员id|用戶|客戶",
+             "会员|会员id|会员名|买家会员名|买家昵称|买家账号|用戶|客戶",
     [PRODUCT] = "productid|productname|pid|item|itemid|itemname|goods|goodsname|article|sku|"
-                "商品|商品名|商品名称|商品id|商品编号|产品|产品名称|产品id|品名|货品|商品名稱|產品",
+                "商品|商品名|商品名称|商品id|商品编号|产品|产品名称|产品id|品名|货品|商品标题|"
+                "宝贝标题|宝贝名称|商品名稱|產品",
     [PRICE] = "unitprice|itemprice|productprice|priceeach|priceperunit|单价|价格|售价|商品单价|"
               "商品价格|單價|價格",
-    [QUANTITY] = "qty|count|num|number|units|quantityordered|数量|件数|个数|购买数量|商品数量|數量",
+    [QUANTITY] = "qty|count|num|number|units|quantityordered|数量|件数|个数|购买数量|宝贝总数量|"
+                 "商品数量|數量",
 };
 
 struct order_topn {

@@ -38,13 +38,21 @@ static mr_texts expand_paths(const struct mr_planning *planning, mr_texts paths)
     return expanded;
 }
 
-static int refuse_missing(const char *path, struct mr_error *error)
+static int refuse_missing(const struct mr_planning *planning, const char *path,
+                          struct mr_error *error)
 {
     const char *hint = *mr_path_name(path) == '@' ? ", nor an earlier step of that name"
                        : mr_path_scheme_size(path) == 0
                            ? " (if the workers do not share that disk, use --upload)"
                            : "";
-    return mr_fail(error, MR_ERROR_INPUT, "%s: no such file or folder, and no match%s", path, hint);
+    mr_error_set(error, MR_ERROR_INPUT, "%s: no such file or folder, and no match%s", path, hint);
+    const char *before = "; the steps are";
+    MR_EACH(result, planning->results)
+        if (*mr_path_name(path) == '@' && result->name != NULL && result->name[0] != '\0') {
+            mr_error_append(error, "%s @%.100s", before, result->name);
+            before = ",";
+        }
+    return -1;
 }
 
 static int prepare_output(struct mr_planning *planning, mr_stored_files inputs)
@@ -70,7 +78,7 @@ static int list(struct mr_planner *planner, mr_texts paths, mr_stored_files *fil
         size_t before = inputs.files.count + inputs.warnings.count;
         int found = mr_inputs_add(&inputs, *path, task->error);
         if (found <= 0)
-            return found < 0 ? -1 : refuse_missing(*path, task->error);
+            return found < 0 ? -1 : refuse_missing(planning, *path, task->error);
         if (inputs.files.count + inputs.warnings.count == before &&
             !is_step_result(planning, *path))
             mr_plan_note(planner,

@@ -218,14 +218,13 @@ static int refuse(const struct mr_layout *layout, size_t column, struct mr_slice
 static const char *why_no_number(struct mr_slice cell, char mark)
 {
     struct mr_amount amount;
-    uint32_t date;
     if (mr_amount_parse(cell, mark == ',' ? ',' : '.', &amount) == MR_NUMBER_TOO_LONG)
         return "is past " MR_DECIMAL_LIMITS;
     if (mr_amount_parse(cell, mark == ',' ? '.' : ',', &amount) == MR_NUMBER_OK)
         return mark == ',' ? "is not a number with a decimal comma; --decimal sets the mark"
                            : "is not a number with a decimal point; --decimal sets the mark";
-    if (mr_date_parse(cell, MR_DAY_FIRST, &date) == MR_DATE_OK)
-        return "is not a number; day() reads a date";
+    if (mr_cell_is_date(cell))
+        return "is not a number; day() reads a date, as in max(day(date)) or by=day(date)";
     return "is not a number";
 }
 

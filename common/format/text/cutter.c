@@ -234,15 +234,21 @@ static void gather(struct mr_cutter *cutter, const struct run *run,
         gather_as(cutter, run, column, CLEAN_EDGES);
 }
 
-/* Takes a first cell as it is written. */
-static bool may_start_other_row(struct mr_cutter *cutter, struct mr_slice cell)
+/* Takes a first cell, or that in the column of labels, as it is written. */
+static bool may_mark_other_row(struct mr_cutter *cutter, size_t place, struct mr_slice cell)
 {
     const struct mr_layout *layout = cutter->layout;
     struct mr_slice inside = unquoted_between(cell.data, cell.data + cell.size, layout->quotes);
     return memcmp(cell.data, "\ufeff", strlen("\ufeff")) == 0 ||
            mr_row_is_suspect(
                &cutter->judge,
-               cleaned(cutter, 0, inside, layout->nulls.count > 0 ? CLEAN_ALL : CLEAN_EDGES));
+               cleaned(cutter, place, inside, layout->nulls.count > 0 ? CLEAN_ALL : CLEAN_EDGES));
+}
+
+MR_INLINE bool is_suspect(struct mr_cutter *cutter, size_t place, struct mr_slice cell)
+{
+    return MR_UNLIKELY(cell.size == 0 || mr_has_suspect_edge(cutter->doubtful_edges, cell)) &&
+           may_mark_other_row(cutter, place, cell);
 }
 
 /* Whether a whole long separator stands at each of so many stops. */
@@ -261,7 +267,7 @@ static void find_run(struct mr_cutter *cutter, struct run *run)
     const struct mr_row_index *index = cutter->index;
     const char *text = cutter->indexed_text, *at = cutter->splitter.at, *end = cutter->splitter.end;
     const uint16_t *row_ends = index->row_ends + cutter->next_row;
-    const size_t width = cutter->layout->width;
+    const size_t width = cutter->layout->width, label = cutter->judge.label_column;
     const size_t most =
         MR_MIN(index->row_count - cutter->next_row, cutter->scan->capacity - run->first_row);
     const size_t separator_size = cutter->splitter.separator.size;
@@ -278,9 +284,11 @@ static void find_run(struct mr_cutter *cutter, struct run *run)
         if (separator_size > 1 &&
             !are_separators(text, index->stops + first, last - first, separator, mask))
             break;
-        struct mr_slice cell = mr_slice_between(at, text + index->stops[first]);
-        if (MR_UNLIKELY(cell.size == 0 || mr_has_suspect_edge(cutter->doubtful_edges, cell)) &&
-            may_start_other_row(cutter, cell))
+        const uint16_t *stops = index->stops + first;
+        if (is_suspect(cutter, 0, mr_slice_between(at, text + stops[0])) ||
+            (label > 0 && is_suspect(cutter, label,
+                                     mr_slice_between(text + stops[label - 1] + separator_size,
+                                                      text + stops[label]))))
             break;
         run->starts[count] = (uint16_t)(at - text);
         run->first_stops[count] = (uint16_t)first;

@@ -5,6 +5,7 @@
 #include "common/format/json/syntax.h"
 #include "common/format/text/evidence.h"
 #include "common/format/text/footer.h"
+#include "common/format/text/known_patterns.h"
 #include "common/format/text/splitter.h"
 #include "common/storage/schemas.h"
 #include "common/text/utf8.h"
@@ -222,6 +223,29 @@ static int refuse_json(const struct detection *detection, struct mr_error *error
         detection->path);
 }
 
+/* So would a web server's log, cut at whatever its first line happens to hold. */
+static int refuse_access_log(struct detection *detection, struct mr_error *error)
+{
+    const struct mr_format *format = detection->expected->format;
+    struct mr_slice line = {detection->text.data, 0};
+    struct mr_pattern *pattern;
+    while (!mr_is_line_end(line.data[line.size]))
+        line.size++;
+    if (format->separator != NULL || format->header != MR_UNANSWERED || format->columns.count > 0 ||
+        memmem(line.data, line.size, "] \"", 3) == NULL)
+        return 0;
+    if (mr_pattern_compile(&detection->arena, mr_known_pattern("combined"), 0, &pattern, error) !=
+        0)
+        return -1;
+    int found = mr_pattern_search(pattern, line, error);
+    if (found <= 0)
+        return found;
+    return mr_fail(error, MR_ERROR_USAGE,
+                   "%s: its first line is that of an access log; say --pattern combined, or give a "
+                   "--separator",
+                   detection->path);
+}
+
 static int choose_reading(struct detection *detection, struct candidate **best,
                           struct mr_error *error)
 {
@@ -251,7 +275,8 @@ static int detect(struct detection *detection, struct mr_layout *layout, struct 
                   struct mr_error *error)
 {
     struct candidate *best;
-    if (refuse_json(detection, error) != 0 || choose_reading(detection, &best, error) != 0)
+    if (refuse_json(detection, error) != 0 || refuse_access_log(detection, error) != 0 ||
+        choose_reading(detection, &best, error) != 0)
         return -1;
     struct mr_reading *reading = &best->reading;
     layout->separator = reading->layout.separator;

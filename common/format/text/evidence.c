@@ -151,7 +151,8 @@ static bool adds_up(const struct mr_reading *reading, size_t at, int direction)
          at += (size_t)direction) {
         if (!mr_row_fits(&rows[at], layout->width))
             continue;
-        if (mr_row_label(rows[at].cells) < MR_LOOSE_LABEL)
+        if (mr_row_label(rows[at].cells) < MR_LOOSE_LABEL &&
+            mr_row_keyed_label(layout, rows[at].cells) == MR_NO_LABEL)
             terms += number_at(layout, &rows[at], column, &term) && mr_decimal_add(sum, term, &sum);
         else if (mr_decimal_compare(sum, total) == 0)
             break;
@@ -184,13 +185,38 @@ static uint64_t evidence_on_bare_rows(const struct mr_reading *reading)
     return is_total ? MR_BARE_ROW_IS_TOTAL : 0;
 }
 
+static bool holds_mostly_words(const struct mr_reading *reading, size_t column)
+{
+    enum { CELLS_JUDGED = 16 };
+    size_t filled = 0, words = 0;
+    EACH_DATA_ROW(row, reading)
+    {
+        struct mr_slice cell = row->cells.items[column];
+        if (filled < CELLS_JUDGED && !mr_cell_is_missing(cell)) {
+            filled++;
+            words += !mr_cell_is_number_or_date(cell);
+        }
+    }
+    return 2 * words > filled;
+}
+
+static uint64_t find_label_column(const struct mr_reading *reading)
+{
+    for (size_t column = 0; column <= MR_LABEL_COLUMN_MAX && column + 1 < reading->layout.width;
+         column++)
+        if (holds_mostly_words(reading, column))
+            return column;
+    return 0;
+}
+
 void mr_find_totals(struct mr_reading *reading)
 {
     struct mr_layout *layout = &reading->layout;
     const struct mr_sample *sample = &reading->sample;
     if (layout->keeps_totals)
         return;
-    layout->totals_evidence = evidence_on_bare_rows(reading);
+    layout->totals_evidence = evidence_on_bare_rows(reading) | find_label_column(reading)
+                                                                   << MR_LABEL_COLUMN_SHIFT;
     for (size_t at = reading->first_data_row; at < sample->rows.count; at++) {
         const struct mr_sample_row *row = &sample->rows.items[at];
         if (!mr_row_fits(row, layout->width))
@@ -200,6 +226,9 @@ void mr_find_totals(struct mr_reading *reading)
         if (label < MR_LOOSE_LABEL) {
             if (mr_row_inner_label(row->cells) == MR_PLAIN_LABEL && !adds_up(reading, at, -1))
                 layout->totals_evidence |= MR_INNER_LABELS_ARE_DATA;
+            else if (!is_last && mr_row_keyed_label(layout, row->cells) == MR_PLAIN_LABEL &&
+                     adds_up(reading, at, -1))
+                layout->totals_evidence |= MR_KEYED_LABELS_ARE_TOTALS;
         } else if (is_first ? sample->has_last_row && adds_up(reading, at, 1)
                             : adds_up(reading, at, -1)) {
             if (label == MR_LOOSE_LABEL)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/format/text/cell.h"
 #include "common/format/text/splitter.h"
 #include "common/format/text/totals.h"
 
@@ -128,11 +129,37 @@ static bool is_remark(const struct walk *walk)
            mr_cells_used(walk->cells.items, walk->cells.count) > layout->width;
 }
 
+static bool is_note(const struct walk *walk)
+{
+    return walk->cells.count > 0 && walk->cells.count < walk->layout->width &&
+           !mr_line_is_rule(walk->row) && !mr_row_is_closing_total(walk->layout, walk->cells);
+}
+
+/* A statement may close its table with a rule, and go on with notes. If so, moves to that rule. A
+ * rule under the header closes nothing. */
+static void pass_over_notes(struct walk *walk)
+{
+    if (walk->layout->pads_rows || !is_note(walk))
+        return;
+    struct mr_slice rest = walk->rest, row = walk->row;
+    while (step_back(walk) && is_note(walk))
+        continue;
+    struct mr_slice above = walk->rest, rule = walk->row;
+    bool follows_data = false;
+    if (mr_line_is_rule(rule) && step_back(walk) && walk->cells.count >= walk->layout->width)
+        MR_EACH(cell, walk->cells)
+            follows_data |= mr_cell_is_number(*cell);
+    walk->rest = follows_data ? above : rest;
+    cut(walk, follows_data ? rule : row);
+}
+
 /* The size of the text before the footer, and that before the closing totals. */
 static void find_ends(struct walk *walk, size_t *footer_start, size_t *totals_start)
 {
     *footer_start = walk->rest.size;
     bool has_row = step_back(walk);
+    if (has_row && walk->layout->skip_footer == 0)
+        pass_over_notes(walk);
     for (uint64_t count = 0; has_row && (count < walk->layout->skip_footer || is_remark(walk));
          count++) {
         *footer_start = walk->rest.size;

@@ -25,9 +25,20 @@ static struct search search_in(const struct mr_expectation *expected,
     return search;
 }
 
+/* As in `Account:;12345;`. */
+static bool starts_with_caption(const struct mr_sample_row *row)
+{
+    struct mr_slice cell = row->cells.items[0];
+    size_t wide = strlen("：");
+    return (cell.size > 0 && cell.data[cell.size - 1] == ':') ||
+           (cell.size >= wide && memcmp(cell.data + cell.size - wide, "：", wide) == 0);
+}
+
 static bool is_sparse(const struct search *search, const struct mr_sample_row *row)
 {
     return row->cells.count < search->span ||
+           (row->used < search->span &&
+            (row->cells.count < search->width || starts_with_caption(row))) ||
            (search->span > 2 && 2 * row->filled <= search->span) ||
            (search->span == 2 && row->filled == 1);
 }
@@ -261,13 +272,30 @@ static void pass_over_remarks(struct mr_reading *reading)
     }
 }
 
+/* The lines round a short table may outnumber its rows. It then shows as a row of words that is
+ * wider than all above it, over one as wide that holds a number. */
+static size_t table_width(const struct mr_sample *sample)
+{
+    size_t usual = mr_sample_width(sample), widest = usual;
+    for (size_t at = 0; at + 1 < MR_MIN(sample->rows.count, TITLE_ROWS_MAX); at++) {
+        const struct mr_sample_row *row = &sample->rows.items[at], *below = row + 1;
+        if (row->is_rule || row->starts_with_hash)
+            continue;
+        if (row->filled > widest && below->cells.count == row->cells.count &&
+            !mr_row_holds_number(row) && mr_row_holds_number(below))
+            return row->cells.count;
+        widest = MR_MAX(widest, row->filled);
+    }
+    return usual;
+}
+
 void mr_header_find(struct mr_arena *arena, const struct mr_expectation *expected,
                     struct mr_reading *reading)
 {
     const struct mr_sample *sample = &reading->sample;
     struct mr_layout *layout = &reading->layout;
     layout->names = mr_given_names(expected);
-    layout->width = layout->names.count > 0 ? layout->names.count : mr_sample_width(sample);
+    layout->width = layout->names.count > 0 ? layout->names.count : table_width(sample);
     reading->evidence = MR_HEADER_ABSENT;
     size_t header = NO_ROW;
     if (expected->format->header != MR_NO && sample->rows.count > 0) {

@@ -81,8 +81,10 @@ int mr_row_judge_open(struct mr_arena *arena, const struct mr_layout *layout,
                       struct mr_row_judge *judge, struct mr_error *error)
 {
     *judge = (struct mr_row_judge){layout};
-    if (looks_for_totals(layout))
+    if (looks_for_totals(layout)) {
+        judge->label_column = mr_label_column(layout);
         suspect_totals(arena, judge);
+    }
     return layout->header != NULL ? cut_header(arena, judge, error) : 0;
 }
 
@@ -186,7 +188,8 @@ enum mr_row_verdict mr_row_judge(const struct mr_row_judge *judge, struct mr_spl
     if (verdict != MR_ROW_IS_DATA)
         return verdict;
     bool is_total = mr_line_buffer_is_in_totals(lines, splitter->row.data) ||
-                    (is_suspect && looks_for_totals(layout) && mr_row_is_total(layout, cells));
+                    ((is_suspect || mr_row_has_suspect_label(judge, splitter)) &&
+                     looks_for_totals(layout) && mr_row_is_total(layout, cells));
     if (!is_total && (used > layout->width || (cells.count < layout->width && !layout->pads_rows)))
         return refuse_width(layout, splitter, error);
     while (splitter->count < layout->width)

@@ -3,8 +3,9 @@
  *
  * What stands above the data is within the layout's `skip_lines`, and the line buffer leaves out
  * what stands below it. A reader that cuts rows by itself may take one for data if it has the
- * layout's width, no line end in quotes, a first cell that is not suspect, and does not start in
- * the line buffer's closing totals. It gives any other to the splitter, and then to the judge. */
+ * layout's width, no line end in quotes, no suspect cell in the first column or in that of labels,
+ * and does not start in the line buffer's closing totals. It gives any other to the splitter, and
+ * then to the judge. */
 #pragma once
 
 #include "common/format/text/line_buffer.h"
@@ -26,6 +27,7 @@ struct mr_row_judge {
     /* By a hash of three bytes: whether a header's name or a total's label starts or ends so. */
     unsigned char suspects[1 << MR_SUSPECT_BITS];
     unsigned char edges[256]; /* the same, by the first or last byte alone */
+    size_t label_column;      /* where a total's label may follow a date or number; or 0 */
     mr_slices header;         /* its cells, which --columns may have renamed */
 };
 
@@ -47,7 +49,8 @@ MR_INLINE bool mr_has_suspect_edge(const unsigned char edges[256], struct mr_sli
             (edges[(unsigned char)cell.data[cell.size - 1]] & MR_SUSPECT_END)) != 0;
 }
 
-/* Takes a row's first cell, clean and padded. Few cells of data are suspect. */
+/* Takes a row's first cell or that in the column of labels, clean and padded. Few cells of data are
+ * suspect. */
 MR_INLINE bool mr_row_is_suspect(const struct mr_row_judge *judge, struct mr_slice first)
 {
     size_t size = MR_MIN(first.size, 3);
@@ -58,6 +61,13 @@ MR_INLINE bool mr_row_is_suspect(const struct mr_row_judge *judge, struct mr_sli
                           MR_SUSPECT_END)) != 0;
 }
 
+MR_INLINE bool mr_row_has_suspect_label(const struct mr_row_judge *judge,
+                                        const struct mr_splitter *splitter)
+{
+    return judge->label_column > 0 && judge->label_column < splitter->count &&
+           mr_row_is_suspect(judge, splitter->cells[judge->label_column]);
+}
+
 /* The check that the preface describes, for a row that the splitter has just read. */
 MR_INLINE bool mr_row_is_plainly_data(const struct mr_row_judge *judge,
                                       const struct mr_splitter *splitter,
@@ -65,6 +75,7 @@ MR_INLINE bool mr_row_is_plainly_data(const struct mr_row_judge *judge,
 {
     return splitter->count == judge->layout->width && splitter->count > 0 &&
            !splitter->spans_lines && !mr_row_is_suspect(judge, splitter->cells[0]) &&
+           !mr_row_has_suspect_label(judge, splitter) &&
            !mr_line_buffer_is_in_totals(lines, splitter->row.data);
 }
 

@@ -139,7 +139,7 @@ static mr_cut_columns want_columns(struct text_reader *reader)
     return cut;
 }
 
-/* Cells that are recorded as text may still be read as numbers, so their currency counts. */
+/* Cells that are recorded as text may still be read as numbers, so they count too. */
 static mr_cut_columns want_all_columns(struct mr_file_scan *scan)
 {
     const struct mr_layout *layout = scan->file->layout;
@@ -215,6 +215,17 @@ static int read_text(void *opened, struct mr_error *error)
     return 1;
 }
 
+static void survey_recorded_text(struct mr_findings *findings, struct mr_finding *finding,
+                                 const struct mr_layout *layout, size_t place, struct mr_slice cell)
+{
+    struct mr_inferred inferred = mr_infer(layout, place, cell);
+    if (!layout->mixes_currencies)
+        mr_finding_add_currency(finding, inferred.amount.currency);
+    if (inferred.kind != MR_TYPE_NULL)
+        mr_finding_count(findings, finding,
+                         inferred.kind == MR_TYPE_NUMBER ? MR_KIND_NUMERAL : inferred.kind, cell);
+}
+
 static int survey_text(void *opened, struct mr_findings *findings, struct mr_error *error)
 {
     struct text_reader *reader = opened;
@@ -232,9 +243,8 @@ static int survey_text(void *opened, struct mr_findings *findings, struct mr_err
                 continue;
             if (!mr_layout_records_type(layout, column->place))
                 mr_survey_cell(findings, finding, layout, column->place, cell);
-            else if (!layout->mixes_currencies)
-                mr_finding_add_currency(finding,
-                                        mr_infer(layout, column->place, cell).amount.currency);
+            else
+                survey_recorded_text(findings, finding, layout, column->place, cell);
         }
     }
     return more;

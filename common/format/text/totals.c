@@ -39,6 +39,13 @@ const struct mr_total_word mr_total_words[] = {
     {"小计", SURE, LOOSE, PLAIN},
     {"共计", SURE},
     {"汇总", SURE, MR_NO_LABEL, LOOSE},
+    {"本日合计", SURE},
+    {"本月合计", SURE},
+    {"本期合计", SURE},
+    {"本年合计", SURE},
+    {"本页合计", SURE},
+    {"本月累计", SURE},
+    {"本年累计", SURE},
     {"合計", SURE, PLAIN, PLAIN},
     {"總計", SURE},
     {"総計", SURE},
@@ -214,8 +221,21 @@ static struct shape shape_of(mr_slices cells)
     return shape;
 }
 
+enum mr_total_label mr_row_keyed_label(const struct mr_layout *layout, mr_slices cells)
+{
+    size_t keys = mr_label_column(layout);
+    if (keys == 0 || keys >= cells.count)
+        return MR_NO_LABEL;
+    mr_slices rest = {cells.items + keys, cells.count - keys};
+    enum mr_total_label label = mr_row_label(rest);
+    return label >= PLAIN && shape_of(rest).numbers > 0 ? label : MR_NO_LABEL;
+}
+
 bool mr_row_is_total(const struct mr_layout *layout, mr_slices cells)
 {
+    if (mr_row_keyed_label(layout, cells) >=
+        (layout->totals_evidence & MR_KEYED_LABELS_ARE_TOTALS ? PLAIN : SURE))
+        return true;
     enum mr_total_label label = mr_row_label(cells);
     if (label < LOOSE || layout->width < 2)
         return false;

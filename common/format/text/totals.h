@@ -18,8 +18,18 @@ enum mr_totals_evidence {
     MR_PLAIN_LABELS_ARE_TOTALS = 2,
     MR_INNER_LABELS_ARE_DATA = 4, /* those that follow another filled cell */
     MR_BARE_ROW_IS_TOTAL = 8,
-    MR_ROWS_START_WITH_WORDS = 16, /* and the file's end is too far to add up to */
+    MR_ROWS_START_WITH_WORDS = 16,   /* and the file's end is too far to add up to */
+    MR_KEYED_LABELS_ARE_TOTALS = 32, /* plain ones, after a row's date or number */
 };
+
+/* Past those bits, the evidence holds how many columns of dates or numbers stand before the first
+ * of words, as in a ledger. That is where such a table has its labels. */
+enum { MR_LABEL_COLUMN_SHIFT = 8, MR_LABEL_COLUMN_MAX = 3 };
+
+static inline size_t mr_label_column(const struct mr_layout *layout)
+{
+    return layout->totals_evidence >> MR_LABEL_COLUMN_SHIFT;
+}
 
 /* Every label of a total starts or ends with one of these. The list ends with NULL. */
 struct mr_total_word {
@@ -36,6 +46,9 @@ extern const struct mr_emphasis mr_emphases[];
 
 /* The label in a row's first filled cell. */
 enum mr_total_label mr_row_label(mr_slices cells);
+/* The label that follows the row's dates or numbers and has a number after it, as in
+ * `2023-05-31,Subtotal,30`. It is sought from the layout's label column on. */
+enum mr_total_label mr_row_keyed_label(const struct mr_layout *layout, mr_slices cells);
 /* The surest in its later cells. */
 enum mr_total_label mr_row_inner_label(mr_slices cells);
 

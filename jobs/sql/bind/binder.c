@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "common/format/text/totals.h"
 #include "common/text/spelling.h"
 #include "jobs/sql/bind/block.h"
 
@@ -61,11 +62,41 @@ static bool seek_odd_column(void *binder, const struct mr_expression *node)
     return true;
 }
 
+/* Two ways in which a file's dates surprise: they are read as numbers, or a total stands among
+ * them. */
+static void advise_on_dates(struct mr_binder *binder, mr_expressions operands)
+{
+    struct mr_error *error = binder->builder.error;
+    if (strstr(error->message, " date") == NULL && strstr(error->message, " timestamp") == NULL)
+        return;
+    MR_EACH(each, operands) {
+        const struct mr_expression *operand = *each;
+        const struct mr_lineage *lineage =
+            operand->kind == MR_COLUMN ? mr_lineage_of(binder, operand->column) : NULL;
+        if (lineage != NULL && lineage->table != NULL && operand->type.kind == MR_TYPE_NUMBER) {
+            mr_error_append(error,
+                            "; if it holds dates such as 20230512, read it with read_csv(PATH, "
+                            "types = {'%.100s': 'date'})",
+                            lineage->table->columns.items[lineage->field].name);
+            return;
+        }
+        if (operand->kind == MR_CONSTANT && operand->type.kind == MR_TYPE_TEXT &&
+            !operand->constant.is_null &&
+            mr_row_label((mr_slices){
+                &(struct mr_slice){operand->constant.text.data, operand->constant.text.size}, 1}) >=
+                MR_LOOSE_LABEL) {
+            mr_error_append(error, "; --drop-totals passes over rows of totals");
+            return;
+        }
+    }
+}
+
 const struct mr_expression *mr_bind_fail_building(struct mr_binder *binder, struct mr_span span,
                                                   mr_expressions operands)
 {
     const struct mr_error *error = binder->builder.error;
     if (!binder->has_failed) {
+        advise_on_dates(binder, operands);
         binder->bound->has_type_error = true;
         binder->bound->misfit_table = NULL;
     }
@@ -116,7 +147,7 @@ void mr_bind_note_ordered(struct mr_binder *binder, const struct mr_expression *
     struct mr_lineage lineage = *mr_lineage_of(binder, value->column);
     const char *warning = mr_arena_format(
         binder->arena,
-        "the column %s is ordered as text, since a few of its cells are no %s (the first is %s); "
+        "the column %s is ordered as text, since some of its cells are no %s (the first is %s); "
         "set its type with read_csv(PATH, types = {...})",
         MR_SHOW(mr_slice_of(lineage.table->columns.items[lineage.field].name)),
         mr_type_name(binder->arena, (struct mr_type){facts->usual_kind}), facts->odd_cell);

@@ -6,6 +6,14 @@ enum { GROUPING_ARGUMENTS_MAX = 62 };
 
 static const unsigned late_kinds = MR_PENDING(WINDOW) | MR_PENDING(UNNEST);
 
+/* Functions of other dialects, which no likeness of names would lead to ours. */
+static const struct {
+    const char *theirs, *ours;
+} foreign_names[] = {{"date_format", "strftime"},      {"to_char", "strftime"},
+                     {"format_date", "strftime"},      {"str_to_date", "strptime"},
+                     {"to_date", "strptime"},          {"parse_date", "strptime"},
+                     {"from_unixtime", "to_timestamp"}};
+
 static const struct mr_expression *fail_unknown(struct mr_binder *binder,
                                                 const struct mr_term *term)
 {
@@ -18,6 +26,10 @@ static const struct mr_expression *fail_unknown(struct mr_binder *binder,
     MR_EACH(name, functions)
         *MR_PUSH(arena, known) = *name;
     *MR_PUSH(arena, known) = "unnest";
+    for (size_t i = 0; i < MR_COUNT(foreign_names); i++)
+        if (mr_same_name(term->text, foreign_names[i].theirs))
+            return mr_bind_fail(binder, term->span, "there is no function %s; use %s",
+                                MR_SHOW(mr_slice_of(term->text)), foreign_names[i].ours);
     mr_bind_fail_unknown(binder, "function", (struct mr_name){term->text, term->span}, known);
     return mr_null_constant(arena, MR_TYPE(NULL));
 }

@@ -20,6 +20,9 @@ SUM = "aggregate -i in -p compute=count,sum(v)"
         ("k,v\nTotal,3\na,1\nb,2\n", 2, 1),
         ("k,v\na,1\nb,2\nNorth Total,3\nGrand Total,3\n", 4, 2),
         ("n,k,v\n1,a,1\n2,b,2\n3,Total,3\n", 4, 1),
+        ("d,k,v\n2023-05-01,a,1\n2023-05-31,合计,1\n2023-06-01,b,2\n2023-06-30,本年累计,3\n", 3, 2),
+        ("d,n,k,v\n2023-05-01,x,a,1\n2023-05-31,, Subtotal,1\n2023-06-01,y,b,2\n", 3, 1),
+        ("n,k,v\n1,a,1\n2,b,2\n3,Total,3\n4,Total,0\n5,Subtotal,0\n", 4, 3),
         ("k,n,v\na,x,1\nTotal,-,1\nb,x,2\n", 3, 1),
     ],
 )
@@ -44,6 +47,7 @@ def test_totals_are_refused_until_they_are_dropped(tmp_path, rows, line, totals)
         "# a, b\nk,v\na,1\nb,2\n#done\n\n-----\n",
         " k | v \n---+---\n a | 1\n b | 2\n(2 rows)\n\n",
         "k,v,,,,\na,1,,,,\nb,2,,,,\n",
+        "k,v\na,1\nb,2\n------\n2 records\nexported today\n",
     ],
 )
 def test_data_is_kept_and_remarks_are_not(tmp_path, rows):
