@@ -112,7 +112,7 @@ def test_date_order_decides_between_day_and_month(tmp_path, order, day):
 
 @pytest.mark.parametrize("cell", NOT_DATES)
 def test_a_date_must_exist_and_be_whole(tmp_path, cell):
-    message = refusal(tmp_path, "aggregate -i in -p group=month(v)", column(["2024-1-1", cell]))
+    message = refusal(tmp_path, "aggregate -i in -p group=day(v)", column(["2024-1-1", cell]))
     assert "in:3" in message
     assert cell in message
 
