@@ -64,6 +64,7 @@ jobs_sources = files(
   'registry.c',
   'sql/bind/binder.c',
   'sql/bind/calls.c',
+  'sql/bind/codes.c',
   'sql/bind/comparisons.c',
   'sql/bind/files.c',
   'sql/bind/from.c',

@@ -1,5 +1,5 @@
 #include "common/expression/evaluator.h"
-#include "jobs/operators/operator.h"
+#include "jobs/operators/limit.h"
 #include "jobs/operators/picker.h"
 
 struct filter {
@@ -13,7 +13,7 @@ static int push(struct mr_operator *self, const struct mr_chunk *chunk)
     struct filter *filter = (struct filter *)self;
     struct mr_selection kept;
     if (mr_evaluate_filter(filter->conditions, chunk, &kept, self->context->error) != 0)
-        return -1;
+        return mr_retry_by_rows(self, chunk);
     return mr_push_on(self, mr_pick(&filter->output, chunk->vectors, kept));
 }
 

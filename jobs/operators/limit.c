@@ -32,3 +32,16 @@ struct mr_operator *mr_limit_new(struct mr_operator_context *context,
                        mr_picker_of(context->arena, mr_input_of(limit)->columns, limit->columns)};
     return &self->base;
 }
+
+int mr_retry_by_rows(struct mr_operator *self, const struct mr_chunk *chunk)
+{
+    if (chunk->selection.count <= 1 || self->context->error->kind != MR_ERROR_INPUT)
+        return -1;
+    *self->context->error = (struct mr_error){0};
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < chunk->selection.count; i++) {
+        uint16_t row = (uint16_t)mr_selected_row(chunk->selection, i);
+        result = self->push(self, &(struct mr_chunk){chunk->vectors, chunk->width, {&row, 1}});
+    }
+    return result;
+}

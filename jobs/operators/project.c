@@ -1,5 +1,5 @@
 #include "common/expression/evaluator.h"
-#include "jobs/operators/operator.h"
+#include "jobs/operators/limit.h"
 
 struct project {
     struct mr_operator base;
@@ -11,7 +11,7 @@ static int push(struct mr_operator *self, const struct mr_chunk *chunk)
     struct project *project = (struct project *)self;
     struct mr_chunk result;
     if (mr_evaluate(project->projection, chunk, &result, self->context->error) != 0)
-        return -1;
+        return mr_retry_by_rows(self, chunk);
     return mr_push_on(self, result);
 }
 

@@ -29,6 +29,7 @@ static int flush(struct unnest *unnest, const struct mr_chunk *input)
             mr_vector_gather(&output->columns[i], &input->vectors[unnest->sources[i]],
                              unnest->parents, output->count);
     int status = mr_push_in_parts(&unnest->base, mr_chunk_builder_view(output, 0));
+    mr_note_progress(unnest->base.context);
     mr_chunk_builder_clear(output);
     mr_text_pool_clear(&unnest->texts);
     return status;
@@ -54,6 +55,20 @@ static bool advance_lists(struct unnest *unnest)
     return has_any;
 }
 
+/* Plain digits, of which a series is made, are spared the general parser. */
+static struct mr_scalar value_of_item(struct mr_type type, struct mr_slice item,
+                                      struct mr_text_pool *texts)
+{
+    enum { DIGITS_MAX = 18 };
+    int64_t number = 0;
+    size_t size = 0;
+    for (; size < MR_MIN(item.size, DIGITS_MAX) && mr_is_digit(item.data[size]); size++)
+        number = number * 10 + (item.data[size] - '0');
+    return type.kind == MR_TYPE_NUMBER && size == item.size
+               ? (struct mr_scalar){.form = MR_FORM_INTEGERS, .integer = number}
+               : mr_scalar_of_json(type, item, texts);
+}
+
 static void append_items(struct unnest *unnest)
 {
     MR_EACH(list, unnest->lists) {
@@ -61,7 +76,7 @@ static void append_items(struct unnest *unnest)
             continue;
         struct mr_type type = unnest->columns.items[list->item_place].type;
         mr_vector_append_scalar(&unnest->output->columns[list->item_place],
-                                list->has_item ? mr_scalar_of_json(type, list->item, &unnest->texts)
+                                list->has_item ? value_of_item(type, list->item, &unnest->texts)
                                                : mr_null_scalar(type));
     }
 }

@@ -323,7 +323,6 @@ static struct mr_query_table *declare_usual_type(struct mr_query_tables *tables,
         *MR_PUSH(tables->planner->task->arena, (*entry)->source.types) =
             (struct mr_column){table->columns.items[bound->misfit_field].name,
                                {table->facts[bound->misfit_field].usual_kind}};
-        warn_of_lost_zeros(tables, table, bound->misfit_field);
         (*entry)->table = NULL;
         return *entry;
     }
@@ -365,12 +364,14 @@ int mr_bind_to_tables(struct mr_query_tables *tables, struct mr_bound_query *bou
             return add_surveys(tables, awaited);
         if (declare_usual_type(tables, bound) == NULL)
             return name_empty_tables(tables);
+        warn_of_lost_zeros(tables, bound->misfit_table, bound->misfit_field);
     }
     if (declare_what_is_cast(tables, bound) != 0)
         return -1;
     MR_EACH(warning, tables->warnings)
         *MR_PUSH(tables->planner->task->arena, bound->warnings) = *warning;
-    bool needs_true_types =
-        tables->planner->refutations > 0 || bound->kind == MR_DESCRIBE_STATEMENT;
+    /* The first refutation may have come of a row past the limit, which must change no type. */
+    bool needs_true_types = tables->planner->refutations > (bound->may_stop_early ? 1 : 0) ||
+                            bound->kind == MR_DESCRIBE_STATEMENT;
     return needs_true_types && mr_has_guessed_types(tables) ? add_surveys(tables, awaited) : 0;
 }

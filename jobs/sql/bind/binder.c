@@ -206,6 +206,7 @@ int mr_sql_bind(struct mr_arena *arena, const struct mr_script *script,
         mr_sql_mark(script->text, error->span, error);
         return -1;
     }
+    mr_note_unneeded_zeros(&binder);
     bound->is_sorted = rows.order.count > 0 || !mr_has_fixed_order(rows.relation, false);
     if (bound->is_sorted && !is_limited_sort(rows.relation))
         rows.relation = mr_bind_sort(&binder, rows);

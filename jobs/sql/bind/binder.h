@@ -38,6 +38,7 @@ struct mr_bound_query {
     /* If true, the plan is a sort, perhaps below a limit and a projection, whose keys leave no tie
      * between rows that differ. Else it keeps the order of its input, or has at most one row. */
     bool is_sorted;
+    bool may_stop_early;  /* a limit takes the first rows of a scan */
     mr_column_id last_id; /* the highest that it used */
     mr_texts warnings;
 

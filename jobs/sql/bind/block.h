@@ -119,6 +119,7 @@ struct mr_lineage {
     struct mr_pending *pending;
     const struct mr_table *table; /* if it holds the cells of one of a table's columns */
     size_t field;
+    enum { MR_NO_SERIES, MR_RISING_SERIES, MR_FALLING_SERIES } series; /* that it is made as */
     uint64_t last_needed; /* the binder's clock when mr_needs_of last met it */
 };
 
@@ -141,6 +142,8 @@ struct mr_binder {
     mr_views views;
     MR_LIST(const struct mr_view *) open_views; /* that are being bound */
     MR_LIST(struct mr_with_instance *) withs;
+    mr_domains domains;
+    mr_expressions codes_as_text, codes_as_numbers; /* mentions; see codes.c */
     size_t depth, joins, size;
     uint64_t clock;
 };
@@ -233,6 +236,17 @@ const struct mr_expression *mr_bind_coercion(struct mr_binder *binder,
 const struct mr_expression *mr_bind_only_if(struct mr_binder *binder,
                                             const struct mr_expression *condition,
                                             const struct mr_expression *value);
+
+/* codes.c */
+
+/* The column, where the query names it or a `*` stands for it. */
+const struct mr_expression *mr_bind_mention(struct mr_binder *binder, struct mr_typed_column column,
+                                            struct mr_span span);
+/* After the builder has refused these operands: casts one that is text for its leading zeros, in a
+ * copy of the list, so that only this use reads it as a number. False if there is none. */
+bool mr_read_code_as_number(struct mr_binder *binder, mr_expressions *operands);
+/* Once all is bound: names a column as the misfit if each mention of it has been cast. */
+void mr_note_unneeded_zeros(struct mr_binder *binder);
 
 /* comparisons.c */
 /* (a, b) < (1, 2) */
@@ -350,6 +364,8 @@ struct mr_scope mr_bind_files(struct mr_binder *binder, const struct mr_from *fr
 /* generators.c */
 
 bool mr_is_generator(const char *name);
+/* Whether the rows come from a series in the order that they ask for. */
+bool mr_follows_series(struct mr_binder *binder, struct mr_rows rows);
 /* unnest, range or generate_series in FROM. */
 struct mr_rows mr_bind_generator(struct mr_binder *binder, struct mr_block *outer,
                                  const struct mr_from *from);

@@ -67,10 +67,13 @@ static struct mr_aggregate_signature resolve(struct mr_block *block, const struc
     mr_expressions arguments = {0};
     MR_EACH(argument, term->arguments)
         *MR_PUSH(binder->arena, arguments) = bind_argument(block, term, *argument);
-    int rc =
-        call->function != NULL
-            ? mr_window_resolve(&binder->builder, call->function, arguments, &signature)
-            : mr_aggregate_resolve(&binder->builder, call->call.function, arguments, &signature);
+    int rc = 0;
+    do
+        rc = call->function != NULL
+                 ? mr_window_resolve(&binder->builder, call->function, arguments, &signature)
+                 : mr_aggregate_resolve(&binder->builder, call->call.function, arguments,
+                                        &signature);
+    while (rc != 0 && mr_read_code_as_number(binder, &arguments));
     if (rc != 0) {
         mr_bind_fail_building(binder, term->span, arguments);
         return (struct mr_aggregate_signature){0};

@@ -57,7 +57,7 @@ static const struct mr_expression *bind_using(struct joining *joining)
                                      *name, mr_names_of_columns(binder->arena, columns));
             if (column == NULL || binder->has_failed)
                 return mr_null_constant(binder->arena, MR_TYPE(BOOLEAN));
-            pair[side] = mr_column_expression(binder->arena, column->column, name->span);
+            pair[side] = mr_bind_mention(binder, column->column, name->span);
         }
         *MR_PUSH(binder->arena, equalities) =
             mr_bind_operation(binder, "=", (mr_expressions){pair, 2}, name->span);

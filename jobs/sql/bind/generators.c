@@ -1,7 +1,9 @@
 /* Tables that come from no file: unnest(list), range and generate_series. */
 #include "jobs/sql/bind/block.h"
 
-enum { DIGIT_BASE = 1000, SERIES_ROWS_MAX = 1000000000 };
+#define SERIES_ROWS_MAX 1e15 /* a double counts so many steps exactly */
+
+enum { DIGIT_BASE = 1000 };
 
 bool mr_is_generator(const char *name)
 {
@@ -30,26 +32,41 @@ static struct mr_rows unnest(struct mr_block *block, const struct mr_from *from,
     return rows_of(block->binder, block->from.relation, lists, name);
 }
 
-/* The numbers from 0 to at least `count` - 1, as a cross join of their digits. Returns the number.
- */
-static const struct mr_expression *count_up(struct mr_binder *binder, uint64_t count,
+/* Gives each row once for each item of the list. Returns the item. */
+static const struct mr_expression *
+add_items(struct mr_binder *binder, const struct mr_expression *list, struct mr_relation **relation)
+{
+    struct mr_arena *arena = binder->arena;
+    mr_typed_columns passed = (*relation)->columns;
+    mr_column_ids lists = mr_bind_compute(binder, relation, MR_ARGUMENTS(list));
+    struct mr_relation *items = *relation = mr_relation_new(arena, MR_UNNEST, *relation, NULL);
+    struct mr_typed_column item = mr_bind_new_column(binder, MR_TYPE(NUMBER));
+    items->unnest.lists = lists;
+    *MR_PUSH(arena, items->unnest.items) = item.id;
+    MR_EACH(column, passed)
+        *MR_PUSH(arena, items->columns) = *column;
+    *MR_PUSH(arena, items->columns) = item;
+    return mr_column_expression(arena, item, (struct mr_span){0});
+}
+
+/* The numbers from 0 to at least `count` - 1, in order, digit by digit. Returns the number. */
+static const struct mr_expression *count_up(struct mr_binder *binder, int64_t count,
                                             struct mr_relation **relation)
 {
     struct mr_arena *arena = binder->arena;
     const struct mr_expression *sum = NULL;
-    for (uint64_t weight = 1; sum == NULL || weight < count; weight *= DIGIT_BASE) {
-        struct mr_relation *digits = mr_relation_new(arena, MR_VALUES, NULL, NULL);
-        *MR_PUSH(arena, digits->columns) = mr_bind_new_column(binder, MR_TYPE(NUMBER));
-        for (uint64_t digit = 0; digit < DIGIT_BASE && digit * weight < count; digit++)
-            *MR_PUSH(arena, digits->values.cells) =
-                mr_integer_constant(arena, (int64_t)(digit * weight));
-        digits->values.rows = digits->values.cells.count;
-        mr_bind_charge(binder, digits->values.rows, (struct mr_span){0});
-        const struct mr_expression *digit =
-            mr_column_expression(arena, digits->columns.items[0], (struct mr_span){0});
-        *relation = sum == NULL ? digits
-                                : mr_relation_join(arena, MR_INNER_JOIN, digits, *relation,
-                                                   (mr_expressions){0});
+    int64_t weight = 1;
+    while (weight * DIGIT_BASE < count)
+        weight *= DIGIT_BASE;
+    *relation = mr_bind_one_row(binder);
+    for (; weight > 0; weight /= DIGIT_BASE) {
+        const struct mr_expression *digits = mr_known_call(
+            arena, "range",
+            MR_ARGUMENTS(mr_integer_constant(arena, 0),
+                         mr_integer_constant(arena, MR_MIN(count, weight * DIGIT_BASE)),
+                         mr_integer_constant(arena, weight)));
+        mr_bind_charge(binder, (size_t)MR_MIN(count / weight, DIGIT_BASE), (struct mr_span){0});
+        const struct mr_expression *digit = add_items(binder, digits, relation);
         sum = sum == NULL ? digit : mr_known_call(arena, "+", MR_ARGUMENTS(sum, digit));
     }
     return sum;
@@ -104,13 +121,13 @@ static struct mr_rows bind_series(struct mr_binder *binder, const struct mr_from
                        ? 2.0 * SERIES_ROWS_MAX
                        : measure(distance) / measure(bounds[2]);
     if (steps > SERIES_ROWS_MAX)
-        mr_bind_fail(binder, span, "the series is longer than the limit of %d rows",
+        mr_bind_fail(binder, span, "the series is longer than the limit of %.0f rows",
                      SERIES_ROWS_MAX);
     if (binder->has_failed)
         return mr_bind_no_rows(binder);
 
     struct mr_relation *numbers;
-    const struct mr_expression *number = count_up(binder, (uint64_t)MR_MAX(steps, 0) + 2, &numbers);
+    const struct mr_expression *number = count_up(binder, (int64_t)MR_MAX(steps, 0) + 2, &numbers);
     const struct mr_expression *offset =
         mr_bind_operation(binder, "*", MR_ARGUMENTS(bounds[2], number), span);
     const struct mr_expression *value =
@@ -123,7 +140,31 @@ static struct mr_rows bind_series(struct mr_binder *binder, const struct mr_from
     struct mr_rows rows = rows_of(binder, mr_relation_filter(arena, numbers, conditions),
                                   MR_ARGUMENTS(value), is_range ? "range" : "generate_series");
     *MR_PUSH(arena, rows.order) = (struct mr_sort_key){rows.columns.items[0].id, falls};
+    mr_lineage_of(binder, rows.columns.items[0].id)->series =
+        falls ? MR_FALLING_SERIES : MR_RISING_SERIES;
     return rows;
+}
+
+bool mr_follows_series(struct mr_binder *binder, struct mr_rows rows)
+{
+    struct mr_sort_key key = rows.order.items[0];
+    for (struct mr_relation *step = rows.relation;
+         step->kind == MR_FILTER || step->kind == MR_PROJECT; step = mr_input_of(step)) {
+        if (step->kind == MR_FILTER)
+            continue;
+        const struct mr_expression *value =
+            step->projection.items[mr_column_place(step->columns, key.column)];
+        bool is_passed = value->kind == MR_COLUMN && value->column == key.column;
+        if (!is_passed && mr_lineage_of(binder, key.column)->series ==
+                              (key.is_descending ? MR_FALLING_SERIES : MR_RISING_SERIES))
+            /* Flattening keeps only an order that a sort gives. */
+            return mr_plan_outer_columns(binder->arena, rows.relation).count == 0;
+        if (value->kind != MR_COLUMN ||
+            mr_column_place(mr_input_of(step)->columns, value->column) == MR_NO_PLACE)
+            return false;
+        key.column = value->column;
+    }
+    return false;
 }
 
 struct mr_rows mr_bind_generator(struct mr_binder *binder, struct mr_block *outer,

@@ -89,8 +89,7 @@ static members members_of(struct mr_block *block, const struct mr_term *star)
                            : !column->needs_table))
             *MR_PUSH(binder->arena, found) = (struct member){
                 column->table,
-                {column->name,
-                 .value = mr_column_expression(binder->arena, column->column, star->span)}};
+                {column->name, .value = mr_bind_mention(binder, column->column, star->span)}};
     if (block->select->from == NULL && found.count == 0)
         mr_bind_fail(binder, star->span, "* needs a FROM");
     return found;

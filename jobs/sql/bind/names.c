@@ -110,13 +110,13 @@ static const struct mr_expression *look_up(struct mr_block *block, mr_texts path
                        : NULL;
     *taken = column != NULL ? 2 : 1;
     if (column != NULL)
-        return mr_column_expression(binder->arena, column->column, span);
+        return mr_bind_mention(binder, column->column, span);
     const struct mr_item *alias = mr_find_alias(block, path.items[0]);
     column =
         mr_find_column(binder, block->from.columns, NULL, (struct mr_name){path.items[0], span});
     if (alias != NULL && (column == NULL || is_lost_to_grouping(block, column)))
         return mr_expression_at(binder->arena, alias->value, span);
-    return column != NULL ? mr_column_expression(binder->arena, column->column, span) : NULL;
+    return column != NULL ? mr_bind_mention(binder, column->column, span) : NULL;
 }
 
 /* In `item.price`, a table further out comes before a column `item` that has no fields. */

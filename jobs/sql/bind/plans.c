@@ -100,7 +100,14 @@ struct mr_relation *mr_bind_flatten(struct mr_binder *binder, struct mr_relation
         return join;
     join->span = span;
     mr_column_id before = binder->last_id;
-    struct mr_relation *flat = mr_decorrelate(binder->arena, join, &binder->last_id);
+    struct mr_relation *flat =
+        mr_decorrelate(binder->arena, join, &binder->last_id, &binder->domains);
+    MR_EACH(domain, binder->domains)
+        if (domain->queries > MR_DOMAIN_QUERIES_MAX)
+            mr_bind_fail(binder, span,
+                         "a subquery in this one would be computed for each combination of the "
+                         "rows of more queries round it than the limit of %d",
+                         MR_DOMAIN_QUERIES_MAX);
     size_t size = join->columns.count + (binder->last_id - before);
     if (flat != join) { /* which may have copied all of the right input */
         mr_relations copied = mr_plan_relations(binder->arena, join->inputs.items[1]);

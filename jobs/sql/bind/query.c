@@ -184,8 +184,11 @@ static struct mr_rows bind_limit(struct mr_binder *binder, struct mr_rows rows,
     uint64_t offset = bind_count(binder, query->offset, "OFFSET", 0);
     if (binder->has_failed || (count == MR_NO_LIMIT && offset == 0))
         return rows;
-    if (rows.order.count > 0 || !mr_has_fixed_order(rows.relation, false))
+    if (rows.order.count > 0 ? !mr_follows_series(binder, rows)
+                             : !mr_has_fixed_order(rows.relation, false))
         rows.relation = mr_bind_sort(binder, rows);
+    else if (count != MR_NO_LIMIT && mr_has_fixed_order(rows.relation, true))
+        binder->bound->may_stop_early = true;
     rows.relation = mr_relation_limit(binder->arena, rows.relation, offset, count);
     return rows;
 }

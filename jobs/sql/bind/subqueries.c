@@ -43,8 +43,9 @@ static const struct mr_expression *bind_in(struct mr_block *block, const struct 
     mr_expressions members = mr_expressions_of_columns(binder->arena, rows.columns);
     for (size_t i = 0; i < values.count; i++) {
         mr_expressions pair = MR_ARGUMENTS(values.items[i], members.items[i]);
-        if (mr_unify_types(&binder->builder, pair, "IN") != 0)
-            return mr_bind_fail_building(binder, term->span, pair);
+        while (mr_unify_types(&binder->builder, pair, "IN") != 0)
+            if (!mr_read_code_as_number(binder, &pair))
+                return mr_bind_fail_building(binder, term->span, pair);
         values.items[i] = pair.items[0];
         members.items[i] = pair.items[1];
     }

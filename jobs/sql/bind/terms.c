@@ -37,10 +37,13 @@ const struct mr_expression *mr_bind_operation(struct mr_binder *binder, const ch
                                               mr_expressions arguments, struct mr_span span)
 {
     static const char *const ordering[] = {"<", "<=", ">", ">=", "between", NULL};
-    if (is_among(name, ordering))
-        MR_EACH(argument, arguments)
+    const struct mr_expression *call = NULL;
+    do
+        call = mr_build_call(&binder->builder, name, arguments, span);
+    while (call == NULL && mr_read_code_as_number(binder, &arguments));
+    if (call != NULL && is_among(name, ordering))
+        MR_EACH(argument, call->arguments)
             mr_bind_note_ordered(binder, *argument);
-    const struct mr_expression *call = mr_build_call(&binder->builder, name, arguments, span);
     note_implicit_casts(binder, call, arguments);
     return built(binder, call, span, arguments);
 }
@@ -48,7 +51,10 @@ const struct mr_expression *mr_bind_operation(struct mr_binder *binder, const ch
 const struct mr_expression *mr_bind_form(struct mr_binder *binder, enum mr_expression_kind kind,
                                          mr_expressions arguments, struct mr_span span)
 {
-    const struct mr_expression *form = mr_build_form(&binder->builder, kind, arguments, span);
+    const struct mr_expression *form = NULL;
+    do
+        form = mr_build_form(&binder->builder, kind, arguments, span);
+    while (form == NULL && mr_read_code_as_number(binder, &arguments));
     note_implicit_casts(binder, form, arguments);
     return built(binder, form, span, arguments);
 }
@@ -57,8 +63,12 @@ const struct mr_expression *mr_bind_coercion(struct mr_binder *binder,
                                              const struct mr_expression *value, struct mr_type type,
                                              const char *user)
 {
-    return built(binder, mr_build_coercion(&binder->builder, value, type, user), value->span,
-                 MR_ARGUMENTS(value));
+    mr_expressions operands = MR_ARGUMENTS(value);
+    const struct mr_expression *cast = NULL;
+    do
+        cast = mr_build_coercion(&binder->builder, operands.items[0], type, user);
+    while (cast == NULL && mr_read_code_as_number(binder, &operands));
+    return built(binder, cast, value->span, operands);
 }
 
 const struct mr_expression *mr_bind_only_if(struct mr_binder *binder,

@@ -3,16 +3,55 @@
 
 #include "jobs/sql/rewrite/decorrelate_parts.h"
 
+static bool names_outer_column(const struct mr_flattening *flattening, struct mr_relation *relation)
+{
+    const mr_expressions *own = mr_own_expressions(relation);
+    for (size_t i = 0; own != NULL && i < own->count; i++)
+        if (mr_names_any(own->items[i], flattening->outer))
+            return true;
+    return false;
+}
+
+/* The right input of the join that the domain was made for. NULL if that join has been reshaped. */
+static struct mr_relation *subquery_of(const struct mr_domain *domain, mr_relations relations)
+{
+    MR_EACH(relation, relations)
+        if ((*relation)->kind == MR_JOIN && mr_input_of(*relation)->kind == MR_SHARED &&
+            mr_input_of(mr_input_of(*relation)) == domain->rows)
+            return (*relation)->inputs.items[1];
+    return NULL;
+}
+
+/* Whether its subquery depends on the outer columns only through the domain itself. */
+static bool can_stay_narrow(const struct mr_flattening *flattening, const struct mr_domain *domain,
+                            mr_relations relations)
+{
+    struct mr_relation *subquery = subquery_of(domain, relations);
+    if (subquery == NULL)
+        return false;
+    struct mr_arena scratch = {0};
+    mr_relations own = mr_plan_relations_but(&scratch, subquery, domain->values);
+    bool is_dependent = false;
+    MR_EACH(relation, own)
+        is_dependent = is_dependent || names_outer_column(flattening, *relation);
+    mr_arena_free(&scratch);
+    return !is_dependent;
+}
+
 static void mark_dependent(const struct mr_flattening *flattening, struct mr_relation *plan)
 {
     mr_relations relations = mr_plan_relations(flattening->arena, plan);
     MR_EACH(relation, relations) {
-        const mr_expressions *own = mr_own_expressions(*relation);
-        bool is_dependent = false;
+        bool is_dependent = names_outer_column(flattening, *relation);
         MR_EACH(input, (*relation)->inputs)
             is_dependent |= (*input)->is_dependent;
-        for (size_t i = 0; !is_dependent && own != NULL && i < own->count; i++)
-            is_dependent = mr_names_any(own->items[i], flattening->outer);
+        for (size_t i = 0; is_dependent && i < flattening->domains->count; i++) {
+            struct mr_domain *domain = &flattening->domains->items[i];
+            if (domain->values == *relation && can_stay_narrow(flattening, domain, relations)) {
+                domain->stays_narrow = true;
+                is_dependent = false;
+            }
+        }
         (*relation)->is_dependent = is_dependent;
     }
 }
@@ -93,7 +132,7 @@ static struct mr_relation *join_on_lifted(const struct mr_flattening *flattening
 }
 
 struct mr_relation *mr_decorrelate(struct mr_arena *arena, struct mr_relation *join,
-                                   mr_column_id *last_id)
+                                   mr_column_id *last_id, mr_domains *domains)
 {
     struct mr_relation *right = join->inputs.items[1], *foot = foot_of(right, false);
     bool keeps_left = join->join.kind == MR_SINGLE_JOIN || join->join.kind == MR_LEFT_JOIN;
@@ -101,7 +140,7 @@ struct mr_relation *mr_decorrelate(struct mr_arena *arena, struct mr_relation *j
         (is_one_empty_row(foot) || is_one_group(foot)))
         join->join.kind = MR_INNER_JOIN; /* there is always exactly one match */
 
-    struct mr_flattening flattening = {arena, last_id};
+    struct mr_flattening flattening = {arena, last_id, domains};
     mr_expressions named = mr_plan_outer_columns(arena, right);
     MR_EACH(column, named)
         if (mr_column_place(mr_input_of(join)->columns, (*column)->column) != MR_NO_PLACE)

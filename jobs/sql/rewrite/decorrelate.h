@@ -10,16 +10,31 @@
  * lifted to the top, they become the join's own.
  *
  * Joins are flattened from the innermost out. Columns of a query further out are constants until
- * its own turn comes. They appear only within expressions, never as a key or an argument. */
+ * its own turn comes. They appear only within expressions, never as a key or an argument.
+ *
+ * A domain may then come from rows that depend on such a column. If its subquery does not name that
+ * column too, the domain is made of those rows for all of the column's values together. So nested
+ * subqueries do not multiply each other's work. */
 #pragma once
 
 #include "jobs/operators/relation.h"
 
+#define MR_DOMAIN_QUERIES_MAX 4 /* whose columns make up one domain */
+
+struct mr_domain {
+    struct mr_relation *rows;   /* the left input of a flattened join; a shared plan */
+    struct mr_relation *values; /* the distinct ones of some of its columns; a shared plan too */
+    size_t queries;             /* whose columns those are */
+    bool stays_narrow;          /* in the flattening that is under way */
+};
+
+typedef MR_LIST(struct mr_domain) mr_domains;
+
 /* A plan with the join's columns and rows, in which no input names a column of the other. A right
  * or full join must not be dependent. It may change the join's inputs, and takes new ids above
- * `*last_id`. */
+ * `*last_id`. `domains` are those of all earlier calls for the query. */
 struct mr_relation *mr_decorrelate(struct mr_arena *arena, struct mr_relation *join,
-                                   mr_column_id *last_id);
+                                   mr_column_id *last_id, mr_domains *domains);
 
 bool mr_names_any(const struct mr_expression *expression, mr_typed_columns columns);
 /* Every relation once, each after its inputs. */

@@ -57,12 +57,22 @@ static struct pushed widen(const struct pushing *pushing, struct mr_relation *re
     return (struct pushed){relation, domain};
 }
 
-static struct mr_relation *push_shared(struct pushing *pushing, struct mr_relation *plan)
+/* NULL if it has not been pushed. */
+static struct mr_relation *pushed_form_of(const struct pushing *pushing,
+                                          const struct mr_relation *plan)
 {
     MR_EACH(shared, pushing->shared)
         if (shared->original == plan)
             return shared->pushed;
-    struct mr_relation *pushed = push_in_order(pushing, plan);
+    return NULL;
+}
+
+static struct mr_relation *push_shared(struct pushing *pushing, struct mr_relation *plan)
+{
+    struct mr_relation *pushed = pushed_form_of(pushing, plan);
+    if (pushed != NULL)
+        return pushed;
+    pushed = push_in_order(pushing, plan);
     *MR_PUSH(pushing->arena, pushing->shared) = (struct shared_plan){plan, pushed};
     return pushed;
 }
@@ -200,6 +210,27 @@ static struct pushed push(struct pushing *pushing, struct mr_relation *relation)
     }
 }
 
+/* Brings an inner subquery's domain up to date, once this one's has been pushed. */
+static void update_domain(const struct pushing *pushing, struct mr_domain *inner)
+{
+    struct mr_relation *rows = pushed_form_of(pushing, inner->rows);
+    struct mr_relation *values = pushed_form_of(pushing, inner->values);
+    inner->rows = rows != NULL ? rows : inner->rows;
+    if (values != NULL) {
+        inner->values = values;
+        inner->queries++;
+    }
+    if (!inner->stays_narrow)
+        return;
+    assert(rows != NULL && "a domain depends on outer columns only through its rows");
+    struct mr_relation *source = inner->values;
+    while (source->kind != MR_SHARED)
+        source = mr_input_of(source);
+    source->inputs.items[0] = rows;
+    widen(pushing, source);
+    inner->stays_narrow = false;
+}
+
 struct mr_relation *mr_join_by_domain(const struct mr_flattening *flattening,
                                       const struct mr_relation *join)
 {
@@ -218,6 +249,9 @@ struct mr_relation *mr_join_by_domain(const struct mr_flattening *flattening,
     mr_relation_derive_columns(arena, pushing.domain);
 
     struct pushed right = push(&pushing, join->inputs.items[1]);
+    MR_EACH(inner, *flattening->domains)
+        update_domain(&pushing, inner);
+    *MR_PUSH(arena, *flattening->domains) = (struct mr_domain){shared, pushing.domain, 1};
     struct mr_relation *flat = mr_relation_copy(arena, join);
     flat->inputs.items[0] = left;
     flat->inputs.items[1] = right.relation;

@@ -7,6 +7,7 @@
 struct mr_flattening {
     struct mr_arena *arena;
     mr_column_id *last_id;
+    mr_domains *domains;
     mr_typed_columns outer; /* the left input's columns that the right one names */
 };
 
@@ -23,6 +24,9 @@ struct mr_flattening {
 
 /* decorrelate_plans.c */
 
+/* As mr_plan_relations, but it does not enter the shared plan `left_out`. */
+mr_relations mr_plan_relations_but(struct mr_arena *arena, struct mr_relation *plan,
+                                   struct mr_relation *left_out);
 /* The conditions of a filter or a join, or the values of a projection. NULL for other kinds. */
 mr_expressions *mr_own_expressions(struct mr_relation *relation);
 mr_typed_columns mr_columns_like(struct mr_arena *arena, mr_typed_columns columns,

@@ -30,6 +30,15 @@ mr_relations mr_plan_relations(struct mr_arena *arena, struct mr_relation *plan)
     return walk.found;
 }
 
+mr_relations mr_plan_relations_but(struct mr_arena *arena, struct mr_relation *plan,
+                                   struct mr_relation *left_out)
+{
+    struct walk walk = {arena};
+    *MR_PUSH(arena, walk.shared) = left_out;
+    collect(&walk, plan);
+    return walk.found;
+}
+
 mr_expressions *mr_own_expressions(struct mr_relation *relation)
 {
     switch (relation->kind) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "common/column/nested.h"
 #include "jobs/sql/rewrite/rewrite.h"
 
 #define ROWS_MAX 1e30 /* keeps products finite */
@@ -124,6 +125,24 @@ static void describe_columns(struct mr_plan *plan, const struct mr_relation *rel
     }
 }
 
+/* For each row. Those of a constant, such as a series has, are counted. */
+static double items_of_lists(const struct mr_relation *unnest)
+{
+    const struct mr_relation *input = mr_input_of(unnest);
+    if (input->kind != MR_PROJECT)
+        return ITEMS_OF_A_LIST;
+    const struct mr_expression *list =
+        input->projection.items[mr_column_place(input->columns, unnest->unnest.lists.items[0])];
+    if (list->kind != MR_CONSTANT || list->constant.is_null)
+        return ITEMS_OF_A_LIST;
+    struct mr_json_cursor cursor = mr_json_open(list->constant.text);
+    struct mr_slice item;
+    size_t count = 0;
+    while (mr_json_next(&cursor, NULL, &item))
+        count++;
+    return (double)count;
+}
+
 static double rows_of(struct mr_plan *plan, const struct mr_relation *relation)
 {
     double input = 0;
@@ -141,7 +160,7 @@ static double rows_of(struct mr_plan *plan, const struct mr_relation *relation)
         return input * (relation->selectivity > 0 ? relation->selectivity
                                                   : guess_all(relation->conditions));
     case MR_UNNEST:
-        return input * ITEMS_OF_A_LIST;
+        return input * items_of_lists(relation);
     case MR_AGGREGATE:
         return distinct_rows(plan, relation->aggregate.keys, input);
     case MR_JOIN:

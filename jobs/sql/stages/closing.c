@@ -118,15 +118,16 @@ size_t mr_close_fragment(struct mr_cutter *cutter, struct mr_fragment *fragment,
     MR_EACH(readings, fragment->tasks)
         add_task(&closing, *readings);
 
-    struct mr_program program = {relation, output, cutter->has_guessed_types};
+    if (relation->kind == MR_LIMIT && !fragment->is_whole)
+        stage->enough_rows = relation->limit.count;
+    struct mr_program program = {relation, output, cutter->has_guessed_types,
+                                 stage->enough_rows > 0 && cutter->planner->refutations == 0};
     struct mr_buffer *packed = mr_buffer_new(arena);
     mr_code_program(&(struct mr_coder){packed}, &program);
     stage->program = mr_buffer_slice(packed);
     stage->label = mr_label_of_program(cutter, &program);
     stage->output = output.kind == MR_TO_RESULT ? MR_OUTPUT_PARTS : MR_OUTPUT_RUNS;
     stage->partitions = partitions_of(cutter, &output);
-    if (relation->kind == MR_LIMIT && !fragment->is_whole)
-        stage->enough_rows = relation->limit.count;
 
     struct mr_cut_stage record = {cutter->planner->next_stage + cutter->added.count,
                                   stage->tasks.count,

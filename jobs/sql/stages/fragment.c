@@ -51,11 +51,20 @@ static bool is_partitioned_within(const struct mr_fragment *fragment, mr_column_
     return false;
 }
 
+/* Only a single task knows where a limit has its last row, and so which faults come too late. */
+static bool must_not_read_too_far(const struct mr_cutter *cutter)
+{
+    return cutter->planner->refutations > 0 || !mr_plan_uses(&cutter->plan, MR_PARTIALS);
+}
+
 struct mr_fragment *mr_fragment_by_keys(struct mr_cutter *cutter, struct mr_relation *relation,
                                         mr_column_ids keys, struct mr_relation *partial)
 {
     struct mr_relation *input = mr_input_of(relation);
     struct mr_fragment *fragment = mr_fragment_of(cutter, input);
+    if (fragment != NULL && !fragment->is_whole && partial != NULL && partial->kind == MR_LIMIT &&
+        must_not_read_too_far(cutter))
+        mr_read_in_one_task(cutter, fragment);
     if (fragment == NULL || fragment->is_whole)
         return fragment;
     if ((input->kind == MR_EXCHANGE || mr_plan_uses(&cutter->plan, MR_REUSE)) &&

@@ -43,6 +43,9 @@ struct mr_fragment *mr_fragment_of_leaf(struct mr_cutter *cutter, const struct m
 /* Of a complete exchange, in enough tasks for `work` bytes; with 0, in one. */
 struct mr_fragment *mr_fragment_of_exchange(struct mr_cutter *cutter,
                                             const struct mr_relation *exchange, double work);
+/* Has one task read all of the fragment's tables, in order. It changes nothing if the fragment also
+ * reads a stage, or files that only certain hosts have. */
+void mr_read_in_one_task(struct mr_cutter *cutter, struct mr_fragment *fragment);
 /* Whether the whole tree is a moment's work for one task. */
 bool mr_is_light(const struct mr_cutter *cutter, const struct mr_relation *relation);
 /* How many of so many bytes one task should read. */

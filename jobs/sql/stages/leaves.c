@@ -149,6 +149,36 @@ static struct mr_fragment *fragment_of_scan(struct mr_cutter *cutter,
     return fragment;
 }
 
+static const struct mr_task_spec *whole_table(struct mr_arena *arena,
+                                              const struct mr_scan_input *input)
+{
+    struct mr_task_spec *all = MR_NEW(arena, struct mr_task_spec);
+    all->file_count = input->splits.files.count;
+    all->range = (struct mr_range){0, input->splits.files.items[0].stored.size, true};
+    return all;
+}
+
+void mr_read_in_one_task(struct mr_cutter *cutter, struct mr_fragment *fragment)
+{
+    struct mr_arena *arena = cutter->plan.arena;
+    mr_readings all = {0};
+    MR_EACH(task, fragment->tasks)
+        MR_EACH(reading, *task) {
+            const struct mr_relation *leaf = reading->leaf;
+            if (all.count > 0 && all.items[all.count - 1].leaf == leaf)
+                continue;
+            const struct mr_scan_input *input =
+                reading->split != NULL ? &cutter->inputs.items[leaf->scan.input] : NULL;
+            if (leaf->kind == MR_EXCHANGE || (input != NULL && is_on_one_host(input)))
+                return;
+            *MR_PUSH(arena, all) =
+                (struct mr_reading){leaf, input != NULL ? whole_table(arena, input) : NULL};
+        }
+    fragment->tasks.items[0] = all;
+    fragment->tasks.count = 1;
+    fragment->is_whole = true;
+}
+
 struct mr_fragment *mr_fragment_of_leaf(struct mr_cutter *cutter, const struct mr_relation *leaf)
 {
     struct mr_fragment *fragment = NULL;

@@ -13,6 +13,7 @@ struct driver {
     struct mr_stage_run *run;
     struct mr_operator_context context;
     mr_source_uses uses;
+    bool may_read_too_far;
 };
 
 /* Pushes all of the relation's rows to `next`, and finishes that. Scans `may_stop` early only for
@@ -115,7 +116,9 @@ static int drive(struct driver *driver, const struct mr_relation *relation, bool
     switch (relation->kind) {
     case MR_SCAN:
         return finish_after(
-            mr_scan_push(driver->run, relation, use_of(driver, relation), may_stop, next), next);
+            mr_scan_push(driver->run, relation, use_of(driver, relation),
+                         (struct mr_scan_manner){may_stop, driver->may_read_too_far}, next),
+            next);
     case MR_VALUES:
         return finish_after(mr_values_push(context, relation, next), next);
     case MR_EXCHANGE:
@@ -185,9 +188,12 @@ int mr_program_run(struct mr_stage_run *run)
         return -1;
     if (program->output.kind == MR_TO_SURVEY)
         return mr_survey_split(run, program->relation);
+    driver->may_read_too_far = program->may_read_too_far;
     struct mr_operator *sink = mr_output_open(&driver->context, run, program);
     int result = sink != NULL ? drive(driver, program->relation, false, sink) : -1;
     run->spilled_bytes = driver->context.spilled_bytes;
+    if (result != 0 && program->may_read_too_far && task->error->kind == MR_ERROR_INPUT)
+        return mr_stage_refute(run);
     /* Whether the query fails must not depend on whether another task met a misfit first. */
     if (result != 0 && program->has_guessed_types && task->error->span.end != 0)
         return mr_stage_refute(run);

@@ -22,6 +22,7 @@ void mr_code_program(struct mr_coder *coder, struct mr_program *program)
     mr_code_writing(coder, &output->writing);
     MR_CODE(coder, output->takes_census);
     MR_CODE(coder, program->has_guessed_types);
+    MR_CODE(coder, program->may_read_too_far);
 }
 
 void mr_code_source_uses(struct mr_coder *coder, mr_source_uses *uses)

@@ -38,6 +38,9 @@ struct mr_program {
     struct mr_relation *relation;
     struct mr_output output;
     bool has_guessed_types; /* so an expression may fail that would not with the true ones */
+    /* Its tasks share a limit, so each may read rows that the limit does not need. A fault refutes
+     * the plan, and the next one reads in a single task. */
+    bool may_read_too_far;
 };
 
 /* A leaf that one task reads. It passes over the inputs of a union that have none. */

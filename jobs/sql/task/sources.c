@@ -43,7 +43,7 @@ static void progress(void *owner)
 /* NULL on failure. */
 static struct mr_scan *open_scan(struct mr_arena *arena, struct mr_stage_run *run,
                                  const struct mr_relation *relation,
-                                 const struct mr_source_use *use)
+                                 const struct mr_source_use *use, bool fails_at_bad_record)
 {
     mr_stage_files files = {run->files.items + use->first_file, use->file_count};
     struct mr_range range = run->range;
@@ -55,7 +55,8 @@ static struct mr_scan *open_scan(struct mr_arena *arena, struct mr_stage_run *ru
     struct mr_scan_request *request = MR_NEW(arena, struct mr_scan_request);
     *request = mr_request_of_scan(arena, relation);
     request->budget = run->budget;
-    request->listener = (struct mr_scan_listener){reject, warn, count, progress, run};
+    request->listener =
+        (struct mr_scan_listener){fails_at_bad_record ? NULL : reject, warn, count, progress, run};
     return mr_scan_open(arena, request, split);
 }
 
@@ -90,21 +91,23 @@ static int push_rows(struct mr_stage_run *run, struct mr_scan *scan, bool may_st
 }
 
 int mr_scan_push(struct mr_stage_run *run, const struct mr_relation *scan,
-                 const struct mr_source_use *use, bool may_stop, struct mr_operator *next)
+                 const struct mr_source_use *use, struct mr_scan_manner manner,
+                 struct mr_operator *next)
 {
     if (use->file_count == 0)
         return 0;
     struct mr_arena arena = {0}; /* so that the reader's buffers go before the operators finish */
-    struct mr_scan *reader = open_scan(&arena, run, scan, use);
-    int result = reader != NULL ? push_rows(run, reader, may_stop, next) : -1;
+    struct mr_scan *reader = open_scan(&arena, run, scan, use, manner.fails_at_bad_record);
+    int result = reader != NULL ? push_rows(run, reader, manner.may_stop, next) : -1;
     mr_arena_free(&arena);
     return result;
 }
 
 int mr_survey_split(struct mr_stage_run *run, const struct mr_relation *scan)
 {
-    struct mr_scan *reader = open_scan(run->task->arena, run, scan,
-                                       &(struct mr_source_use){.file_count = run->files.count});
+    struct mr_scan *reader =
+        open_scan(run->task->arena, run, scan,
+                  &(struct mr_source_use){.file_count = run->files.count}, false);
     struct mr_buffer *survey = mr_buffer_new(run->task->arena);
     if (reader == NULL ||
         close_scan(run, reader, mr_scan_survey(reader, survey, run->task->error)) != 0)

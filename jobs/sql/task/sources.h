@@ -6,10 +6,16 @@
 #include "jobs/operators/operator.h"
 #include "jobs/sql/task/program.h"
 
-/* Unless it `may_stop`, it reads on after `next` has had enough: every cell is still to be checked,
- * and the next split begins where this one ends. */
+struct mr_scan_manner {
+    /* Else it reads on after `next` has had enough: every cell is still to be checked, and the next
+     * split begins where this one ends. */
+    bool may_stop;
+    bool fails_at_bad_record; /* although the job allows some */
+};
+
 int mr_scan_push(struct mr_stage_run *run, const struct mr_relation *scan,
-                 const struct mr_source_use *use, bool may_stop, struct mr_operator *next);
+                 const struct mr_source_use *use, struct mr_scan_manner manner,
+                 struct mr_operator *next);
 int mr_exchange_push(struct mr_stage_run *run, const struct mr_relation *exchange,
                      struct mr_operator *next);
 

@@ -160,6 +160,38 @@ def test_a_row_that_a_limit_leaves_out_cannot_fail(folder):
         assert sql(folder, query, *options).output() == b"2\n1\n"
 
 
+@pytest.mark.parametrize("late", ["40002,0", "40002,oops", "40002,1,2,3"])
+def test_a_fault_past_a_limit_counts_under_no_split_size(tmp_path, late):
+    """The second match ends the query. The task that finds it would look for one more."""
+    rows = [f"{n},{'1.50' if n in (5, 40001) else 9}" for n in range(60000)]
+    rows[40002] = late
+    write_files(tmp_path, {"t.csv": "id,v\n" + "\n".join(rows) + "\n"})
+    query = "SELECT v FROM 't.csv' WHERE id >= 0 AND 3 / v = 2 LIMIT "
+    for options in [[], ["--split-size", "100K"]]:
+        assert mrctl("sql", query + "2", *options, cwd=tmp_path).output() == b"1.5\n1.5\n"
+    cause = "division by zero" if late == "40002,0" else "t.csv:40004"
+    mrctl("sql", query + "3", "--split-size", "100K", cwd=tmp_path).assert_refused(1, cause)
+
+
+def test_a_limit_over_several_tables_is_read_in_their_order(tmp_path):
+    write_files(tmp_path, {"a/1.csv": "v\n1\n", "a/2.csv": "v\n2\n", "b.csv": "v\n3\n0\n"})
+    query = "FROM (FROM 'a' UNION ALL SELECT 6 UNION ALL FROM 'b.csv') WHERE 6 / v > 0 LIMIT 4"
+    assert mrctl("sql", query, "-pstages=many", cwd=tmp_path).output() == b"1\n2\n6\n3\n"
+
+
+def test_a_limit_ends_a_series(folder):
+    cases = {
+        "FROM range(1000000000000) LIMIT 3": "0 1 2",
+        "SELECT -n FROM range(1e12, 0, -1) t(n) WHERE n % 7000 = 0 LIMIT 1": "-999999994000",
+        "FROM range(1e12) ORDER BY range LIMIT 2 OFFSET 999": "999 1000",
+        "FROM range(2500) ORDER BY range DESC LIMIT 2": "2499 2498",
+        "SELECT count(*), sum(range) FROM range(2500)": "2500 3123750",
+    }
+    assert (
+        sql(folder, ";".join(cases)).output().decode().split() == " ".join(cases.values()).split()
+    )
+
+
 def test_many_alternatives_become_one_lookup(folder):
     alternatives = " OR ".join(f"id = {n}" for n in range(100))
     places(explain(folder, f"SELECT id FROM sale WHERE {alternatives}"), "filter id IN (0, 1, ")
@@ -253,11 +285,24 @@ def test_a_column_stays_text_where_a_cast_will_do(tmp_path, query, expected):
     assert mrctl("sql", query, "-tt=t.csv", cwd=tmp_path).output().decode() == expected
 
 
-def test_a_column_that_loses_its_leading_zeros_says_so(tmp_path):
+def test_only_what_needs_a_number_reads_a_code_as_one(tmp_path):
     write_files(tmp_path, {"t.csv": "zip\n10001\n02134\n"})
-    result = mrctl("sql", "FROM 't.csv' WHERE zip < 10000", cwd=tmp_path)
-    assert result.output() == b"2134\n"
-    assert 'warning: the query needs numbers in "zip"' in result.stderr
+    cases = {
+        "FROM t WHERE zip < 10000": "02134",
+        "SELECT zip, zip + 1, abs(zip) FROM t WHERE 10000 > trim(zip)": "02134\t2135\t2134",
+        "SELECT any_value(zip), sum(zip) FROM t WHERE zip BETWEEN 1 AND 20000": "02134\t12135",
+        "FROM t WHERE zip IN (SELECT 2134) AND zip <= ALL (SELECT 3000)": "02134",
+    }
+    result = mrctl("sql", ";".join(cases), "-tt=t.csv", cwd=tmp_path)
+    assert result.output().decode().splitlines() == list(cases.values())
+    assert "warning" not in result.stderr
+
+
+def test_a_code_that_is_only_used_as_a_number_is_read_as_one(tmp_path):
+    write_files(tmp_path, {"t.csv": 'k,v\na,05\nb,"1,299.50"\nc,oops\n'})
+    command = ["sql", "SELECT sum(v) FROM 't.csv' WHERE v > 1"]
+    mrctl(*command, cwd=tmp_path).assert_refused(1, "t.csv:4", "oops")
+    assert mrctl(*command, "--max-bad-records", 1, cwd=tmp_path).output() == b"1304.5\n"
 
 
 # ---- Memory, workers and steps ----

@@ -1,5 +1,7 @@
 """Subqueries, however they are correlated, give DuckDB's rows."""
 
+import functools
+import math
 import os
 import sqlite3
 
@@ -161,6 +163,29 @@ class Generator:
         if self.rng.random() < 0.5:
             return f"SELECT *, {value}, CAST({condition} AS int) FROM r t0"
         return f"SELECT *, {value} FROM r t0 WHERE {condition}"
+
+
+def nested_sums(depth, reach):
+    """Each level names so many of the queries round it."""
+    value = "1"
+    for level in range(depth, 0, -1):
+        named = " + ".join(f"t{outer}.n" for outer in range(max(level - reach, 0), level))
+        value = f"(SELECT sum({value}) FROM t t{level} WHERE t{level}.n <= {named})"
+    return f"SELECT {value} FROM t t0 ORDER BY n"
+
+
+def test_nested_subqueries_do_not_multiply_their_work(tmp_path):
+    database = Database(tmp_path, {"t": Table("n int", [(n,) for n in range(1, 31)])})
+    chains = [[str(math.comb(n + 11, 12))] for n in range(1, 31)]
+    assert database.rows(nested_sums(12, 1)) == chains
+
+    @functools.cache
+    def total(depth, older, newer):
+        below = (total(depth - 1, newer, n) for n in range(1, min(older + newer, 30) + 1))
+        return sum(below) if depth else 1
+
+    assert database.rows(nested_sums(8, 2)) == [[str(total(8, 0, n))] for n in range(1, 31)]
+    database.run(nested_sums(8, 8)).assert_refused(2, "queries round it than the limit of 4")
 
 
 def test_random_subqueries_give_sqlites_rows(tmp_path, rng):
