@@ -192,6 +192,8 @@ static void audit_kill(struct world *world, const struct link *link, const struc
 {
     struct attempt *attempt = attempt_on(world, name->serial, link->worker);
     trace(world, "master kills " NAME_FORMAT, NAME_OF(attempt));
+    if (is_outstanding(attempt) && reads_own_disk(attempt))
+        attempt->link->own_disk_read_at = world->now;
     attempt->is_killed = true;
     attempt->told_on = NULL;
 }
