@@ -114,7 +114,9 @@ def make_dataset(rng: random.Random, folder: Path, most_rows: int) -> Dataset:
     sizes = {"t0": rng.choice([0, 0, 1]), "t1": rng.randint(1, 5), "t2": rng.randint(4, 9)}
     sizes |= {"t3": rng.randint(6, 14), "t4": most_rows}
     folder.mkdir()
-    oracle = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+    settings = {"threads": 1, "autoinstall_known_extensions": False}
+    # A few queries trip an assertion in DuckDB, which would then refuse all later ones.
+    oracle = duckdb.connect(config={**settings, "disable_database_invalidation": True})
     oracle.execute("SET enable_progress_bar = false")
     paths = []
     for name, count in sizes.items():
