@@ -218,6 +218,7 @@ int mr_spool_attach(struct mr_arena *arena, mr_addresses masters, const char *ke
         .publish = publish,
         .sweep = sweep,
         .prefix_size = mr_spool_mirror_size,
+        .read_ahead = MR_MIB, /* each read may be a request to S3 */
         .writer_new = writer_new,
         .write = write_part,
     };
