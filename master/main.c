@@ -1,6 +1,7 @@
 #include <malloc.h>
 
 #include "common/config/flags.h"
+#include "common/config/secrets.h"
 #include "master/move.h"
 
 #define FIELD(name, type) #name, type, offsetof(struct mr_master_settings, name)
@@ -94,6 +95,8 @@ int main(int count, char **words)
     if (result == 0)
         result =
             (settings.move_journal ? mr_move_journal : mr_master_run)(&arena, &settings, &error);
+    if (result < 0) /* the database's URL may have been given to another option, which quotes it */
+        mr_error_set(&error, error.kind, "%s", mr_hide_passwords(&arena, error.message));
     mr_arena_free(&arena);
     return result < 0 ? mr_error_report(&error) : MR_EXIT_DONE;
 }

@@ -142,7 +142,7 @@ int mr_flags_parse(struct mr_arena *arena, char **words, struct mr_flag_group *g
             return -1;
         if (taken == 0)
             return mr_fail(error, MR_ERROR_USAGE, "unknown option %s; --help lists the options",
-                           MR_SHOW(mr_slice_of(*words)));
+                           MR_SHOW(mr_slice_of(mr_hide_passwords(arena, *words))));
         words += taken;
     }
     return 0;

@@ -77,8 +77,9 @@ def test_the_password_is_shown_nowhere(pair):
         ended = pair.spawn_master("a", "--journal", url).wait()
         ended.assert_refused(status, words)
         assert PASSWORD not in ended.stderr
-    forgotten_flag = run(BUILD / "mr-master", pair.url)
-    assert forgotten_flag.returncode == 2 and PASSWORD not in forgotten_flag.stderr
+    for wrong_flag in ["", "--jornal=", "--listen=", "--lease=", "--config="]:
+        ended = run(BUILD / "mr-master", wrong_flag + pair.url)
+        assert ended.returncode > 0 and "(hidden)" in ended.stderr and PASSWORD not in ended.stderr
 
     master = pair.start_leader("a")
     page = Page.of(pair)
