@@ -277,8 +277,10 @@ static int import_job(void *store, const struct mr_stored_job *job, struct mr_er
 
 int mr_postgres_begin_import(struct mr_store *store, struct mr_error *error)
 {
+    /* The transaction is idle while the spool is copied, which may take long. */
+    static const char begin[] = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0";
     enum mr_claim claim;
-    if (mr_database_execute(((struct postgres_store *)store)->database, "BEGIN", error) != 0 ||
+    if (mr_database_execute(((struct postgres_store *)store)->database, begin, error) != 0 ||
         claim_lease(store, true, &claim, error) != 0)
         return -1;
     if (claim != MR_CLAIM_WON)
