@@ -7,10 +7,8 @@ x-daemon: &daemon
     dockerfile: deploy/Dockerfile
     args:
       BASE_IMAGE: ${MINIMR_BASE_IMAGE:-debian:bookworm-slim}
-  environment:
+  environment: &environment
     MR_MASTER: ${MINIMR_MASTERS:-master:7460}
-    MR_JOURNAL: ${MINIMR_JOURNAL:-}
-    MR_SPOOL: ${MINIMR_SPOOL:-}
   init: true
   restart: unless-stopped
   read_only: true
@@ -27,6 +25,11 @@ x-health: &health
 services:
   master: &master
     <<: *daemon
+    # Not for the workers, where a job's commands could read a password in the URL.
+    environment:
+      <<: *environment
+      MR_JOURNAL: ${MINIMR_JOURNAL:-}
+      MR_SPOOL: ${MINIMR_SPOOL:-}
     command:
       - mr-master
       - --listen=0.0.0.0:7460
