@@ -133,8 +133,9 @@ class Round:
         world.await_workers()
         for name in world.masters:
             world.daemons[name].first_line()
-        # A master that was struck may not have learnt that the result was taken, and keeps it.
-        spooled = "*[.-]*" if self.struck else "*"
+        # A master that was struck, or replaced in a stall of the machine, may not have learnt that
+        # the result was taken. It is then kept.
+        spooled = "*[.-]*" if self.struck or len(world.masters) > 1 else "*"
         for what, folder, pattern in [
             ("staging folders", output.parent, ".minimr-*"),
             ("spooled files", world.folder, f"{world.spool}/{spooled}"),

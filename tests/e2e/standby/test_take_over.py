@@ -71,7 +71,9 @@ def test_a_standby_takes_over_keeps_finished_tasks_and_hands_back(pair, tmp_path
         second.stop().output()
         assert Job(pair, "1").status() == status
         page = Page.of(pair)
-        assert len(page.get("jobs/1/result")["rows"]) == len(WORDS)
+        # It has no rows while a stall of the machine lets the short lease lapse.
+        rows = wait_for(lambda: page.request("/api/jobs/1/result").json().get("rows"), "the page")
+        assert len(rows) == len(WORDS)
         assert submit_count(pair, tmp_path).wait().output() == COUNTS
         wait_for(lambda: not pair.spooled(), "the spool to be empty")
 
