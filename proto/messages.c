@@ -65,7 +65,8 @@ static MR_SCHEMA(submission_schema,
     {MR_FIELD(job, TEXT)},
     {MR_FIELD(steps, STRUCT), .schema = &mr_node_schema},
     {MR_FIELD(needs, STRUCT), .is_list = true, .schema = &mr_step_needs_schema},
-    {MR_FIELD(owner, TEXT)});
+    {MR_FIELD(owner, TEXT)},
+    {MR_FIELD(is_detached, BOOL)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_subject
@@ -110,6 +111,7 @@ MR_SCHEMA(mr_status_schema,
     {MR_FIELD(state, ENUM), .names = mr_job_state_names},
     {MR_FIELD(error, OPTIONAL_TEXT)},
     {MR_FIELD(is_usage_error, BOOL)},
+    {MR_FIELD(is_detached, BOOL)},
     {MR_FIELD(waiting, OPTIONAL_TEXT)},
     {MR_FIELD(saying, OPTIONAL_TEXT)},
     {MR_FIELD(step, NUMBER)},

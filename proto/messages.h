@@ -126,6 +126,7 @@ struct mr_submission {
     struct mr_node steps;
     mr_needs needs; /* for each step; one that is left out reads the step before it */
     const char *owner;
+    bool is_detached;
 };
 
 /* A job by its id, with its unique id as the name if the client knows it; or a worker by its name.
@@ -154,6 +155,7 @@ struct mr_status {
     enum mr_job_state state;
     const char *error;
     bool is_usage_error;
+    bool is_detached; /* its submitter did not stay for the result. Not in the JSON */
     const char *waiting;
     const char *saying;   /* the latest of a running task */
     uint64_t step, steps; /* the first that is not done, or the one that failed; from 1 */

@@ -90,5 +90,7 @@ int mr_steps_settle_forms(struct mr_command *command, struct mr_node *steps);
 int mr_result_check_printing(struct mr_command *command, enum mr_output_form form);
 /* Writes to stdout, and notes if nothing reads it any more. */
 int mr_result_write(struct mr_command *command, struct mr_slice bytes);
-/* Saves the result that a job has left in `output` if --save says so, and else prints it. */
-int mr_result_deliver(struct mr_command *command, const char *output);
+/* Saves the result that a job has left in `output` if --save says so, and else prints it.
+ * `may_be_gone` is for a client that only watched another's job, whose submitter took the result.
+ */
+int mr_result_deliver(struct mr_command *command, const char *output, bool may_be_gone);

@@ -198,14 +198,15 @@ static int conclude(struct follower *follower, const struct mr_status *status)
         return is_spooled ? fail_delivery(follower, status) : -1;
     }
     if (!is_spooled)
-        return is_asked_for ? mr_result_deliver(command, status->output) : 0;
+        return is_asked_for ? mr_result_deliver(command, status->output, false) : 0;
     bool may_download = !follower->owns_job || command->download_to != NULL;
     int is_downloaded = may_download ? mr_download(command, status->output) : 0;
     if (is_downloaded == 0 && command->options.json && !is_asked_for)
         return 0;
+    bool is_onlooker = !follower->owns_job && !status->is_detached && command->options.save == NULL;
     if (is_downloaded < 0 ||
-        ((!is_downloaded || is_asked_for) && mr_result_deliver(command, status->output) != 0 &&
-         !command->has_lost_reader))
+        ((!is_downloaded || is_asked_for) &&
+         mr_result_deliver(command, status->output, is_onlooker) != 0 && !command->has_lost_reader))
         return fail_delivery(follower, status);
     /* `mrctl wait ID | head` is only a look. */
     if (follower->local != NULL || (command->has_lost_reader && !follower->owns_job))
@@ -231,7 +232,8 @@ static int start(struct mr_command *command, struct mr_local_cluster *local, boo
 static int submit(struct mr_command *command, const struct mr_node *steps,
                   struct mr_local_cluster *local)
 {
-    struct mr_submission submission = {.steps = *steps, .owner = mr_command_user(command)};
+    struct mr_submission submission = {
+        .steps = *steps, .owner = mr_command_user(command), .is_detached = command->options.detach};
     struct follower *follower;
     struct mr_status *accepted, ended;
     int has_uploaded;

@@ -58,7 +58,8 @@ static int deliver(struct mr_command *command, const struct mr_manifest *manifes
 }
 
 /* Returns 0 if the master no longer has a result that was only to be printed. */
-static int load(struct mr_command *command, const char *output, struct mr_manifest *manifest)
+static int load(struct mr_command *command, const char *output, bool may_be_gone,
+                struct mr_manifest *manifest)
 {
     static const char gone[] = "the result went to an earlier mrctl, and is not kept";
     int found = mr_manifest_load(&command->arena, output, manifest, &command->error);
@@ -69,17 +70,17 @@ static int load(struct mr_command *command, const char *output, struct mr_manife
                        "%s is not a job's output: it has no " MR_MANIFEST_NAME "%s", output,
                        mr_starts_with(mr_path_name(output), "part-") ? "; name the parts' folder"
                                                                      : "");
-    if (command->options.save != NULL)
+    if (!may_be_gone)
         return mr_fail(&command->error, MR_ERROR_INPUT, "%s", gone);
     (void)fprintf(stderr, "%s\n", gone);
     return 0;
 }
 
-int mr_result_deliver(struct mr_command *command, const char *output)
+int mr_result_deliver(struct mr_command *command, const char *output, bool may_be_gone)
 {
     struct mr_manifest manifest;
     enum mr_output_form form = command->options.to;
-    int found = load(command, output, &manifest);
+    int found = load(command, output, may_be_gone, &manifest);
     return found <= 0
                ? found
                : deliver(command, &manifest, form != MR_AS_WRITTEN ? form : manifest.layout.form);
@@ -125,9 +126,8 @@ int mr_command_cat(struct mr_command *command)
     if ((options->output == NULL && mr_save_check(command, options->to) != 0) ||
         (is_spooled && mr_command_connect(command) != 0))
         return -1;
-    int found = load(command, output, &manifest);
-    if (found <= 0)
-        return found;
+    if (load(command, output, false, &manifest) < 0)
+        return -1;
     return options->output != NULL ? convert(command, output)
                                    : deliver(command, &manifest, options->to);
 }

@@ -297,11 +297,11 @@ int mr_job_accept(struct mr_scheduler *scheduler, const struct mr_submission *su
     }
     if (!mr_uid_is_valid(submission->job))
         return mr_fail(error, MR_ERROR_USAGE, "the job's unique id is malformed");
+    struct mr_status status = {.owner = submission->owner,
+                               .is_detached = submission->is_detached,
+                               .submitted_ms = scheduler->now};
     job = new_job(
-        &(struct mr_job_record){submission->job,
-                                {.owner = submission->owner, .submitted_ms = scheduler->now},
-                                submission->steps,
-                                submission->needs});
+        &(struct mr_job_record){submission->job, status, submission->steps, submission->needs});
     if (take_on(job, error) != 0 || take_labels(job, error) != 0 ||
         check_room(scheduler, job, error) != 0) {
         free_job(job);

@@ -48,8 +48,7 @@ def test_what_nobody_has_taken_and_what_is_being_read_outlast_the_history(rig, t
     assert Job(rig, cancelled[0]).wait().returncode == 1
     assert untaken.wait().output() == b"a\t2\nb\t1\n"
     wait_for(lambda: not spooled(rig), "the other to go")
-    again = untaken.wait()
-    assert again.output() == b"" and "is not kept" in again.stderr
+    untaken.wait().assert_refused(1, "is not kept")
 
     table = rig.mrctl("list")
     assert len(table.output().splitlines()) == 1 + 20 and "--all shows them" in table.stderr
