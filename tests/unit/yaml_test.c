@@ -42,7 +42,9 @@ TEST(an_empty_document_is_an_empty_map)
 TEST(each_fault_is_refused_with_its_line)
 {
     assert_refused("a: 1\nb: 2\na: 3\n", "f.yaml:3:", "twice");
-    assert_refused("a: &x 1\nb: *x\n", "f.yaml:2:", "alias");
+    assert_refused("a: &x 1\nb: *x\n", "f.yaml:1:", "anchors");
+    assert_refused("a: 1\nb: *x\n", "f.yaml:2:", "alias");
+    assert_refused("a: 1\nb: ! x\n", "f.yaml:2:", "tags");
     assert_refused("a: 1\n---\nb: 2\n", "f.yaml:2:", "second document");
     assert_refused("- a\n", "f.yaml:1:", "key: value");
     assert_refused("a:\n\tb: 1\n", "f.yaml:2:", "spaces");
