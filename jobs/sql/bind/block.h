@@ -91,8 +91,8 @@ struct mr_pending {
 
 typedef MR_LIST(struct mr_pending *) mr_pendings;
 
-/* A key of some grouping sets that is constant, as coalesce(x, 0) is if x has no values. */
-struct mr_constant_key {
+/* A key of some grouping sets that binding has reduced, as coalesce(x, 0) is if x has no values. */
+struct mr_folded_key {
     struct mr_span span;
     const struct mr_expression *value;
     struct mr_typed_column column;
@@ -107,7 +107,7 @@ struct mr_block {
     size_t aliases; /* how many items can be named so far */
     mr_pendings pendings;
     mr_expressions keys;
-    MR_LIST(struct mr_constant_key) constant_keys;
+    MR_LIST(struct mr_folded_key) folded_keys;
     MR_LIST(mr_numbers) sets; /* of indexes of `keys` */
     bool is_past_grouping;    /* in HAVING and later, outside any aggregate */
     bool is_in_having;
@@ -312,10 +312,10 @@ void mr_attach_windows(struct mr_block *block, mr_expressions values);
 /* grouping.c */
 
 void mr_bind_groups(struct mr_block *block);
-/* The column of the constant key that `term` spells, or else its `value`. */
-const struct mr_expression *mr_constant_or_key(const struct mr_block *block,
-                                               const struct mr_term *term,
-                                               const struct mr_expression *value);
+/* The column of the folded key that `term` spells, or else its `value`. */
+const struct mr_expression *mr_value_or_folded_key(const struct mr_block *block,
+                                                   const struct mr_term *term,
+                                                   const struct mr_expression *value);
 bool mr_block_is_grouped(const struct mr_block *block);
 /* Aggregates the block's relation, and rewrites `values`, in place, to be of its groups. */
 void mr_attach_groups(struct mr_block *block, mr_expressions values);

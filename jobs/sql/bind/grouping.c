@@ -35,20 +35,40 @@ static bool are_written_alike(const char *text, struct mr_span a, struct mr_span
     }
 }
 
-const struct mr_expression *mr_constant_or_key(const struct mr_block *block,
-                                               const struct mr_term *term,
-                                               const struct mr_expression *value)
+const struct mr_expression *mr_value_or_folded_key(const struct mr_block *block,
+                                                   const struct mr_term *term,
+                                                   const struct mr_expression *value)
 {
-    MR_EACH(key, block->constant_keys)
+    MR_EACH(key, block->folded_keys)
         if (mr_expression_equal(key->value, value) &&
             are_written_alike(block->binder->script->text.data, key->span, term->span))
             return mr_column_expression(block->binder->arena, key->column, term->span);
     return value;
 }
 
-/* A key that is constant becomes NULL in the sets that lack it, while equal constants elsewhere do
+/* Whether binding has reduced a key to a constant, or to one branch of its CASE. */
+static bool is_folded(struct mr_block *block, const struct mr_term *term,
+                      const struct mr_expression *value)
+{
+    bool is_case =
+        term != NULL && (term->kind == MR_CASE_TERM || term->kind == MR_SIMPLE_CASE_TERM);
+    return !value->has_columns ||
+           (is_case && value->kind != MR_CASE && mr_pending_within(block, value, ~0U) == NULL);
+}
+
+/* A column of its own, even for a value that is a column already. */
+static struct mr_typed_column compute_apart(struct mr_block *block,
+                                            const struct mr_expression *value)
+{
+    struct mr_binder *binder = block->binder;
+    value = mr_bind_form(binder, MR_COALESCE, MR_ARGUMENTS(value, value), value->span);
+    mr_column_ids ids = mr_bind_compute(binder, &block->from.relation, MR_ARGUMENTS(value));
+    return (struct mr_typed_column){ids.items[0], value->type};
+}
+
+/* A folded key becomes NULL in the sets that lack it, while equal values elsewhere do
  * not. So it is made a column, and the items that may name it or spell it are bound again. */
-static void set_constant_keys_apart(struct mr_block *block)
+static void set_folded_keys_apart(struct mr_block *block)
 {
     struct mr_binder *binder = block->binder;
     size_t first = block->items.count;
@@ -56,14 +76,12 @@ static void set_constant_keys_apart(struct mr_block *block)
         struct mr_item *item = item_meant(block, *written);
         const struct mr_term *term = item != NULL ? item->term : *written;
         const struct mr_expression *value = item != NULL ? item->value : mr_bind_term(block, term);
-        if (value->has_columns || binder->has_failed)
+        if (binder->has_failed || !is_folded(block, term, value))
             continue;
-        struct mr_typed_column column = {
-            mr_bind_compute(binder, &block->from.relation, MR_ARGUMENTS(value)).items[0],
-            value->type};
+        struct mr_typed_column column = compute_apart(block, value);
         if (term != NULL && term->arguments.count > 0)
-            *MR_PUSH(binder->arena, block->constant_keys) =
-                (struct mr_constant_key){term->span, value, column};
+            *MR_PUSH(binder->arena, block->folded_keys) =
+                (struct mr_folded_key){term->span, value, column};
         if (item != NULL) {
             item->value = mr_column_expression(binder->arena, column, value->span);
             item->term = NULL;
@@ -105,7 +123,7 @@ void mr_bind_groups(struct mr_block *block)
             mr_pending_within(block, item->value, late_kinds) == NULL)
             add_key(block, item->value);
     if (group->sets.count > 1)
-        set_constant_keys_apart(block);
+        set_folded_keys_apart(block);
     size_t *indexes = MR_NEW_ARRAY(arena, size_t, group->terms.count);
     for (size_t i = 0; i < group->terms.count; i++) {
         const struct mr_item *item = item_meant(block, group->terms.items[i]);

@@ -204,7 +204,7 @@ const struct mr_expression *mr_bind_term(struct mr_block *block, const struct mr
                                             ? bind_by_kind(block, term)
                                             : mr_null_constant(binder->arena, MR_TYPE(NULL));
     binder->depth--;
-    return value->has_columns ? value : mr_constant_or_key(block, term, value);
+    return mr_value_or_folded_key(block, term, value);
 }
 
 mr_expressions mr_bind_terms(struct mr_block *block, mr_terms terms)

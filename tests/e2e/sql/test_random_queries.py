@@ -94,3 +94,9 @@ def test_a_key_that_turns_out_constant_is_null_in_a_total(staff, key):
         FROM (SELECT team FROM teams) LEFT JOIN nobody ON true
         GROUP BY ROLLUP ({key}) ORDER BY 1"""
     assert staff.rows(query) == [["none", "NONE", "none", "none"], ["", "all", "none", "none"]]
+
+
+def test_a_case_that_is_decided_in_advance_is_a_key_of_its_own(staff):
+    key = "CASE WHEN true THEN id END"
+    query = f"SELECT id, {key} FROM people WHERE id = 1 GROUP BY ROLLUP (id, {key}) ORDER BY ALL"
+    assert staff.rows(query) == [["1", "1"], ["1", ""], ["", ""]]
