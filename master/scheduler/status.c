@@ -112,6 +112,8 @@ static struct mr_status status_of(const struct mr_scheduler *scheduler, struct m
     struct mr_status status = job->record.status;
     struct mr_step_tally running = {0};
     status.stages.count = lists_stages ? status.stages.count : 0;
+    if (status.state == MR_JOB_SUCCEEDED && job->is_shown_ended)
+        status.percent = 100;
     if (job->record.is_swept && job->is_shown_ended)
         return status;
     mr_schema_copy(arena, &mr_status_schema, &status, &status);
@@ -128,8 +130,6 @@ static struct mr_status status_of(const struct mr_scheduler *scheduler, struct m
         status.error = NULL;
         status.finished_ms = 0;
     }
-    if (status.state == MR_JOB_SUCCEEDED)
-        status.percent = 100;
     return status;
 }
 
