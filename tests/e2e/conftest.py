@@ -2,6 +2,7 @@
 
 import os
 import random
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,16 @@ from puppet import Puppet
 from rig import Rig
 
 SEED = os.environ.get("MINIMR_SEED", "1")
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """With MINIMR_ONE_CASE, a test that has several cases runs only one, which the seed picks."""
+    if "MINIMR_ONE_CASE" not in os.environ:
+        return
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.nodeid.partition("[")[0]].append(item)
+    items[:] = [random.Random(f"{SEED} {test}").choice(each) for test, each in cases.items()]
 
 
 @pytest.fixture(autouse=True)

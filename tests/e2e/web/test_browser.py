@@ -420,7 +420,7 @@ def test_a_part_is_not_passed_off_as_the_whole_and_the_named_command_gives_that(
 
 def test_rows_of_totals_and_rows_with_no_partner_are_warned_of(browser, tmp_path):
     write_files(tmp_path, {"l": "k,n\na,1\nb,2\nc,4\nTotal,7\n", "r": "k,v\na,5\nz,6\n"})
-    open_report(browser, tmp_path, out=["join", "-p", "left=l", "-p", "right=r", "-p", "on=k"])
+    open_report(browser, tmp_path, out=["join", "-pleft=l", "-pright=r", "-pon=k", "--drop-totals"])
     assert browser.texts(".notice.warn") == [
         "Rows of totals passed over: 1",
         "Rows of the left table that found no match: 2",
