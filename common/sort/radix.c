@@ -90,8 +90,8 @@ static void sort_by_one_digit(struct mr_entry *entries, struct mr_entry *spare, 
 {
     /* Either buckets that suit two digits, or about one for each entry. */
     int wanted = bit_width(count) + (count > CACHED_MAX ? -CACHED_BUCKET_BITS : 1);
-    int bits = top <= DIGIT_BITS_MAX && count >= MANY ? top
-                                                      : MR_MIN(MR_MIN(wanted, DIGIT_BITS_MAX), top);
+    int bits =
+        top <= DIGIT_BITS_MAX && count >= MANY ? top : MR_MIN(MR_MIN(wanted, DIGIT_BITS_MAX), top);
     struct digit digit = {top - bits, (size_t)1 << bits};
     uint32_t ends[1 << DIGIT_BITS_MAX], largest = deal(spare, entries, count, digit, ends);
     for (size_t at = 0, start = 0; largest > FEW && at < digit.values; start = ends[at++])
