@@ -114,12 +114,12 @@ int mr_client_dial_leader(struct mr_client *client, mr_addresses addresses, bool
     *masters = (struct mr_masters){
         &client->loop, tls, addresses, accepts_doubt, &of_masters, client, masters->highest_epoch};
     client->search_began = uv_now(&client->loop);
+    client->doubt_began = 0;
     client->has_given_up = false;
     mr_error_set(&client->why_closed, MR_ERROR_NETWORK, "interrupted");
-    bool was_interrupted = client->is_interrupted;
     mr_masters_open(masters);
     while (client->connection == NULL && !masters->is_closing && !client->has_given_up &&
-           client->is_interrupted == was_interrupted)
+           !client->is_interrupted)
         uv_run(&client->loop, UV_RUN_ONCE);
     if (client->connection == NULL)
         mr_client_hang_up(client);
@@ -139,9 +139,24 @@ int mr_client_send(struct mr_client *client, enum mr_message_type type, const vo
         return -1;
     mr_connection_send(client->connection, type, body);
     uv_run(&client->loop, UV_RUN_NOWAIT);
-    while (client->connection != NULL && mr_connection_backlog(client->connection) > 0)
+    while (client->connection != NULL && mr_connection_backlog(client->connection) > 0 &&
+           !client->is_interrupted)
         uv_run(&client->loop, UV_RUN_ONCE);
     return client->frames.size > 0 ? 0 : check_open(client, error);
+}
+
+/* The connection is kept meanwhile, since an upload and a request that waits would go with it. */
+static bool has_doubted_too_long(struct mr_client *client)
+{
+    if (client->on_doubt == NULL || !mr_masters_is_in_doubt(&client->masters)) {
+        client->doubt_began = 0;
+        return false;
+    }
+    if (client->doubt_began == 0) {
+        client->doubt_began = uv_now(&client->loop);
+        client->on_doubt();
+    }
+    return uv_now(&client->loop) - client->doubt_began >= MR_RECONNECT_PATIENCE_MS;
 }
 
 static int wait_for_frame(struct mr_client *client, struct mr_slice *frame, struct mr_error *error)
@@ -151,10 +166,17 @@ static int wait_for_frame(struct mr_client *client, struct mr_slice *frame, stru
     uv_update_time(&client->loop);
     if (client->connection != NULL)
         mr_connection_set_patience(client->connection, client->patience);
-    while (client->frames.size == 0 && client->connection != NULL && !client->is_interrupted)
+    bool is_overdue = false;
+    while (client->frames.size == 0 && client->connection != NULL && !client->is_interrupted &&
+           !is_overdue) {
         uv_run(&client->loop, UV_RUN_ONCE);
+        is_overdue = has_doubted_too_long(client);
+    }
     if (client->connection != NULL)
         mr_connection_set_patience(client->connection, 0);
+    if (client->frames.size == 0 && is_overdue)
+        return mr_fail(error, MR_ERROR_REFUSED, "the master has not reached its database for %d s",
+                       MR_RECONNECT_PATIENCE_MS / 1000);
     if (client->frames.size == 0)
         return check_open(client, error) != 0 ? -1 : mr_fail(error, MR_ERROR_SYSTEM, "interrupted");
     const char *at = client->frames.data + client->taken;

@@ -7,11 +7,14 @@ struct mr_client {
     uv_loop_t loop;
     uint64_t patience;   /* for a reply, in ms; 0 is for ever */
     bool is_interrupted; /* set from the loop, it ends a wait for a reply with an error */
+    /* Told when a wait finds the leader without its database. If it is set, such a wait ends in a
+     * refusal after MR_RECONNECT_PATIENCE_MS. */
+    void (*on_doubt)(void);
 
     struct mr_connection *connection;
     bool is_ready;
     struct mr_masters masters; /* if it was they that were dialled */
-    uint64_t search_began;
+    uint64_t search_began, doubt_began;
     bool has_given_up;
     struct mr_buffer frames; /* not yet taken, each after its size */
     size_t taken;

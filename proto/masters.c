@@ -219,3 +219,8 @@ bool mr_masters_is_closed(const struct mr_masters *masters)
 {
     return masters->links == NULL;
 }
+
+bool mr_masters_is_in_doubt(const struct mr_masters *masters)
+{
+    return masters->leader != NULL && masters->leader->leadership.role == MR_ROLE_IN_DOUBT;
+}

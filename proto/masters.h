@@ -38,3 +38,5 @@ void mr_masters_open(struct mr_masters *masters);
 /* Safe to repeat. `closed` still comes for the leader. It can be opened again once it is closed. */
 void mr_masters_close(struct mr_masters *masters);
 bool mr_masters_is_closed(const struct mr_masters *masters);
+/* Whether the leader has said that its lease has run out. It repeats that while it lasts. */
+bool mr_masters_is_in_doubt(const struct mr_masters *masters);

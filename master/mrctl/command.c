@@ -8,6 +8,13 @@
 
 enum { PATIENCE_MS = 30000 };
 
+/* On a terminal it takes the place of a progress bar. */
+static void warn_of_doubt(void)
+{
+    (void)fprintf(stderr, "%swarning: the master cannot reach its database; waiting up to %d s\n",
+                  isatty(STDERR_FILENO) ? "\r\033[K" : "", MR_RECONNECT_PATIENCE_MS / 1000);
+}
+
 static int set_up(struct mr_command *command)
 {
     const char *key_path = mr_secret_path(&command->arena, command->options.key_file);
@@ -26,6 +33,7 @@ int mr_command_connect(struct mr_command *command)
     if (command->client == NULL && set_up(command) != 0)
         return -1;
     command->client->patience = 0;
+    command->client->on_doubt = warn_of_doubt;
     if (mr_client_dial_leader(command->client, command->masters, false, command->tls,
                               &command->error) == 0)
         return 0;

@@ -10,7 +10,7 @@
 #include "master/mrctl/transfer.h"
 #include "proto/spool.h"
 
-enum { RECONNECT_INTERVAL_MS = 200, LOCAL_CHECK_MS = 500 };
+enum { RECONNECT_INTERVAL_MS = 200, LOCAL_CHECK_MS = 500, CANCEL_PATIENCE_MS = 5000 };
 
 struct follower {
     struct mr_command *command;
@@ -21,16 +21,30 @@ struct follower {
     bool has_uploaded;
     struct mr_progress_view view;
     uv_signal_t signals[3];
-    uv_timer_t timer;
+    uv_timer_t timer; /* checks a local cluster, or bounds the wait for a real one to cancel */
     int interruptions;
     bool is_cluster_dead;
 };
 
+static void interrupt(struct follower *follower)
+{
+    follower->interruptions++;
+    follower->command->client->is_interrupted = true;
+}
+
+/* It repeats, since the loop's turn may go on to wait after it has run its timers. */
+static void on_cancel_overdue(uv_timer_t *timer)
+{
+    interrupt(timer->data);
+}
+
 static void on_signal(uv_signal_t *handle, int number)
 {
     struct follower *follower = handle->data;
-    follower->interruptions++;
-    follower->command->client->is_interrupted = true;
+    interrupt(follower);
+    if (follower->local == NULL) /* it cannot fail on a timer that is open */
+        (void)uv_timer_start(&follower->timer, on_cancel_overdue, CANCEL_PATIENCE_MS,
+                             RECONNECT_INTERVAL_MS);
 }
 
 static void check_local_cluster(uv_timer_t *timer)
@@ -52,9 +66,8 @@ static int listen_for_trouble(struct follower *follower)
     /* A closed terminal ends a local job, but leaves one on a cluster running. */
     struct sigaction hang_up;
     bool is_under_nohup = sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler == SIG_IGN;
-    size_t count = follower->local != NULL && !is_under_nohup ? MR_COUNT(numbers)
-                   : follower->owns_job                       ? 2
-                                                              : 0;
+    bool submits = follower->owns_job || follower->command->options.detach;
+    size_t count = follower->local != NULL && !is_under_nohup ? MR_COUNT(numbers) : submits ? 2 : 0;
     for (size_t i = 0; i < count && status == 0; i++) {
         status = uv_signal_init(loop, &follower->signals[i]);
         follower->signals[i].data = follower;
@@ -90,6 +103,26 @@ static int connect_patiently(struct mr_command *command)
     return 0;
 }
 
+/* The master may have taken a submission that it has not acknowledged. */
+static int abandon(struct follower *follower)
+{
+    struct mr_error *error = &follower->command->error;
+    mr_progress_clear(&follower->view);
+    if (follower->local != NULL)
+        return mr_fail(error, MR_ERROR_SYSTEM,
+                       "interrupted again; not waiting for the job to stop");
+    if (follower->interruptions > 0)
+        mr_error_set(error, MR_ERROR_SYSTEM,
+                     "interrupted before the master confirmed that the job is %s",
+                     follower->owns_job ? "cancelled" : "accepted");
+    if (follower->subject.id != 0)
+        mr_error_append(error, "; job %" PRIu64 " may still run", follower->subject.id);
+    else
+        mr_error_append(error,
+                        "; the job may still run, so see `mrctl list` before you submit it again");
+    return -1;
+}
+
 static int reconnect(struct follower *follower)
 {
     struct mr_command *command = follower->command;
@@ -101,24 +134,26 @@ static int reconnect(struct follower *follower)
             &command->error,
             "lost the master before it took the job, and the upload with it; submit again");
     (void)fprintf(stderr, "warning: lost the master (%s); trying again\n", command->error.message);
-    return connect_patiently(command);
+    return connect_patiently(command) != 0 ? abandon(follower) : 0;
 }
 
 /* Decides what follows a failed wait. 0 means to send the request again. */
 static int recover(struct follower *follower)
 {
     struct mr_command *command = follower->command;
+    bool was_interrupted = command->client->is_interrupted;
+    command->client->is_interrupted = false;
+    if (follower->interruptions > (follower->owns_job ? 1 : 0) ||
+        (command->error.kind == MR_ERROR_REFUSED && follower->local == NULL))
+        return abandon(follower);
     if (command->error.kind == MR_ERROR_NETWORK || follower->is_cluster_dead)
         return reconnect(follower);
-    if (!command->client->is_interrupted)
+    if (!was_interrupted)
         return -1;
     mr_progress_clear(&follower->view);
-    if (follower->interruptions > 1)
-        return mr_fail(&command->error, MR_ERROR_SYSTEM,
-                       "interrupted again; not waiting for the job to stop");
-    command->client->is_interrupted = false;
-    return follower->subject.id != 0 ? 0
-                                     : mr_command_connect(command); /* a new one, for one answer */
+    if (follower->subject.id != 0 || mr_command_connect(command) == 0) /* anew, for one answer */
+        return 0;
+    return follower->local == NULL ? abandon(follower) : -1;
 }
 
 /* The next status. It lives in `arena`. */
@@ -249,6 +284,8 @@ static int submit(struct mr_command *command, const struct mr_node *steps,
     if (receive_status(follower, &command->arena, true, &accepted) != 0)
         return -1;
     follower->subject = (struct mr_subject){accepted->id, submission.job};
+    if (command->options.detach)
+        stop_listening(follower);
     if (command->options.detach && command->options.json)
         return mr_command_print_json(command, mr_status_to_json(accepted));
     if (command->options.detach)

@@ -2,6 +2,7 @@
 
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +34,11 @@ def repeated_maps(puppet):
 def page_of(pair, master, token):
     address = re.findall(r"the page is at http://(\S+)/;", master.log())[-1]
     return Page(f"http://{address}/?token={token}\n".encode())
+
+
+def catches_sigterm(process):
+    mask = re.search(r"SigCgt:\s*(\w+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+    return int(mask, 16) >> (signal.SIGTERM - 1) & 1
 
 
 def submit_count(pair, folder, *options):
@@ -151,12 +157,32 @@ def test_tasks_go_on_while_the_database_is_away_and_nothing_is_acknowledged(pair
     wait_for(lambda: len(list(pair.folder.glob("w?/*/*.runs"))) >= 8, "the two maps to end")
     assert "its database" in page.request("/api/jobs").json()["error"]
     assert len(puppet.visits("map")) == 8 and "submitted" not in late.log()
+    await_log(client, "cannot reach its database")
     pair.server.start()
     client.wait().output()
     assert late.wait().output() == COUNTS
     puppet.assert_counted_once(WORDS)
     assert repeated_maps(puppet) == []
     assert pair.sql("SELECT epoch FROM minimr_master") == "1"
+
+
+def test_a_signal_ends_a_client_while_the_database_is_away(pair, tmp_path):
+    pair.start_leader("a")
+    write_files(tmp_path, {"words": "a b\n"})
+    count = ["submit", "wordcount", "-i", tmp_path / "words"]
+    following = pair.spawn_mrctl(*count)
+    await_log(following, "submitted job 1")
+    pair.server.stop()
+    try:
+        late = [pair.spawn_mrctl(*count), pair.spawn_mrctl(*count, "--detach")]
+        wait_for(lambda: all(map(catches_sigterm, late)), "the clients to submit")
+        for client in [following, *late]:
+            client.send(signal.SIGTERM)
+        following.wait().assert_refused(1, "interrupted", "job 1 may still run")
+        for client in late:
+            client.wait().assert_refused(1, "interrupted", "may still run", "mrctl list")
+    finally:
+        pair.server.start()
 
 
 def test_a_write_whose_answer_is_lost_is_made_once(pair, tmp_path):
