@@ -78,11 +78,16 @@ int mr_move_journal(struct mr_arena *arena, const struct mr_master_settings *set
                     struct mr_error *error)
 {
     const char *journal = mr_path_join(arena, settings->state_dir, MR_SQLITE_NAME);
-    const char *retired = mr_arena_format(arena, "%s.moved", journal);
+    const char *retired = mr_path_join(arena, settings->state_dir, MR_SQLITE_MOVED_NAME);
     struct mr_state *shared = MR_NEW(arena, struct mr_state);
     struct census census = {0};
     if (mr_state_check_sharing(settings, error) != 0)
         return -1;
+    if (!mr_path_exists(journal) && mr_path_exists(retired))
+        return mr_fail(
+            error, MR_ERROR_USAGE,
+            "the journal of %s was already moved; start the master without --move-journal",
+            settings->state_dir);
     if (!mr_path_exists(journal))
         return mr_fail(error, MR_ERROR_USAGE, "there is no journal %s to move; see --state-dir",
                        journal);

@@ -120,7 +120,8 @@ static int check_subject(const struct mr_master *master, struct mr_message messa
                        "the master no longer knows this job: it has restarted without its journal");
     if (!mr_scheduler_shows(master->scheduler, id))
         return mr_fail(error, MR_ERROR_USAGE,
-                       "there is no job %" PRIu64 "; the master remembers the last %d that ended, "
+                       "there is no job %" PRIu64
+                       ", or it was removed; the master remembers the last %d that ended, "
                        "and for %d days those that nobody has waited for",
                        id, MR_HISTORY_JOBS, MR_UNTAKEN_DAYS);
     if (message.type == MR_MESSAGE_WATCH && has_result_to_take(master, id) &&

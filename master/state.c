@@ -17,9 +17,20 @@ static void place_folders(struct mr_arena *arena, const char *root, const char *
     state->page_folder = mr_arena_format(arena, "%s/page%s", root, suffix);
 }
 
+static bool was_moved(struct mr_arena *arena, const char *folder)
+{
+    return mr_path_exists(mr_path_join(arena, folder, MR_SQLITE_MOVED_NAME)) &&
+           !mr_path_exists(mr_path_join(arena, folder, MR_SQLITE_NAME));
+}
+
 static int open_sole(struct mr_arena *arena, const struct mr_master_settings *settings,
                      struct mr_state *state, struct mr_error *error)
 {
+    if (!settings->no_journal && was_moved(arena, settings->state_dir))
+        return mr_fail(error, MR_ERROR_USAGE,
+                       "the journal of %s was moved to a database; give --journal and --spool, or "
+                       "another --state-dir for a new cluster",
+                       settings->state_dir);
     place_folders(arena, settings->state_dir, settings->no_journal ? "-without-journal" : "",
                   state);
     if (mr_secret_create(state->key_path, error) != 0)

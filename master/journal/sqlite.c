@@ -252,9 +252,10 @@ int mr_state_folder_lock(struct mr_arena *arena, const char *folder, struct mr_e
     if (flock(lock->descriptor, LOCK_EX | LOCK_NB) == 0)
         return 0;
     if (errno == EWOULDBLOCK)
-        return mr_fail(
-            error, MR_ERROR_SYSTEM,
-            "another master is using the state folder %s; each needs its own --state-dir", folder);
+        return mr_fail(error, MR_ERROR_SYSTEM,
+                       "another master is using the state folder %s; stop that master, or give "
+                       "each its own --state-dir",
+                       folder);
     return mr_fail_errno(error, "cannot lock %s", folder);
 }
 

@@ -4,6 +4,7 @@
 #include "master/journal/store.h"
 
 #define MR_SQLITE_NAME "journal.sqlite"
+#define MR_SQLITE_MOVED_NAME MR_SQLITE_NAME ".moved"
 
 /* Refuses a folder that another master has, until `arena` ends. */
 int mr_state_folder_lock(struct mr_arena *arena, const char *folder, struct mr_error *error);

@@ -4,9 +4,10 @@
 #include "common/base/log.h"
 #include "common/text/size_text.h"
 #include "common/text/utf8.h"
+#include "common/text/width.h"
 #include "master/mrctl/command.h"
 
-enum { ENDED_JOBS_LISTED = 20 };
+enum { ENDED_JOBS_LISTED = 20, LABEL_WIDTH_MIN = 10 };
 
 static void print_field(const char *label, const char *text)
 {
@@ -121,19 +122,31 @@ static const char *or_dash(const char *label)
     return label[0] != '\0' ? label : "-";
 }
 
-#define JOB_ROW "%-6s %-10s %-25s %-12s %-9s %-10s %-10s %-9s %s\n"
+static const char *padded(struct mr_arena *arena, const char *label, size_t width)
+{
+    return mr_arena_format(arena, "%s%*s", label, (int)(width - mr_text_width(mr_slice_of(label))),
+                           "");
+}
+
+#define JOB_ROW "%-6s %-10s %-25s %-12s %-9s %s %s %-9s %s\n"
 
 static void print_jobs(struct mr_arena *arena, const struct mr_job_list *list)
 {
-    printf(JOB_ROW, "ID", "STATE", "SUBMITTED", "TASKS", "DURATION", "OWNER", "POOL", "PRIORITY",
-           "NAME");
+    size_t owners = LABEL_WIDTH_MIN, pools = LABEL_WIDTH_MIN;
+    MR_EACH(job, list->jobs) {
+        owners = MR_MAX(owners, mr_text_width(mr_slice_of(job->owner)));
+        pools = MR_MAX(pools, mr_text_width(mr_slice_of(job->pool)));
+    }
+    printf(JOB_ROW, "ID", "STATE", "SUBMITTED", "TASKS", "DURATION", padded(arena, "OWNER", owners),
+           padded(arena, "POOL", pools), "PRIORITY", "NAME");
     MR_EACH(job, list->jobs)
         printf(JOB_ROW, mr_arena_format(arena, "%" PRIu64, job->id), mr_job_state_names[job->state],
                mr_timestamp_of(job->submitted_ms).text,
                mr_arena_format(arena, "%" PRIu64 "/%" PRIu64, job->maps.done + job->reduces.done,
                                job->maps.total + job->reduces.total),
-               duration_text(arena, mr_status_duration_ms(job, list->now_ms)), or_dash(job->owner),
-               or_dash(job->pool), mr_priority_names[job->priority], job->name);
+               duration_text(arena, mr_status_duration_ms(job, list->now_ms)),
+               padded(arena, or_dash(job->owner), owners), padded(arena, or_dash(job->pool), pools),
+               mr_priority_names[job->priority], job->name);
     if (list->left_out > 0 && fflush(stdout) == 0)
         (void)fprintf(stderr, "%" PRIu64 " more that have ended; --all shows them\n",
                       list->left_out);

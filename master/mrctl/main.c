@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "common/config/secrets.h"
 #include "jobs/registry.h"
 #include "master/mrctl/save.h"
 #include "master/mrctl/sql/sql.h"
@@ -236,13 +237,14 @@ static int check_operands(struct mr_command *command, const struct verb *verb)
         return mr_fail(&command->error, MR_ERROR_USAGE, "usage: mrctl %s %s [options]", verb->name,
                        verb->operand);
     if (command->operands.count > most && !mr_ends_with(verb->operand, "..."))
-        return mr_fail(&command->error, MR_ERROR_USAGE, "unexpected argument %s%s",
-                       MR_SHOW(mr_slice_of(command->operands.items[most])),
-                       verb->takes_hadoop_flags      ? "; a command of several words needs quotes"
-                       : verb->run == mr_command_sql ? "; a query needs quotes round it"
-                       : verb->takes_spec && verb->spec_keys == NULL
-                           ? "; each input needs its own -i, and a glob needs quotes"
-                           : "");
+        return mr_fail(
+            &command->error, MR_ERROR_USAGE, "unexpected argument %s%s",
+            MR_SHOW(mr_slice_of(mr_hide_passwords(&command->arena, command->operands.items[most]))),
+            verb->takes_hadoop_flags      ? "; a command of several words needs quotes"
+            : verb->run == mr_command_sql ? "; a query needs quotes round it"
+            : verb->takes_spec && verb->spec_keys == NULL
+                ? "; each input needs its own -i, and a glob needs quotes"
+                : "");
     return 0;
 }
 

@@ -93,7 +93,7 @@ static const char *waits_for(const struct mr_scheduler *scheduler, struct mr_are
     if (job->record.is_swept || job->running > 0 || job->is_shown_ended)
         return NULL;
     if (job->is_restored && scheduler->recovery_ends != 0)
-        return "the workers to return after the master's restart";
+        return "the workers to return after a restart or take-over";
     MR_EACH(step, job->steps) {
         const struct mr_host *host = mr_host_awaited(step);
         if (host != NULL)

@@ -99,9 +99,10 @@ static void dispatch(struct mr_web *web, struct mr_request *request)
                               ? "this master stands by; `mrctl web` prints the leader's page"
                               : "this master cannot reach its database");
     } else if (id != NULL && !find_job(&call, strtoull(id, NULL, 10))) {
-        mr_request_refuse(request, 404,
-                          "there is no job %.20s; the master remembers the last %d that ended", id,
-                          MR_HISTORY_JOBS);
+        mr_request_refuse(
+            request, 404,
+            "there is no job %.20s, or it was removed; the master remembers the last %d that ended",
+            id, MR_HISTORY_JOBS);
     } else {
         route->serve(&call);
     }

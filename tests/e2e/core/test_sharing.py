@@ -92,6 +92,17 @@ def test_pools_take_slots_by_their_weights_and_a_job_no_more_than_it_asks(rig, p
     weighty.finish()
 
 
+def test_long_labels_keep_the_list_aligned(rig, puppets):
+    rig.start_master()
+    as_user(rig, "ann", puppets[0], "a", "--pool", "quarterly-reports")
+    as_user(rig, "bartholomew-jones", puppets[1], "a", "--pool", "etl")
+    heading, *rows = rig.mrctl("list").output().decode().splitlines()
+    assert [row.index("normal") for row in rows] == [heading.index("PRIORITY")] * 2
+    rig.mrctl("cancel", 1).output()
+    rig.mrctl("remove", 1).output()
+    rig.mrctl("status", 1).assert_refused(2, "no job 1", "removed")
+
+
 def test_a_short_job_gets_the_first_slot_that_a_long_one_leaves(rig, puppets):
     rig.start_master()
     rig.start_worker("w")

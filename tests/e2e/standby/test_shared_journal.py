@@ -80,6 +80,11 @@ def test_the_password_is_shown_nowhere(pair):
     for wrong_flag in ["", "--jornal=", "--listen=", "--lease=", "--config="]:
         ended = run(BUILD / "mr-master", wrong_flag + pair.url)
         assert ended.returncode > 0 and "(hidden)" in ended.stderr and PASSWORD not in ended.stderr
+    for program, *verb in [["mr-worker"], ["mrctl", "list"]]:
+        for wrong_flag in ["", "--journal="]:
+            ended = run(BUILD / program, *verb, wrong_flag + pair.url)
+            ended.assert_refused(2, "(hidden)")
+            assert PASSWORD not in ended.stderr
 
     master = pair.start_leader("a")
     page = Page.of(pair)
@@ -125,11 +130,13 @@ def test_a_journal_is_moved_with_its_history_results_and_unfinished_jobs(pair, t
     running = puppet.submit("abc")
     puppet.await_visits("map", 3)
     waiting = pair.submit(*count)
-    move(pair).assert_refused(1, "another master")
+    move(pair).assert_refused(1, "another master", "stop that master")
     sole.stop().output()
 
     assert b"moved 3 jobs" in move(pair).output()
-    move(pair).assert_refused(2, "there is no journal")
+    move(pair).assert_refused(2, "already moved")
+    forgetful = pair.spawn(BUILD / "mr-master", *alone, "--state-dir", pair.folder / "state")
+    forgetful.wait().assert_refused(2, "moved to a database", "--journal")
     shutil.rmtree(pair.folder / "state")
     pair.start_leader("a")
     assert printed.status() == before
