@@ -16,4 +16,4 @@ sim = executable('sim',
   'world.c',
   dependencies: master,
 )
-test('sim', sim, args: '3000', timeout: 600)
+test('sim', sim, args: get_option('b_sanitize') == 'none' ? '3000' : '500', timeout: 600)

@@ -8,4 +8,4 @@ failover = executable('failover',
   dependencies: master,
   link_args: '-Wl,--wrap=mr_log',
 )
-test('failover', failover, args: '2000', timeout: 600)
+test('failover', failover, args: get_option('b_sanitize') == 'none' ? '2000' : '300', timeout: 600)
