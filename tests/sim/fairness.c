@@ -77,6 +77,8 @@ static void two_jobs_with_long_tasks_both_hold_slots(struct contest *contest)
                       (struct entrant){any_pool(contest), MR_PRIORITY_NORMAL, 0, 1, 200, task_ms});
         let_pass(contest, between(world, task_ms, 2 * task_ms));
     }
+    /* The second is first repaid for its wait, which may take all the slots for one turn. */
+    let_pass(contest, 2 * task_ms);
     for (size_t look = 0; look < 20; look++) {
         let_pass(contest, below(world, task_ms));
         MR_EACH(job, contest->entrants)
