@@ -30,7 +30,7 @@ struct pass {
 static void print_rows(struct pass *pass, const struct mr_chunk *chunk)
 {
     for (size_t i = 0; i < chunk->selection.count; i++) {
-        for (size_t column = 0; column < chunk->width; column++) {
+        for (size_t column = 0; column < pass->columns.count; column++) {
             struct mr_type type = pass->columns.items[column].type;
             size_t start = pass->printed->size;
             mr_print_cell(pass->printed, type, &chunk->vectors[column],
