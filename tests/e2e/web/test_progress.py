@@ -34,7 +34,7 @@ def test_stages_that_are_planned_later_take_nothing_back(cluster, page, tmp_path
     wait_for(lambda: seen.append(page.get("jobs/1")) or seen[-1]["finished_ms"], "the query's end")
     percents = [status["percent"] for status in seen]
     assert percents == sorted(percents) and (percents[0], percents.index(100)) == (0, len(seen) - 1)
-    assert len(Job(cluster, "1").events("plan", "succeeded")) > 1
+    assert Job(cluster, "1").log().count(" plan succeeded on ") > 1
 
     table = cluster.mrctl("status", 1).output().decode().partition("\nSTAGE ")[2].splitlines()[1:]
     for line, stage in zip(table, seen[-1]["stages"], strict=True):
