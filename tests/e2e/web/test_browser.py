@@ -6,6 +6,7 @@ import shlex
 import shutil
 
 import pytest
+from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.keys import Keys
 
 from browser import Browser
@@ -86,13 +87,14 @@ def test_a_job_is_cancelled_by_keyboard(browser, cluster, page, puppet):
     browser.await_text("#jobs .badge", "running")
 
     def press(key):
-        browser.driver.switch_to.active_element.send_keys(key)
+        ActionChains(browser.driver).send_keys(key).perform()
 
     def focused():
         return browser.evaluate("document.activeElement.textContent")
 
     def tab_to(text):
-        wait_for(lambda: press(Keys.TAB) or focused() == text, f"the focus to reach {text}")
+        """Counts presses and not seconds, since a browser on a busy machine is slow at each."""
+        assert any(press(Keys.TAB) or focused() == text for _ in range(200)), text
 
     tab_to("puppet")
     before = browser.texts("#jobs")
