@@ -14,6 +14,20 @@ EXAMPLES = ROOT / "jobs" / "examples"
 SANITIZED = os.environ.get("MINIMR_SANITIZED") == "1"
 
 
+def hide_aws_credentials() -> None:
+    """Nothing that a test starts may find the user's keys, or ask for this machine's role."""
+    for variable in [name for name in os.environ if name.startswith("AWS_")]:
+        del os.environ[variable]
+    os.environ.update(
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        AWS_EC2_METADATA_DISABLED="true",
+    )
+
+
+hide_aws_credentials()  # on import, so that it also holds for the harnesses outside pytest
+
+
 @dataclass(frozen=True)
 class Result:
     returncode: int

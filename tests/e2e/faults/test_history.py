@@ -1,5 +1,6 @@
 """How long the master keeps a job that has ended, and its result."""
 
+import os
 import subprocess
 
 from cluster import TEST_PROGRAMS, Job, wait_for
@@ -35,7 +36,8 @@ def test_what_nobody_has_taken_and_what_is_being_read_outlast_the_history(rig, t
     rig.start_worker("w")
     untaken = rig.submit("wordcount", "-i", tmp_path / "small", "-r", 1)
     words = [TEST_PROGRAMS / "mrctl", "submit", "grep", "-i", tmp_path / "big", "-p", "pattern=l"]
-    with subprocess.Popen(words, env=rig.env, stdout=subprocess.PIPE, bufsize=0) as slow:
+    env = {**os.environ, **rig.env}
+    with subprocess.Popen(words, env=env, stdout=subprocess.PIPE, bufsize=0) as slow:
         start = slow.stdout.read(1)
         cancelled = end_many_jobs(rig, 5, take=False)
         taken = end_many_jobs(rig, HISTORY_JOBS + 5, take=True)
