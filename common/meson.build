@@ -9,6 +9,7 @@ common_sources = files(
   'base/library.c',
   'base/log.c',
   'base/memory.c',
+  'base/parallel.c',
   'base/private_folder.c',
   'base/process.c',
   'base/schema_pack.c',
@@ -249,6 +250,7 @@ common_needs = [
   dependency('libxxhash'),
   dependency('libzstd'),
   dependency('msgpack-c', 'msgpack'),
+  dependency('threads'),
   dependency('yaml-0.1'),
   dependency('zlib'),
 ]

@@ -4,9 +4,12 @@
 
 #include <curl/curl.h>
 #include <fcntl.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <strings.h>
 
 #include "common/base/library.h"
+#include "common/base/parallel.h"
 
 #define LIBRARY "libcurl.so.4"
 #define DOCUMENT_SIZE_MAX (8 * MR_MIB)
@@ -23,8 +26,16 @@ static struct {
     __typeof__(curl_easy_perform) *perform;
     CURLcode (*get)(CURL *, CURLINFO, ...);
     __typeof__(curl_easy_strerror) *explain;
-    CURL *handle;
+    __typeof__(curl_easy_cleanup) *cleanup;
+    bool is_loaded;
 } curl;
+
+/* The handles that no exchange is using, each with its connections. The lock also guards `curl`. */
+static struct {
+    pthread_mutex_t lock;
+    CURL *handles[MR_PARALLEL_THREADS_MAX];
+    size_t count;
+} idle = {PTHREAD_MUTEX_INITIALIZER};
 
 struct transfer {
     struct mr_arena *arena;
@@ -33,19 +44,55 @@ struct transfer {
     struct mr_buffer *document;
     uint64_t sent;
     struct mr_error *error;
+    CURL *handle;
 };
 
 static int load(struct mr_error *error)
 {
     const struct mr_library_function functions[] = {
-        {"curl_easy_init", &curl.init},   {"curl_easy_reset", &curl.reset},
-        {"curl_easy_setopt", &curl.set},  {"curl_easy_perform", &curl.perform},
-        {"curl_easy_getinfo", &curl.get}, {"curl_easy_strerror", &curl.explain},
+        {"curl_easy_init", &curl.init},       {"curl_easy_reset", &curl.reset},
+        {"curl_easy_setopt", &curl.set},      {"curl_easy_perform", &curl.perform},
+        {"curl_easy_getinfo", &curl.get},     {"curl_easy_strerror", &curl.explain},
+        {"curl_easy_cleanup", &curl.cleanup},
     };
     if (mr_library_load(LIBRARY, functions, MR_COUNT(functions), error) != 0)
         return mr_fail_within(error, "S3 needs libcurl installed");
-    curl.handle = curl.init();
-    return curl.handle != NULL ? 0 : mr_fail(error, MR_ERROR_SYSTEM, "cannot start libcurl");
+    curl.is_loaded = true;
+    return 0;
+}
+
+/* Locking a plain mutex cannot fail. */
+static CURL *take_handle(struct mr_error *error)
+{
+    CURL *handle = NULL;
+    (void)pthread_mutex_lock(&idle.lock);
+    if (idle.count > 0)
+        handle = idle.handles[--idle.count];
+    else if ((curl.is_loaded || load(error) == 0) && (handle = curl.init()) == NULL)
+        mr_error_set(error, MR_ERROR_SYSTEM, "cannot start libcurl");
+    (void)pthread_mutex_unlock(&idle.lock);
+    return handle;
+}
+
+static void keep_handle(CURL *handle)
+{
+    (void)pthread_mutex_lock(&idle.lock);
+    if (idle.count < MR_COUNT(idle.handles))
+        idle.handles[idle.count++] = handle;
+    else
+        curl.cleanup(handle);
+    (void)pthread_mutex_unlock(&idle.lock);
+}
+
+void mr_http_trim(void)
+{
+    (void)pthread_mutex_lock(&idle.lock);
+    bool has_spares = idle.count > 1;
+    while (idle.count > 1)
+        curl.cleanup(idle.handles[--idle.count]);
+    (void)pthread_mutex_unlock(&idle.lock);
+    if (has_spares)
+        (void)malloc_trim(0); /* says only whether there was anything to give back */
 }
 
 /* So that the commands of a streaming job do not inherit the connection. */
@@ -92,7 +139,7 @@ static size_t on_receive(char *bytes, size_t one, size_t size, void *object)
     struct transfer *transfer = object;
     const struct mr_http_request *request = transfer->request;
     struct mr_http_reply *reply = transfer->reply;
-    if (curl.get(curl.handle, CURLINFO_RESPONSE_CODE, &reply->status) != CURLE_OK)
+    if (curl.get(transfer->handle, CURLINFO_RESPONSE_CODE, &reply->status) != CURLE_OK)
         return 0;
     bool is_data = request->into != NULL && reply->status / 100 == 2;
     reply->is_too_long = reply->body.size + size > (is_data ? request->room : DOCUMENT_SIZE_MAX);
@@ -117,7 +164,7 @@ static struct curl_slist *link_headers(struct mr_arena *arena, mr_texts headers)
     return list;
 }
 
-#define SET(option, value) (curl.set(curl.handle, CURLOPT_##option, value) == CURLE_OK)
+#define SET(option, value) (curl.set(transfer->handle, CURLOPT_##option, value) == CURLE_OK)
 
 static bool configure(struct transfer *transfer)
 {
@@ -125,7 +172,7 @@ static bool configure(struct transfer *transfer)
     long is_post = strcmp(request->method, "POST") == 0;
     long has_body = is_post || strcmp(request->method, "PUT") == 0;
     long is_head = strcmp(request->method, "HEAD") == 0;
-    curl.reset(curl.handle);
+    curl.reset(transfer->handle);
     return SET(URL, request->url) && SET(PATH_AS_IS, 1L) && SET(CUSTOMREQUEST, request->method) &&
            SET(UPLOAD, has_body) && SET(NOBODY, is_head) &&
            SET(INFILESIZE_LARGE, (curl_off_t)request->body.size) &&
@@ -141,18 +188,14 @@ static bool configure(struct transfer *transfer)
            SET(WRITEFUNCTION, on_receive) && SET(WRITEDATA, transfer);
 }
 
-int mr_http_exchange(struct mr_arena *arena, const struct mr_http_request *request,
-                     struct mr_http_reply *reply, struct mr_error *error)
+static int perform(struct transfer *transfer, struct mr_error *error)
 {
-    *reply = (struct mr_http_reply){.body = MR_EMPTY};
-    struct transfer transfer = {arena, request, reply, mr_buffer_new(arena), .error = error};
-    if (curl.handle == NULL && load(error) != 0)
-        return -1;
-    if (!configure(&transfer))
+    struct mr_http_reply *reply = transfer->reply;
+    if (!configure(transfer))
         return mr_fail(error, MR_ERROR_SYSTEM, "this libcurl lacks an option that S3 needs");
-    CURLcode code = curl.perform(curl.handle);
+    CURLcode code = curl.perform(transfer->handle);
     if (code == CURLE_OK)
-        code = curl.get(curl.handle, CURLINFO_RESPONSE_CODE, &reply->status);
+        code = curl.get(transfer->handle, CURLINFO_RESPONSE_CODE, &reply->status);
     if (code == CURLE_OK || reply->is_too_long)
         return 0;
     if (code == CURLE_ABORTED_BY_CALLBACK)
@@ -160,6 +203,18 @@ int mr_http_exchange(struct mr_arena *arena, const struct mr_http_request *reque
     reply->may_be_passing = code != CURLE_PEER_FAILED_VERIFICATION &&
                             code != CURLE_SSL_CACERT_BADFILE && code != CURLE_URL_MALFORMAT;
     return mr_fail(error, MR_ERROR_SYSTEM, "no reply from S3: %s", curl.explain(code));
+}
+
+int mr_http_exchange(struct mr_arena *arena, const struct mr_http_request *request,
+                     struct mr_http_reply *reply, struct mr_error *error)
+{
+    *reply = (struct mr_http_reply){.body = MR_EMPTY};
+    struct transfer transfer = {arena, request, reply, mr_buffer_new(arena), .error = error};
+    if ((transfer.handle = take_handle(error)) == NULL)
+        return -1;
+    int result = perform(&transfer, error);
+    keep_handle(transfer.handle);
+    return result;
 }
 
 const char *mr_http_header(const struct mr_http_reply *reply, const char *name)

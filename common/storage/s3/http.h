@@ -1,4 +1,4 @@
-/* One HTTP exchange, on a connection that is kept for the next. */
+/* One HTTP exchange, on a connection that is kept for the next. Any thread may make one. */
 #pragma once
 
 #include "common/base/file.h"
@@ -30,5 +30,7 @@ struct mr_http_reply {
 /* Any status is a success. A failure's message does not name the server. */
 int mr_http_exchange(struct mr_arena *arena, const struct mr_http_request *request,
                      struct mr_http_reply *reply, struct mr_error *error);
+/* Closes the kept connections but one. With TLS, each takes about 1 MiB. */
+void mr_http_trim(void);
 /* The header's value, or "". */
 const char *mr_http_header(const struct mr_http_reply *reply, const char *name);
