@@ -9,6 +9,7 @@ common_sources = files(
   'base/library.c',
   'base/log.c',
   'base/memory.c',
+  'base/mount.c',
   'base/parallel.c',
   'base/private_folder.c',
   'base/process.c',

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/base/log.h"
+#include "common/base/mount.h"
 #include "jobs/registry.h"
 #include "proto/masters.h"
 #include "worker/adoption.h"
@@ -211,6 +212,7 @@ static void connect_if_key_is_there(uv_timer_t *timer)
     struct worker *worker = timer->data;
     const char *key_path = worker->pool.key_path;
     struct mr_error error;
+    mr_path_refresh(key_path); /* a home that is shared with the master */
     if (!mr_path_exists(key_path)) {
         mr_error_set(&error, MR_ERROR_REFUSED,
                      "there is no key file %s yet; other hosts need a copy of the master's",

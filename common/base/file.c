@@ -123,7 +123,10 @@ int mr_path_sync(const char *path, struct mr_error *error)
     struct mr_file file;
     if (mr_file_open(&file, path, O_RDONLY, error) != 0)
         return -1;
-    int result = mr_file_sync(&file, error);
+    /* Some file systems cannot sync a folder, and then nothing more can be done for its names. */
+    int result = fsync(file.descriptor) == 0 || errno == EINVAL
+                     ? 0
+                     : mr_fail_errno(error, "cannot sync %s", path);
     mr_file_close(&file);
     return result;
 }
@@ -215,11 +218,23 @@ static int unlock_entry(const char *path, const struct stat *status, int type, s
     return type == FTW_DNR ? nftw(path, unlock_entry, OPEN_FOLDERS, FTW_PHYS) : 0;
 }
 
+/* NFS keeps a removed file that is still open as .nfsNUMBER, until it is closed. */
+static int remove_unless_open(const char *path, const struct stat *status, int type,
+                              struct FTW *walk)
+{
+    return remove_entry(path, status, type, walk) == 0 || errno == ENOTEMPTY ||
+                   (errno == EBUSY && mr_starts_with(path + walk->base, ".nfs"))
+               ? 0
+               : -1;
+}
+
 int mr_scratch_remove(const char *path, struct mr_error *error)
 {
-    if (nftw(path, unlock_entry, OPEN_FOLDERS, FTW_PHYS) != 0 && errno != ENOENT)
+    if ((nftw(path, unlock_entry, OPEN_FOLDERS, FTW_PHYS) != 0 && errno != ENOENT) ||
+        (nftw(path, remove_unless_open, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0 &&
+         errno != ENOENT))
         return mr_fail_errno(error, "cannot remove %s", path);
-    return mr_path_remove(path, error);
+    return 0;
 }
 
 const char *mr_temporary_folder(void)

@@ -31,6 +31,7 @@ int mr_file_save(const char *path, struct mr_slice bytes, struct mr_error *error
 
 /* True also for a link that leads nowhere. */
 bool mr_path_exists(const char *path);
+/* Makes the names in a folder durable. */
 int mr_path_sync(const char *path, struct mr_error *error);
 int mr_path_rename(const char *from, const char *to, struct mr_error *error);
 /* With its parents. One that exists is fine. */
@@ -45,7 +46,8 @@ int mr_folder_names(struct mr_arena *arena, const char *folder, mr_texts *names,
                     struct mr_error *error);
 /* Removes a file or a whole folder, following no link. One that is absent is fine. */
 int mr_path_remove(const char *path, struct mr_error *error);
-/* The same for a folder that users' commands have worked in, and may have made read-only. */
+/* The same for a folder that users' commands have worked in, and may have made read-only. On NFS,
+ * a file that is still open stays, and so do the folders that hold it. */
 int mr_scratch_remove(const char *path, struct mr_error *error);
 /* Where large temporary files go: $TMPDIR, else /var/tmp, since /tmp is often held in memory. */
 const char *mr_temporary_folder(void);

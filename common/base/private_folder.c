@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/log.h"
+#include "common/base/mount.h"
 
 #define RANDOM_SIZE 6
 
@@ -30,12 +31,28 @@ static void remove_if_abandoned(const struct mr_private_folder *kind, const char
     mr_file_close(&folder);
 }
 
+static int add_lock_scope(struct mr_arena *arena, const char *parent, const char **prefix,
+                          struct mr_error *error)
+{
+    enum mr_mount_kind kind;
+    const char *scope;
+    if (mr_mount_kind_of(parent, &kind, error) != 0)
+        return -1;
+    if (kind == MR_MOUNT_LOCAL)
+        return 0;
+    if (mr_mount_lock_scope(arena, parent, &scope, error) != 0)
+        return -1;
+    *prefix = mr_arena_format(arena, "%s%s-", *prefix, scope);
+    return 0;
+}
+
 int mr_private_folder_open(struct mr_arena *arena, const char *parent, const char *prefix,
                            struct mr_private_folder *folder, struct mr_error *error)
 {
     mr_texts names;
     const char *draft;
     if (mr_folder_create(parent, 0700, error) != 0 ||
+        add_lock_scope(arena, parent, &prefix, error) != 0 ||
         mr_folder_names(arena, parent, &names, error) != 0)
         return -1;
     MR_EACH(name, names)

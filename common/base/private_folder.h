@@ -1,5 +1,6 @@
 /* A temporary folder that is locked while its process lives, so that a later one can tell when it
- * has been left behind. */
+ * has been left behind. On a disk that other hosts may share, a lock tells nothing of theirs: there
+ * the name says whose it is, and only that host removes it. */
 #pragma once
 
 #include "common/base/file.h"

@@ -18,6 +18,7 @@
 
 #include "common/base/checksum.h"
 #include "common/base/file.h"
+#include "common/base/mount.h"
 #include "common/storage/manifest.h"
 
 #define CACHED_BYTES (4 * MR_MIB)
@@ -28,8 +29,7 @@ static const char *staging_in(struct mr_arena *arena, const char *folder, const 
 }
 
 /* Looks in each folder above the output, since its parents are made only on success. */
-static const char *look_for_staging(struct mr_arena *arena,
-                                    const struct mr_destination *destination)
+static const char *staging_above(struct mr_arena *arena, const struct mr_destination *destination)
 {
     for (const char *folder = destination->output; strlen(folder) > 1;) {
         folder = mr_path_parent(arena, folder);
@@ -38,6 +38,17 @@ static const char *look_for_staging(struct mr_arena *arena,
             return staging;
     }
     return NULL;
+}
+
+/* Another host may have made it. */
+static const char *look_for_staging(struct mr_arena *arena,
+                                    const struct mr_destination *destination)
+{
+    const char *staging = staging_above(arena, destination);
+    if (staging != NULL)
+        return staging;
+    mr_path_refresh(destination->output);
+    return staging_above(arena, destination);
 }
 
 static int find_staging(struct mr_arena *arena, const struct mr_destination *destination,
@@ -94,6 +105,7 @@ static int check_replaceable(struct mr_arena *arena, const struct mr_destination
     const char *output = destination->output;
     struct stat status;
     mr_texts names;
+    mr_path_refresh(output);
     if (lstat(output, &status) != 0)
         return errno == ENOENT ? 0 : mr_fail_errno(error, "cannot examine %s", output);
     if (!destination->overwrite)
@@ -248,13 +260,13 @@ static int move_part(struct mr_arena *arena, const char *staging, const char *fo
                      const struct mr_part *part, struct mr_error *error)
 {
     const char *path = mr_path_join(arena, folder, part->name);
-    struct stat status;
+    struct statx status;
     if (!mr_path_exists(path) &&
         mr_path_rename(private_path(arena, staging, part), path, error) != 0)
         return -1;
-    if (stat(path, &status) != 0)
+    if (mr_stat_fresh(path, &status) != 0)
         return mr_fail_errno(error, "cannot examine %s", path);
-    if ((uint64_t)status.st_size != part->size)
+    if (status.stx_size != part->size)
         return mr_fail(error, MR_ERROR_SYSTEM, "%s is not of the size that was written", path);
     return 0;
 }
@@ -362,6 +374,8 @@ static int sweep(const struct mr_destination *destination, struct mr_error *erro
     int result = 0;
     if (staging != NULL) {
         const char *replaced = mr_path_join(&arena, staging, "replaced");
+        mr_path_refresh(replaced);
+        mr_path_refresh(destination->output);
         if (mr_path_exists(replaced) && !mr_path_exists(destination->output))
             result = mr_path_rename(replaced, destination->output, error);
         if (result == 0)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/base/file.h"
+#include "common/base/mount.h"
 
 /* Listings pass over hidden names, such as __init__.py, so within a copy each name starts thus. */
 #define NAME_GUARD "shipped="
@@ -49,6 +50,7 @@ int mr_shipment_list(struct mr_arena *arena, const char *path, const char *copy,
         return mr_fail(error, MR_ERROR_USAGE,
                        "the job ships more files than the limit of %d; make an archive of them",
                        MR_SHIPMENT_FILES_MAX);
+    mr_path_refresh(path);
     if (stat(path, &status) != 0) {
         mr_error_set_errno(error, "cannot ship %s", path);
         error->kind = MR_ERROR_USAGE;

@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <sqlite3.h>
 #include <sys/file.h>
-#include <sys/vfs.h>
 
 #include "common/base/file.h"
 #include "common/base/log.h"
+#include "common/base/mount.h"
 #include "master/journal/upgrade.h"
 
 #define TEXT_OF(number) #number
@@ -223,16 +222,6 @@ static int begin_epoch(struct sqlite_store *self, struct mr_error *error)
     return empty_log(self, error);
 }
 
-static int is_on_network(const char *folder, struct mr_error *error)
-{
-    struct statfs status;
-    if (statfs(folder, &status) != 0)
-        return mr_fail_errno(error, "cannot examine %s", folder);
-    uint32_t type = (uint32_t)status.f_type;
-    return type == NFS_SUPER_MAGIC || type == SMB_SUPER_MAGIC || type == 0xfe534d42 /* SMB 2 */ ||
-           type == 0xff534d42 /* CIFS */ || type == 0x00c36400 /* CephFS */;
-}
-
 static void close_file(void *file)
 {
     mr_file_close(file);
@@ -243,9 +232,9 @@ int mr_state_folder_lock(struct mr_arena *arena, const char *folder, struct mr_e
 {
     struct mr_file *lock = MR_NEW(arena, struct mr_file);
     mr_arena_defer(arena, close_file, lock);
-    int is_shared = is_on_network(folder, error);
-    if (is_shared < 0 ||
-        (is_shared
+    enum mr_mount_kind kind;
+    if (mr_mount_kind_of(folder, &kind, error) != 0 ||
+        (kind != MR_MOUNT_LOCAL
              ? mr_file_open(lock, mr_path_join(arena, folder, "lock"), O_RDWR | O_CREAT, error)
              : mr_file_open(lock, folder, O_RDONLY | O_DIRECTORY, error)) != 0)
         return -1;
@@ -259,15 +248,21 @@ int mr_state_folder_lock(struct mr_arena *arena, const char *folder, struct mr_e
     return mr_fail_errno(error, "cannot lock %s", folder);
 }
 
-static int refuse_network(const char *folder, struct mr_error *error)
+static int refuse_network(const char *folder, const char *journal, struct mr_error *error)
 {
-    int is_shared = is_on_network(folder, error);
-    if (is_shared <= 0)
-        return is_shared;
+    enum mr_mount_kind kind;
+    if (mr_mount_kind_of(folder, &kind, error) != 0)
+        return -1;
+    if (kind != MR_MOUNT_NETWORK)
+        return 0;
     return mr_fail(error, MR_ERROR_USAGE,
                    "the state folder %s is on a network file system, where SQLite cannot keep a "
-                   "journal safely; move it to a local disk and name it with --state-dir",
-                   folder);
+                   "journal safely; %s",
+                   folder,
+                   mr_path_exists(journal)
+                       ? "move it to a local disk and name it with --state-dir"
+                       : "name a folder on a local disk with --state-dir, or give --no-journal "
+                         "to keep no jobs across a restart");
 }
 
 static void close_database(void *self)
@@ -283,7 +278,8 @@ int mr_sqlite_open(struct mr_arena *arena, const char *folder, struct mr_store *
     self->store = (struct mr_store){mr_path_join(arena, folder, MR_SQLITE_NAME), .read = read_jobs,
                                     .write = write_changes};
     if (mr_folder_create_durably(folder, 0700, error) != 0 ||
-        mr_state_folder_lock(arena, folder, error) != 0 || refuse_network(folder, error) != 0)
+        refuse_network(folder, self->store.name, error) != 0 ||
+        mr_state_folder_lock(arena, folder, error) != 0)
         return -1;
     mr_arena_defer(arena, close_database, self);
     if (sqlite3_open(self->store.name, &self->database) != SQLITE_OK ||

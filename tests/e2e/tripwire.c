@@ -6,7 +6,11 @@
  *                extended glob are counted, over all processes. Those from FIRST to LAST fail with
  *                ERRNO, or if that is 0, wait until R.released or R.N.released exists. To
  *                statfs, ERRNO is the type of file system that it is to give.
- *   R.N.call     made for each call that is counted: a link to "PID NAME PATH" */
+ *   R.N.call     made for each call that is counted: a link to "PID NAME PATH"
+ *   boot_id      makes this another host: it is read in place of the kernel's, and a lock on a
+ *                folder neither meets nor stops any other
+ *   absent       a link to a path that this host remembers as missing, as an NFS client does, until
+ *                it asks the server about the folder above. The link is then removed. */
 #undef _FILE_OFFSET_BITS /* which would give two of the functions below one name */
 #undef _FORTIFY_SOURCE
 
@@ -19,6 +23,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
@@ -105,6 +111,39 @@ static bool trips_on(const char *name, int descriptor)
     return read_link(link, path) && trips(name, path);
 }
 
+/* Fills `path` with the place of one of our own files, and says whether it is there. */
+static bool has_own(const char *name, char *path)
+{
+    char text[1];
+    int before = errno;
+    bool is_there = folder != NULL && snprintf(path, PATH_MAX, "%s/%s", folder, name) > 0 &&
+                    (readlink(path, text, sizeof text) >= 0 || errno == EINVAL);
+    errno = before;
+    return is_there;
+}
+
+static bool seems_absent(const char *path)
+{
+    char link[PATH_MAX], absent[PATH_MAX];
+    if (!has_own("absent", link) || !read_link(link, absent))
+        return false;
+    size_t size = strlen(absent);
+    if (strncmp(path, absent, size) != 0 || (path[size] != '\0' && path[size] != '/'))
+        return false;
+    errno = ENOENT;
+    return true;
+}
+
+static void revalidate(const char *path)
+{
+    char link[PATH_MAX], absent[PATH_MAX];
+    if (!has_own("absent", link) || !read_link(link, absent))
+        return;
+    *strrchr(absent, '/') = '\0';
+    if (strcmp(path, absent) == 0)
+        (void)unlink(link);
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 int open64(const char *path, int flags, ...)
 {
@@ -113,7 +152,39 @@ int open64(const char *path, int flags, ...)
     bool creates = (flags & O_CREAT) != 0;
     mode_t mode = creates ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
+    char boot_id[PATH_MAX];
+    if (seems_absent(path))
+        return -1;
+    if (folder != NULL && strcmp(path, "/proc/sys/kernel/random/boot_id") == 0 &&
+        has_own("boot_id", boot_id))
+        path = boot_id;
     return creates && trips("create", path) ? -1 : REAL(open64)(path, flags, mode);
+}
+
+int stat64(const char *path, struct stat64 *status)
+{
+    return seems_absent(path) ? -1 : fstatat64(AT_FDCWD, path, status, 0);
+}
+
+int lstat64(const char *path, struct stat64 *status)
+{
+    return seems_absent(path) ? -1 : fstatat64(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
+}
+
+int statx(int base, const char *path, int flags, unsigned mask, struct statx *status)
+{
+    if (flags & AT_STATX_FORCE_SYNC)
+        revalidate(path);
+    return seems_absent(path) ? -1 : REAL(statx)(base, path, flags, mask, status);
+}
+
+int flock(int descriptor, int operation)
+{
+    char boot_id[PATH_MAX];
+    struct stat status;
+    if (has_own("boot_id", boot_id) && fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode))
+        return 0;
+    return REAL(flock)(descriptor, operation);
 }
 
 int mkdir(const char *path, mode_t mode)

@@ -1,5 +1,6 @@
 """Writes the rules that tripwire.c, preloaded into a daemon, obeys."""
 
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from cluster import TEST_PROGRAMS
 
 LIBRARY = TEST_PROGRAMS / "libtripwire.so"
 FOREVER = 10**9
+NFS, FUSE = 0x6969, 0x65735546
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Tripwire:
         folder.mkdir()
         self._folder = folder
         self._count = 0
+        self.absent = folder / "absent"  # link it to a path, and that path seems to be missing
         self.env = {"LD_PRELOAD": str(LIBRARY), "TRIPWIRE": str(folder)}
 
     def fail(self, pattern: str, errno: int, first: int = 0, times: int = FOREVER) -> Rule:
@@ -67,3 +70,7 @@ class Tripwire:
     def mount(self, folder: Path, file_system: int) -> None:
         """Makes statfs give this type for all in `folder`."""
         self.fail(f"statfs {folder}?(/*)", file_system)
+
+    def become_another_host(self) -> None:
+        """It has this one's name. No lock on a folder passes between the two."""
+        (self._folder / "boot_id").write_text(f"{uuid.uuid4()}\n")

@@ -3,10 +3,11 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from cluster import wait_for
 from product import BUILD, write_files
-
-NFS = 0x6969
+from tripwire import FUSE, NFS
 
 
 def test_a_master_waits_for_a_program_that_has_locked_its_journal(rig, tmp_path):
@@ -31,15 +32,33 @@ def test_a_master_waits_for_a_program_that_has_locked_its_journal(rig, tmp_path)
     assert [job["state"] for job in rig.query("list")] == ["succeeded"]
 
 
-def test_on_nfs_a_journal_is_refused_and_the_lock_is_one_that_other_hosts_see(rig):
-    state = rig.folder / "state"
-    where = ["--listen", "127.0.0.1:0", "--http", "off", "--state-dir", state]
+def test_with_a_home_on_nfs_the_master_names_the_ways_on_and_they_work(rig, home, tmp_path):
+    write_files(tmp_path, {"in": "a\n"})
+    bare = [BUILD / "mr-master", "--listen", "127.0.0.1:0", "--http", "off"]
+    default = home / "state/minimr"
     with rig.wired() as wire:
-        wire.mount(state, NFS)
-        refused = rig.spawn(BUILD / "mr-master", *where).wait()
-        refused.assert_refused(2, str(state), "network file system", "--state-dir")
-        assert not (state / "journal.sqlite").exists()
-        rig.start_master("--no-journal")
-        second = rig.spawn(BUILD / "mr-master", *where, "--no-journal").wait()
+        wire.mount(home, NFS)
+        refused = rig.spawn(*bare).wait()
+        refused.assert_refused(2, str(default), "network file", "--state-dir", "--no-journal")
+        assert not list(default.iterdir())
+        (default / "journal.sqlite").touch()
+        rig.spawn(*bare).wait().assert_refused(2, "move it to a local disk")
+        rig.spawn(*bare, "--no-journal").first_line()
+        rig.spawn(*bare, "--state-dir", tmp_path / "local").first_line()
+        assert rig.mrctl("run", "wordcount", "-i", tmp_path / "in").output() == b"a\t1\n"
+
+
+@pytest.mark.parametrize(
+    ("file_system", "options"), [(NFS, ["--no-journal"]), (FUSE, [])], ids=["NFS", "FUSE"]
+)
+def test_a_second_master_on_another_host_is_refused(rig, file_system, options):
+    state = rig.folder / "state"
+    with rig.wired() as wire:
+        wire.mount(state, file_system)
+        rig.start_master(*options)
+    with rig.wired() as wire:
+        wire.mount(state, file_system)
+        wire.become_another_host()
+        where = ["--listen", "127.0.0.1:0", "--http", "off", "--state-dir", state]
+        second = rig.spawn(BUILD / "mr-master", *where, *options).wait()
     second.assert_refused(1, "another master")
-    assert (state / "lock").is_file()
