@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     ZLIB_WINDOW = 15,
@@ -54,8 +55,12 @@ static bool start(struct mr_codec *codec)
                             Z_DEFAULT_STRATEGY) == Z_OK;
     if (codec->compression != MR_ZSTD)
         return inflateInit2(&codec->gzip, window) == Z_OK;
+    /* Whether a window is too large depends on the task's memory: see dictionary.h. */
     if (!codec->compresses)
-        return (codec->zstd_expander = ZSTD_createDCtx()) != NULL;
+        return (codec->zstd_expander = ZSTD_createDCtx()) != NULL &&
+               !ZSTD_isError(
+                   ZSTD_DCtx_setParameter(codec->zstd_expander, ZSTD_d_windowLogMax,
+                                          ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound));
     return (codec->zstd_compressor = ZSTD_createCCtx()) != NULL &&
            !ZSTD_isError(ZSTD_CCtx_setParameter(codec->zstd_compressor, ZSTD_c_checksumFlag, 1));
 }
@@ -111,6 +116,8 @@ int mr_codec_expand(struct mr_codec *codec, struct mr_slice *input, size_t limit
     ZSTD_inBuffer from = {input->data, input->size, 0};
     ZSTD_outBuffer to = {mr_buffer_reserve(output, limit), limit, 0};
     size_t status = ZSTD_decompressStream(codec->zstd_expander, &to, &from);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        return mr_fail(error, MR_ERROR_SYSTEM, "this machine has no memory for its zstd window");
     if (ZSTD_isError(status))
         return mr_fail(error, MR_ERROR_INPUT, "not zstd data, or damaged: %s",
                        ZSTD_getErrorName(status));

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-struct mr_record_limit mr_record_limit = {MR_RECORD_SIZE_MAX, SIZE_MAX};
+struct mr_record_limit mr_record_limit = {MR_RECORD_SIZE_MAX, SIZE_MAX, .held_once_size = SIZE_MAX};
 
 const char *mr_record_limit_text(void)
 {

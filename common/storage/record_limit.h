@@ -14,6 +14,7 @@ struct mr_record_limit {
     int (*make_way)(void *owner, const char *what, const char *source, size_t size,
                     struct mr_error *error);
     void *owner;
+    size_t held_once_size; /* what is held once, where a record is copied, may be larger */
 };
 
 extern struct mr_record_limit mr_record_limit;
@@ -27,10 +28,9 @@ static inline int mr_record_grows(const char *source, size_t size, struct mr_err
                : 0;
 }
 
-/* What is held once, where a record is copied several times, may be larger. */
 static inline bool mr_can_hold_once(size_t size)
 {
-    return mr_record_limit.size == MR_RECORD_SIZE_MAX || size <= mr_record_limit.size * 5 / 2;
+    return size <= mr_record_limit.held_once_size;
 }
 
 static inline int mr_held_once_grows(const char *what, const char *source, size_t size,

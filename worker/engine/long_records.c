@@ -77,8 +77,9 @@ static int make_way(void *owner, const char *what, const char *source, size_t si
 void mr_long_records_watch(struct mr_execution *execution)
 {
     const struct mr_engine *engine = execution->engine;
-    mr_record_limit = (struct mr_record_limit){
-        longest_read(engine), engine->workspace_size / USUAL_SHARE, make_way, execution};
+    mr_record_limit =
+        (struct mr_record_limit){longest_read(engine), engine->workspace_size / USUAL_SHARE,
+                                 make_way, execution, size_for_copies(engine, 4) * 5 / 2};
 }
 
 int mr_long_records_admit(struct mr_execution *execution, struct mr_slice emitted)

@@ -83,6 +83,25 @@ def test_a_files_dictionary_fits_beside_the_sort_or_is_named(dictionary, tmp_pat
         assert (result.output().count(line), len(result.stdout)) == (16_000, 16_000_000)
 
 
+@pytest.mark.parametrize(
+    ("window_log", "size", "memory", "fits"),
+    [(31, 8, "24M", True), (28, 16, "24M", False), (28, 200, "264M", False), (28, 200, "1G", True)],
+)
+def test_a_long_zstd_window_is_read_if_what_is_used_of_it_fits(
+    window_log, size, memory, fits, tmp_path
+):
+    """From a pipe, zstd cannot narrow the window to the size of the text."""
+    text = (b"x" * 1023 + b"\n") * 1024 * size + b"last\n"
+    packed = subprocess.check_output(["zstd", "-1", f"--long={window_log}"], input=text)
+    (tmp_path / "in.zst").write_bytes(packed)
+    options = ["-i", "in.zst", "--memory", memory, "--slots", 1]
+    result = mrctl("run", "grep", "-p", "pattern=last", *options, cwd=tmp_path)
+    if fits:
+        assert result.output() == b"last\n"
+    else:
+        result.assert_refused(1, "in.zst takes 256 MiB to expand", "--memory")
+
+
 def test_a_merge_is_as_narrow_as_the_descriptors_are_few(rng, tmp_path):
     lines = short_lines(rng, 3000)
     (tmp_path / "in").write_bytes(b"".join(lines))
