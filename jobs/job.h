@@ -63,6 +63,13 @@ struct mr_chart {
     const char *selector; /* the parameter that does so */
 };
 
+/* What becomes of a table's header, in a job that reads plain lines and keeps files apart. */
+enum mr_header_use {
+    MR_HEADER_IS_A_LINE,
+    MR_HEADER_STAYS_WITH_ROWS, /* a small file that seems to have one is not cut */
+    MR_HEADER_FOR_EACH_MAP,    /* the first line is in each map's facts, and in no batch */
+};
+
 struct mr_format;
 struct mr_spec;
 
@@ -86,6 +93,7 @@ struct mr_setup {
     bool holds_rows;           /* so it gets half of the engine's memory, as its `spare_memory` */
     uint64_t default_reducers; /* 0 to choose by the input's size */
     struct mr_splitting splitting;
+    enum mr_header_use header_use;
 
     /* For a job that plans its own stages, and so has no `inputs`. */
     const struct mr_spec *spec;     /* to read */
@@ -124,6 +132,7 @@ struct mr_task_facts {
     const struct mr_stored_file *file; /* the first that a map reads */
     struct mr_range range;             /* of that file */
     const char *file_name;             /* as the user knows it, also if it was uploaded */
+    struct mr_slice header;            /* of that file; with no data if there is none */
 };
 
 struct mr_task {

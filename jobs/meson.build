@@ -146,6 +146,7 @@ jobs_sources = files(
   'stream/java_text.c',
   'stream/keeper.c',
   'stream/key_fields.c',
+  'stream/ordering.c',
   'stream/properties.c',
   'stream/records.c',
   'stream/reporter.c',

@@ -2,6 +2,8 @@
 
 #include <sys/resource.h>
 
+#include "common/base/process.h"
+
 static void on_signal(uv_signal_t *handle, int number)
 {
     struct mr_daemon *daemon = handle->data;
@@ -25,6 +27,7 @@ int mr_daemon_start(struct mr_daemon *daemon, struct mr_error *error)
         getrlimit(RLIMIT_NOFILE, &files) != 0 ||
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max}) != 0)
         return mr_fail_errno(error, "cannot set up the process");
+    mr_given_file_limit = files.rlim_cur;
     int status;
     if ((status = uv_loop_init(&daemon->loop)) != 0 ||
         (status = catch_signal(daemon, &daemon->signals[0], SIGTERM)) != 0 ||

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "common/base/log.h"
+#include "common/base/process.h"
 #include "proto/spool_prefetch.h"
 #include "worker/host_storage.h"
 #include "worker/shuffle/client.h"
@@ -59,6 +60,7 @@ static int start(struct executor *executor, char **arguments, struct mr_error *e
                                           .say = say,   .fetch = fetch, .owner = executor};
     executor->key_path = arguments[4];
     executor->engine.worker_memory = strtoull(arguments[5], NULL, 10);
+    mr_given_file_limit = strtoull(arguments[6], NULL, 10);
     executor->shuffle.engine = &executor->engine;
     /* If the worker has died before this, its socket is closed, and the first read ends us. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || prctl(PR_SET_NAME, "mr-executor") != 0 ||

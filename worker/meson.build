@@ -10,6 +10,7 @@ worker_sources = files(
   'engine/engine.c',
   'engine/execution.c',
   'engine/feeds.c',
+  'engine/headers.c',
   'engine/inputs.c',
   'engine/long_records.c',
   'engine/map.c',

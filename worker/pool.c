@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/log.h"
+#include "common/base/process.h"
 #include "worker/child.h"
 #include "worker/engine/engine.h"
 #include "worker/executor.h"
@@ -104,6 +105,7 @@ static struct mr_executor *start_executor(struct mr_pool *pool)
                                pool->master,
                                pool->key_path,
                                mr_arena_format(&executor->arena, "%" PRIu64, pool->memory),
+                               mr_arena_format(&executor->arena, "%" PRIu64, mr_given_file_limit),
                                NULL};
     executor->child = mr_child_start(pool->loop, arguments, on_frame, on_ended, executor);
     LIST_INSERT_HEAD(&pool->executors, executor, link);

@@ -5,6 +5,8 @@
 
 #include "common/base/file.h"
 
+uint64_t mr_given_file_limit = UINT64_MAX;
+
 static mr_numbers read_numbers(struct mr_arena *arena, const char *path)
 {
     struct mr_buffer *file = mr_buffer_new(arena);

@@ -36,6 +36,7 @@ const struct mr_setting mr_spec_settings[] = {
     {FIELD(compress, MR_SETTING_CHOICE), "compress the part files", .choices = compressions},
     {FIELD(max_attempts, MR_SETTING_NUMBER), "failures of one task that fail the job", "4",
      .least = 1, .most = 100},
+    {FIELD(max_reduce_attempts, MR_SETTING_NUMBER), .least = 1, .most = 100, .is_key_only = true},
     {FIELD(max_bad_records, MR_SETTING_NUMBER), "bad records that may be skipped", "0"},
     {FIELD(task_timeout, MR_SETTING_DURATION), "end an attempt that makes no progress for so long",
      "10m"},

@@ -28,6 +28,7 @@ struct mr_spec {
     enum mr_output_form to;
     mr_texts partition_by;
     uint64_t max_attempts, max_bad_records;
+    uint64_t max_reduce_attempts;   /* 0 for the same as other tasks */
     uint64_t task_timeout, timeout; /* in ms; 0 for none */
     enum mr_priority priority;
     const char *pool;

@@ -23,7 +23,12 @@ struct mr_join {
 };
 
 enum mr_input_format { MR_TEXT_INPUT, MR_KEY_VALUE_INPUT, MR_N_LINE_INPUT };
-enum mr_key_hash { MR_HASH_OF_TEXT, MR_HASH_OF_FIELDS, MR_HASH_OF_OFFSET };
+enum mr_key_hash {
+    MR_HASH_OF_TEXT,
+    MR_HASH_OF_FIELDS,
+    MR_HASH_OF_OFFSET,
+    MR_HASH_OF_LEADING_FIELDS
+};
 
 struct mr_dialect {
     bool is_hadoop;
@@ -33,6 +38,7 @@ struct mr_dialect {
 
     enum mr_key_hash hash;
     struct mr_key_fields partitioner, comparator;
+    struct mr_cut leading_fields; /* of a key, for the hash of that name */
 
     uint64_t lines_per_map, maps, least_split_size;
     bool has_no_reduces, omits_empty_parts, ignores_exit_status;

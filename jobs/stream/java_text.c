@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/text/utf8.h"
+
 bool mr_java_double_parse(const char *text, double *number)
 {
     char *end;
@@ -33,6 +35,30 @@ void mr_java_double_print(struct mr_buffer *into, double number)
         mr_buffer_format(into, "%.*f", MR_MAX(digits - exponent, 1), fabs(number));
     else
         mr_buffer_format(into, "%.*sE%d", 2 + places, text, exponent);
+}
+
+/* What Java replaces at once: as much as could begin a character, or a surrogate. */
+static size_t malformed_size(struct mr_slice text)
+{
+    unsigned char lead = (unsigned char)text.data[0];
+    size_t whole = lead > 0xf4 ? 1 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 1, size = 1;
+    unsigned char least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    unsigned char most = lead == 0xf4 ? 0x8f : 0xbf;
+    for (; size < MR_MIN(whole, text.size); size++, least = 0x80, most = 0xbf)
+        if ((unsigned char)text.data[size] < least || (unsigned char)text.data[size] > most)
+            break;
+    return size;
+}
+
+void mr_java_decode(struct mr_buffer *into, struct mr_slice text)
+{
+    while (text.size > 0) {
+        uint32_t character;
+        size_t size = mr_utf8_decode(text, &character);
+        mr_buffer_append(into,
+                         size > 0 ? (struct mr_slice){text.data, size} : mr_slice_of("\ufffd"));
+        text = mr_slice_from(text, size > 0 ? size : malformed_size(text));
+    }
 }
 
 /* In UTF-16, characters past U+FFFF come before U+E000, whose first byte is EE. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +24,15 @@ static _Noreturn void give_up(void)
     _exit(MR_EXIT_FAILED);
 }
 
+static int restore_file_limit(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return -1;
+    files.rlim_cur = MR_MIN(files.rlim_cur, mr_given_file_limit);
+    return setrlimit(RLIMIT_NOFILE, &files);
+}
+
 static _Noreturn void become_command(const struct mr_launch *launch)
 {
     sigset_t none;
@@ -30,7 +40,7 @@ static _Noreturn void become_command(const struct mr_launch *launch)
     if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
         signal(SIGPIPE, SIG_DFL) != SIG_ERR && signal(SIGXFSZ, SIG_DFL) != SIG_ERR &&
         sigemptyset(&none) == 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0 &&
-        chdir(launch->folder) == 0)
+        restore_file_limit() == 0 && chdir(launch->folder) == 0)
         execvp(launch->words.items[0], (char **)launch->words.items);
     give_up();
 }

@@ -3,6 +3,7 @@
 #include "common/config/spec.h"
 #include "common/value/hadoop_hash.h"
 #include "common/value/key.h"
+#include "jobs/stream/java_text.h"
 
 _Static_assert(MR_REDUCERS_MAX <= UINT16_MAX, "a reducer's number takes two bytes");
 
@@ -25,14 +26,38 @@ static uint32_t hash_of_offset(struct mr_slice digits)
     return hash;
 }
 
+/* KeyFieldBasedPartitioner makes a String of the key before it looks for the fields. */
+static uint32_t hash_of_fields(const struct mr_key_fields *fields, struct mr_slice key)
+{
+    if (MR_LIKELY(mr_utf8_is_valid(key)))
+        return mr_key_fields_hash(fields, key);
+    struct mr_buffer decoded = {0};
+    mr_java_decode(&decoded, key);
+    uint32_t hash = mr_key_fields_hash(fields, mr_buffer_slice(&decoded));
+    mr_buffer_free(&decoded);
+    return hash;
+}
+
+static uint32_t hash_of(const struct mr_dialect *dialect, struct mr_slice key)
+{
+    switch (dialect->hash) {
+    case MR_HASH_OF_FIELDS:
+        return hash_of_fields(&dialect->partitioner, key);
+    case MR_HASH_OF_OFFSET:
+        return hash_of_offset(key);
+    case MR_HASH_OF_LEADING_FIELDS:
+        key = mr_line_cut(&dialect->leading_fields, key).key;
+        break;
+    case MR_HASH_OF_TEXT:
+        break;
+    }
+    return mr_hadoop_hash(MR_TEXT_HASH_START, key);
+}
+
 static uint32_t partition_of(const struct mr_dialect *dialect, struct mr_slice key,
                              uint64_t reducers)
 {
-    uint32_t hash = dialect->hash == MR_HASH_OF_FIELDS
-                        ? mr_key_fields_hash(&dialect->partitioner, key)
-                    : dialect->hash == MR_HASH_OF_OFFSET ? hash_of_offset(key)
-                                                         : mr_hadoop_hash(MR_TEXT_HASH_START, key);
-    return mr_hadoop_partition(hash, (uint32_t)reducers);
+    return mr_hadoop_partition(hash_of(dialect, key), (uint32_t)reducers);
 }
 
 uint64_t mr_record_partition(struct mr_record_form form, struct mr_slice partition_part,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "common/text/scanner.h"
 #include "common/text/utf8.h"
 
 enum {
@@ -89,7 +90,6 @@ static void shorten(struct mr_buffer *tail)
 static void end_line(struct mr_reporter *reporter, struct mr_stderr *from)
 {
     struct mr_slice line = {terminated(&from->line), from->line.size};
-    line.size -= line.size > 0 && line.data[line.size - 1] == '\r';
     if (line.size > 0 && !obey(reporter, line)) {
         mr_append_printable(&from->tail, line, LINE_SIZE_MAX - 1);
         mr_buffer_append_byte(&from->tail, '\n');
@@ -102,14 +102,16 @@ static void end_line(struct mr_reporter *reporter, struct mr_stderr *from)
 void mr_reporter_read(struct mr_reporter *reporter, struct mr_stderr *from, struct mr_slice bytes)
 {
     while (bytes.size > 0) {
-        const char *end = memchr(bytes.data, '\n', bytes.size);
-        size_t size = end != NULL ? (size_t)(end - bytes.data) : bytes.size;
+        size_t size = 0;
+        while (size < bytes.size && !mr_is_line_end(bytes.data[size]))
+            size++;
+        bool has_end = size < bytes.size;
         mr_buffer_append(
             &from->line,
             (struct mr_slice){bytes.data, MR_MIN(size, LINE_SIZE_MAX - from->line.size)});
-        if (end != NULL)
+        if (has_end)
             end_line(reporter, from);
-        bytes = mr_slice_from(bytes, size + (end != NULL));
+        bytes = mr_slice_from(bytes, size + has_end);
     }
 }
 

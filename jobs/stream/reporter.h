@@ -1,6 +1,6 @@
 /* Reads what a command writes to stderr. `reporter:counter:GROUP,NAME,AMOUNT` adds to the job's
  * counter `GROUP,NAME`, and `reporter:status:TEXT` says what the task is at. Of other lines, only
- * the last are kept. */
+ * the last are kept. As in Hadoop, a line ends at CR too, which progress bars print. */
 #pragma once
 
 #include "jobs/job.h"

@@ -7,12 +7,16 @@
 #include "jobs/stream/aggregator.h"
 #include "jobs/stream/combiner.h"
 #include "jobs/stream/input.h"
+#include "jobs/stream/ordering.h"
 #include "jobs/stream/properties.h"
 
 enum { SUPPLIES_MAX = 1000 };
 
 struct stream {
     const char *mapper, *combiner, *reducer;
+    uint64_t key_fields;
+    mr_texts order_by;
+    enum mr_answer header;
     struct mr_supplies supplies;
 
     struct mr_dialect dialect;
@@ -38,6 +42,13 @@ static const struct mr_setting parameters[] = {
      "reads those lines in the keys' order; NONE only maps", .placeholder = "COMMAND"},
     {MR_PARAMETER(struct stream, combiner, MR_SETTING_TEXT),
      "folds sorted lines of a mapper into fewer", .placeholder = "COMMAND"},
+    {MR_PARAMETER(struct stream, key_fields, MR_SETTING_NUMBER),
+     "how many tab-separated fields make a line's key", "1", .least = 1, .most = MR_COLUMNS_MAX},
+    {MR_PARAMETER(struct stream, order_by, MR_SETTING_LIST),
+     "orders a key's lines by later fields: 2 numeric desc,3", .most = MR_KEY_RANGES_MAX - 1,
+     .placeholder = "FIELDS"},
+    {MR_PARAMETER(struct stream, header, MR_SETTING_ANSWER),
+     "give every mapper its file's first line"},
     {SUPPLY(files, MR_SETTING_FILES, files), "copied to the commands' folder; PATH#NAME renames",
      .most = SUPPLIES_MAX},
     {SUPPLY(archives, MR_SETTING_FILES, archives), "tar or zip files, unpacked there",
@@ -59,7 +70,23 @@ static int check_commands(const struct stream *job, struct mr_setup *setup)
                            MR_SHOW(mr_slice_of(commands[i])));
     if (job->only_maps && job->combiner != NULL)
         return mr_fail(setup->error, MR_ERROR_USAGE, "a job that only maps runs no combiner");
+    if (job->only_maps && (job->key_fields > 1 || job->order_by.count > 0))
+        return mr_fail(setup->error, MR_ERROR_USAGE,
+                       "a job that only maps sorts nothing; drop key_fields and order_by");
+    if (job->header == MR_YES && job->mapper == NULL)
+        return mr_fail(setup->error, MR_ERROR_USAGE,
+                       "header=true needs a mapper to give it to; --skip-lines 1 drops a header");
     return 0;
+}
+
+/* Hadoop cuts a file whatever it holds, and scripts that were written for it expect that. */
+static enum mr_header_use header_use(const struct stream *job)
+{
+    if (job->header == MR_YES)
+        return MR_HEADER_FOR_EACH_MAP;
+    return job->header == MR_UNANSWERED && job->mapper != NULL && !job->dialect.is_hadoop
+               ? MR_HEADER_STAYS_WITH_ROWS
+               : MR_HEADER_IS_A_LINE;
 }
 
 static void describe_tasks(const struct stream *job, struct mr_setup *setup)
@@ -70,6 +97,7 @@ static void describe_tasks(const struct stream *job, struct mr_setup *setup)
     setup->default_reducers = 1;
     setup->has_plain_part_names = dialect->is_hadoop;
     setup->omits_empty_parts = dialect->omits_empty_parts;
+    setup->header_use = header_use(job);
     setup->splitting = (struct mr_splitting){
         .keeps_files_apart = true,
         .starts_with_largest_file = dialect->is_hadoop && job->only_maps,
@@ -85,6 +113,9 @@ static int setup(void *state, struct mr_setup *setup)
     if (mr_supplies_check(setup->arena, &job->supplies, setup->error) != 0 ||
         mr_dialect_read(setup->arena, job->supplies.properties, job->mapper != NULL, &job->dialect,
                         setup->error) != 0)
+        return -1;
+    if (!job->dialect.is_hadoop && mr_ordering_apply(setup->arena, job->key_fields, job->order_by,
+                                                     &job->dialect, setup->error) != 0)
         return -1;
     const char *reducer = job->reducer != NULL ? job->reducer : "";
     bool aggregates = job->dialect.is_hadoop && strcasecmp(reducer, "aggregate") == 0;
@@ -184,7 +215,13 @@ static int start(void *state, struct mr_task *task)
          mr_workplace_open(task, &job->dialect, &job->supplies, &job->workplace) != 0) ||
         (task->facts.is_map && start_map(job) != 0))
         return -1;
-    return job->script.command != NULL ? mr_script_start(&job->script) : 0;
+    if (job->script.command != NULL && mr_script_start(&job->script) != 0)
+        return -1;
+    if (task->facts.header.data != NULL) {
+        mr_buffer_append(&job->script.input, task->facts.header);
+        mr_buffer_append_byte(&job->script.input, '\n');
+    }
+    return 0;
 }
 
 static int map(void *state, const struct mr_batch *batch, struct mr_task *task)

@@ -93,18 +93,23 @@ static const char *describe_input(struct mr_arena *arena, const struct mr_schedu
                            split->range.end);
 }
 
+static uint64_t attempts_allowed(const struct mr_spec *spec, enum mr_task_kind kind)
+{
+    if (kind == MR_REDUCE && spec->max_reduce_attempts > 0)
+        return spec->max_reduce_attempts;
+    /* A commit that dies may have published already, which only another attempt can find out. */
+    return MR_MAX(spec->max_attempts, kind >= MR_COMMIT ? FINAL_TASK_ATTEMPTS_MIN : 1);
+}
+
 static void fail(struct mr_scheduler *scheduler, const struct mr_running *attempt,
                  const struct mr_report *report)
 {
     struct mr_scheduled_task *task = attempt->task;
     struct mr_step *step = task->stage->step;
     struct mr_scheduled_job *job = attempt->job;
-    /* A commit that dies may have published already, which only another attempt can find out. */
-    uint64_t limit = MR_MAX(step->spec.max_attempts,
-                            attempt->name.kind >= MR_COMMIT ? FINAL_TASK_ATTEMPTS_MIN : 1);
     *MR_PUSH(&step->arena, task->failed_on) = attempt->worker->id;
     task->last_cause = mr_arena_text(&step->arena, report->cause.text);
-    if (++task->failures < limit) {
+    if (++task->failures < attempts_allowed(&step->spec, attempt->name.kind)) {
         mr_task_retry(task);
     } else if (attempt->name.kind == MR_SWEEP) {
         mr_job_note(job, "warning: temporary files are left: %s", report->cause.text);

@@ -1,4 +1,5 @@
 #include "worker/engine/collector.h"
+#include "worker/engine/headers.h"
 #include "worker/engine/long_records.h"
 
 static void report_reading(struct mr_execution *execution, const struct mr_row_view *view)
@@ -49,7 +50,13 @@ static int map_split(struct mr_execution *execution)
 {
     const struct mr_work_order *order = &execution->assignment->work;
     struct mr_input_layout *layouts;
-    if (mr_unpack_input_layouts(execution, &layouts) != 0 || mr_execution_start(execution) != 0)
+    if (mr_unpack_input_layouts(execution, &layouts) != 0)
+        return -1;
+    const struct mr_stage_file *first = order->files.items;
+    if (execution->instance.setup.header_use == MR_HEADER_FOR_EACH_MAP && order->files.count > 0 &&
+        mr_header_take(&execution->task, &first->stored, &layouts[first->layout].layout) != 0)
+        return -1;
+    if (mr_execution_start(execution) != 0)
         return -1;
     MR_EACH(file, order->files) {
         struct mr_range range =

@@ -1,6 +1,7 @@
 #include "worker/engine/plan.h"
 
 #include "common/graph/parts.h"
+#include "worker/engine/headers.h"
 
 int mr_plain_input_paths(const struct mr_planning *planning, size_t input, mr_texts *paths)
 {
@@ -94,6 +95,8 @@ int mr_plain_plan(struct mr_planning *planning)
         mr_plan_note(&planning->planner, note);
     if (mr_split_files(execution->task.arena, &plan->maps, &request, execution->task.error) != 0)
         return -1;
+    if (setup->header_use == MR_HEADER_STAYS_WITH_ROWS)
+        mr_headers_keep_with_rows(planning, plan);
     if (setup->partitioning == MR_TOTAL_ORDER && plan->shape.reducers > 1 &&
         mr_plan_boundaries(execution, plan) != 0)
         return -1;

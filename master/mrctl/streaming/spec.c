@@ -1,5 +1,4 @@
 #include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "common/base/file.h"
@@ -234,21 +233,26 @@ static void put_property(struct mr_streaming *streaming, struct mr_node *spec, c
     put(streaming, spec, key, value);
 }
 
-/* Maps and reduces share one setting of each kind here: the more patient, or the more careful. */
+static void put_attempts(struct mr_streaming *streaming, struct mr_node *spec)
+{
+    static const struct mr_node hadoops_default = {MR_NODE_TEXT, .text = "4"};
+    const struct mr_node *of_maps = property(streaming, "mapreduce.map.maxattempts"),
+                         *of_reduces = property(streaming, "mapreduce.reduce.maxattempts");
+    put_property(streaming, spec, "max_attempts", of_maps, "");
+    put_property(streaming, spec, "max_reduce_attempts",
+                 of_reduces == NULL && of_maps != NULL ? &hadoops_default : of_reduces, "");
+}
+
 static void put_settings(struct mr_streaming *streaming, struct mr_node *spec)
 {
-    const struct mr_node *name = property(streaming, "mapreduce.job.name"),
-                         *attempts = property(streaming, "mapreduce.map.maxattempts"),
-                         *other = property(streaming, "mapreduce.reduce.maxattempts");
-    if (attempts == NULL ||
-        (other != NULL && strtoull(other->text, NULL, 10) > strtoull(attempts->text, NULL, 10)))
-        attempts = other;
-    put_property(streaming, spec, "max_attempts", attempts, "");
+    const struct mr_node *name = property(streaming, "mapreduce.job.name");
+    put_attempts(streaming, spec);
     put_property(streaming, spec, "name", has_value(name, "") ? NULL : name, "");
     put_property(streaming, spec, "task_timeout", property(streaming, "mapreduce.task.timeout"),
                  "ms");
     if (!has_no_reduces(streaming))
         put_property(streaming, spec, "reducers", property(streaming, "mapreduce.job.reduces"), "");
+    /* Maps and reduces share this setting here. */
     if (has_value(property(streaming, "mapreduce.map.speculative"), "false") ||
         has_value(property(streaming, "mapreduce.reduce.speculative"), "false"))
         put(streaming, spec, "no_speculation", (struct mr_node){MR_NODE_TEXT, .text = "true"});

@@ -12,7 +12,7 @@ COMPARATOR = (
     "-D mapreduce.job.output.key.comparator.class="
     "org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator"
 )
-ONCE = "-D mapreduce.map.maxattempts=1"
+ONCE = "-D mapreduce.map.maxattempts=1 -D mapreduce.reduce.maxattempts=1"
 
 Files = Mapping[str, str | bytes]
 Pair = tuple[bytes, bytes]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cluster import is_alive, wait_for
-from product import SANITIZED, mrctl, read_parts, write_files
+from product import BUILD, SANITIZED, mrctl, read_manifest, read_parts, run, write_files
 from streaming import ONCE
 
 MANY = "".join(f"row\t{number}\n" for number in range(200000))  # far more than a pipe holds
@@ -222,3 +222,16 @@ def test_a_scripts_memory_counts_against_the_workers():
     hog = "awk 'BEGIN { for (;;) kept[n++] = sprintf(\"%999d\", n) }'"
     result = stream("--memory", "64M", "--slots", 1, mapper=f"ulimit -v 2000000; {hog}; true")
     result.assert_refused(1, "--memory of 64 MiB")
+
+
+def test_a_command_gets_the_limit_of_open_files_that_the_worker_was_given():
+    words = words_for(mapper="ulimit -Sn; ulimit -Hn", reducer="NONE")
+    done = run(Path("prlimit"), "--nofile=300:1000", BUILD / "mrctl", "run", *words)
+    assert done.output() == b"300\n1000\n"
+
+
+def test_a_counter_is_heard_between_the_steps_of_a_progress_bar():
+    counter = "reporter:counter:g,n,1"
+    bar = "50%%\\r" * 500
+    stream("-o", "out", mapper=f"printf '{bar}{counter}\\n{counter}\\r99%%\\r' >&2").output()
+    assert read_manifest(Path("out"))["counters"]["g,n"] == 2

@@ -1,6 +1,7 @@
 """KeyFieldBasedComparator and KeyFieldBasedPartitioner. The tables are from Hadoop 3.4.2."""
 
 import os
+import re
 import shlex
 import subprocess
 
@@ -114,6 +115,29 @@ def test_keys_go_to_hadoops_parts(streaming, options, hashes):
             key: at for at, part in enumerate(parts) for key in part.decode().split("\t\n")[:-1]
         }
         assert found == {key: number % reducers for key, number in hashes.items()}
+
+
+def as_java_decodes(key):
+    """Python's replacement is Java's, but that Java takes a surrogate's bytes for one fault."""
+    return re.sub(rb"\xed[\xa0-\xbf][\x80-\xbf]?", b"\xff", key).decode(errors="replace")
+
+
+@pytest.mark.parametrize("options", ["-k1,1", "-k1.2,1.5", ""])
+def test_keys_that_are_not_utf8_go_to_the_parts_of_their_strings(streaming, rng, options):
+    def hash_of(key):
+        text = as_java_decodes(key)
+        if options:
+            return java_hash(text.encode()[1:5] if "." in options else text.encode(), 0)
+        units = memoryview(text.encode("utf-16"))[2:].cast("H")
+        return sum(unit * 31**power for power, unit in enumerate(units[::-1])) % 2**31
+
+    edges = b"a\x80\x8f\x90\x9f\xa0\xbf\xc0\xc2\xdf\xe0\xe4\xed\xef\xf0\xf1\xf4\xf5\xff"
+    keys = {b"k" + bytes(rng.choices(edges, k=rng.randint(1, 6))) for _ in range(5000)}
+    keys.add("小米手环".encode("gbk"))
+    words = f"{PARTITIONER} -D 'mapred.text.key.partitioner.options={options}' -mapper cat"
+    parts = streaming.parts(f"{words} -numReduceTasks 7", {"in": b"\n".join(keys)})
+    found = {key: at for at, part in enumerate(parts) for key in part.split(b"\t\n")[:-1]}
+    assert found == {key: hash_of(key) % 7 for key in keys}
 
 
 @pytest.mark.parametrize(

@@ -389,3 +389,14 @@ def test_a_password_with_a_slash_or_in_a_parameter_is_hidden(streaming):
     spec = json.dumps(read_manifest(streaming.output)["spec"])
     assert "hush" not in spec
     assert all(url.format("(hidden)" if secret else "") in spec for url, secret in urls.items())
+
+
+@pytest.mark.parametrize(
+    ("limits", "of_maps", "of_reduces"),
+    [({"map": 1}, 1, 4), ({"reduce": 2}, 4, 2), ({"map": 2, "reduce": 5}, 2, 5)],
+)
+def test_maps_and_reduces_each_have_their_own_attempts(streaming, limits, of_maps, of_reduces):
+    options = " ".join(f"-D mapreduce.{kind}.maxattempts={most}" for kind, most in limits.items())
+    streaming.run(f"{options} -mapper false", ONE_LINE).assert_refused(1, f"failed {of_maps} time")
+    failed = streaming.run(f"{options} -mapper cat -reducer false")
+    failed.assert_refused(1, f"failed {of_reduces} time")

@@ -1,0 +1,119 @@
+#include "worker/engine/headers.h"
+
+#include "common/format/text/delimited_writer.h"
+#include "common/format/text/detect.h"
+#include "common/format/text/line_buffer.h"
+#include "common/format/text/splitter.h"
+
+#define SMALL_FILE_MAX (128 * MR_MIB)
+
+/* Returns -1 if the file cannot be read as a table in that encoding. */
+static int find_header(const struct mr_stored_file *file, uint64_t skip_lines, const char *encoding)
+{
+    struct mr_arena arena = {0};
+    struct mr_format format = {.encoding = encoding, .skip_lines = skip_lines};
+    struct mr_expectation expected = {&format, .is_table = true, .presumes_header = true};
+    struct mr_layout layout;
+    struct mr_doubts doubts;
+    struct mr_error no_table; /* if the file cannot be read at all, its map says so */
+    int found = mr_layout_detect(&arena, file, &expected, &layout, &doubts, &no_table) != 0
+                    ? -1
+                    : layout.header != NULL && layout.width > 1;
+    mr_arena_free(&arena);
+    return found;
+}
+
+/* Lines pass as bytes, so they need not be UTF-8. Any bytes are Latin-1. */
+static bool seems_to_have_header(const struct mr_stored_file *file, const struct mr_layout *layout)
+{
+    if (layout->is_exact)
+        return false;
+    int found = find_header(file, layout->skip_lines, layout->encoding);
+    return (found >= 0 ? found : find_header(file, layout->skip_lines, "ISO-8859-1")) > 0;
+}
+
+static void note(struct mr_planning *planning, const char *path, bool is_joined)
+{
+    mr_plan_note(&planning->planner,
+                 mr_arena_format(planning->planner.task->arena,
+                                 "%s%s seems to have a header, %s; -p header=true gives it to each "
+                                 "mapper, and -p header=false says that none needs it",
+                                 is_joined ? "" : "warning: ", mr_path_as_given(path),
+                                 is_joined ? "so one mapper reads the whole file"
+                                           : "which only the first of its mappers gets"));
+}
+
+void mr_headers_keep_with_rows(struct mr_planning *planning, struct mr_plain_plan *plan)
+{
+    struct mr_task_spec *tasks = plan->maps.tasks.items;
+    size_t count = plan->maps.tasks.count, kept = 0;
+    bool has_joined = false, has_seen_large = false;
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && tasks[end].first_file == tasks[first].first_file;)
+            end++;
+        const struct mr_stage_file *file = &plan->maps.files.items[tasks[first].first_file];
+        bool is_cut = end - first > 1;
+        bool is_small = file->stored.size <= SMALL_FILE_MAX && planning->planner.split_size == 0;
+        /* A warning is not worth a look into each of many large files. */
+        bool has_header =
+            is_cut && (is_small || !has_seen_large) &&
+            seems_to_have_header(&file->stored, &plan->layouts.items[file->layout].layout);
+        bool joins = has_header && is_small;
+        if (has_header && !(joins && has_joined))
+            note(planning, file->stored.path, joins);
+        has_joined |= joins;
+        has_seen_large |= is_cut && !is_small;
+        if (joins)
+            tasks[first].range.end = file->stored.size;
+        for (size_t at = first; at < (joins ? first + 1 : end); at++)
+            tasks[kept++] = tasks[at];
+        mr_execution_progress(planning->execution);
+    }
+    plan->maps.tasks.count = kept;
+}
+
+/* The first line after those that the layout skips. A file may have none. */
+static int read_header(struct mr_task *task, struct mr_arena *scratch,
+                       const struct mr_stored_file *file, const struct mr_layout *layout)
+{
+    struct mr_line_buffer text;
+    struct mr_splitter splitter;
+    if (mr_splitter_open(scratch, layout, &splitter, task->error) != 0 ||
+        mr_line_buffer_open(scratch, file, (struct mr_range){0, file->size}, layout, &text,
+                            task->error) != 0)
+        return -1;
+    while (splitter.lines <= layout->skip_lines) {
+        int more = mr_line_buffer_advance(&text, 0, task->error);
+        if (more != 1)
+            return more;
+        mr_splitter_start(&splitter, text.text);
+        while (splitter.lines <= layout->skip_lines && mr_splitter_left(&splitter) > 0)
+            mr_splitter_take_line(&splitter);
+    }
+    task->facts.header =
+        (struct mr_slice){mr_arena_copy(task->arena, splitter.row), splitter.row.size};
+    return 0;
+}
+
+/* A job's result has its columns' names in its manifest, and a map gets only its rows. */
+static struct mr_slice header_of_result(struct mr_arena *arena, const struct mr_layout *layout)
+{
+    if (strcmp(layout->separator, ",") != 0)
+        return mr_slice_of(mr_texts_join(arena, layout->names, layout->separator));
+    struct mr_slice line = mr_csv_header(arena, layout->names);
+    return (struct mr_slice){line.data, line.size - 1};
+}
+
+int mr_header_take(struct mr_task *task, const struct mr_stored_file *file,
+                   struct mr_layout *layout)
+{
+    if (layout->names.count > 0 && layout->separator != NULL) {
+        task->facts.header = header_of_result(task->arena, layout);
+        return 0;
+    }
+    struct mr_arena scratch = {0};
+    int result = read_header(task, &scratch, file, layout);
+    mr_arena_free(&scratch);
+    layout->skip_lines++;
+    return result;
+}
