@@ -57,13 +57,29 @@ class Gateway(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
 
-class Handler(BaseHTTPRequestHandler):
+class Replier(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-    server: Gateway
 
     def log_message(self, *_: Any) -> None:
         pass
+
+    def reply(self, reply: Reply) -> None:
+        if reply is HANG_UP:
+            self.close_connection = True
+            return
+        headers = {"content-length": str(len(reply.body)), **reply.headers}
+        self.send_response_only(reply.status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(reply.body)
+            self.close_connection = len(reply.body) < int(headers["content-length"])
+
+
+class Handler(Replier):
+    server: Gateway
 
     def forward(self, body: bytes) -> Reply:
         """With the Host header as it was signed."""
@@ -87,17 +103,6 @@ class Handler(BaseHTTPRequestHandler):
             self.command, unquote(url.path), query, len(body), lambda: self.forward(body)
         )
         self.server.requests.append(request)
-        reply = self.server.intercept(request) or request.forward()
-        if reply is HANG_UP:
-            self.close_connection = True
-            return
-        headers = {"content-length": str(len(reply.body)), **reply.headers}
-        self.send_response_only(reply.status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(reply.body)
-            self.close_connection = len(reply.body) < int(headers["content-length"])
+        self.reply(self.server.intercept(request) or request.forward())
 
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = serve
