@@ -1,13 +1,11 @@
 #include "proto/spool_files.h"
 
 #include <fcntl.h>
-#include <openssl/sha.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "common/base/file.h"
 #include "common/storage/s3/s3.h"
-#include "common/storage/s3/signature.h"
 #include "common/storage/s3/upload.h"
 
 #define PIECE_SIZE_MIN (8 * MR_MIB)
@@ -180,16 +178,13 @@ struct import {
 static int send_piece(struct import *import, struct mr_slice piece, bool is_last,
                       struct mr_error *error)
 {
-    unsigned char digest[MR_SHA256_BYTES];
     if (import->pieces == 0 && is_last)
         return mr_s3_put(import->upload.path, piece, WRITER, error);
-    if (SHA256((const unsigned char *)piece.data, piece.size, digest) == NULL)
-        return mr_fail(error, MR_ERROR_SYSTEM, "OpenSSL cannot compute SHA-256");
     if ((import->pieces == 0 &&
          mr_s3_upload_begin(import->arena, &import->upload, WRITER, error) != 0) ||
         mr_s3_upload_piece(&import->upload, ++import->pieces,
                            (struct mr_http_body){.bytes = piece.data, .size = piece.size},
-                           mr_s3_hex(import->arena, digest), error) != 0)
+                           error) != 0)
         return -1;
     import->size += piece.size;
     return is_last ? mr_s3_upload_complete(&import->upload, import->size, WRITER, error) : 0;

@@ -41,6 +41,7 @@ unit_tests = {
   'radix': common,
   'row_index': common,
   'run': common,
+  's3': common,
   'scanner': common,
   'sorter': common,
   'unnest': row_rig,

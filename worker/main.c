@@ -4,6 +4,7 @@
 
 #include "common/base/cpus.h"
 #include "common/config/flags.h"
+#include "common/storage/s3/route.h"
 #include "worker/executor.h"
 #include "worker/worker.h"
 
@@ -33,6 +34,7 @@ static const struct mr_setting table[] = {
     /* These have no flags, since any user of a host can read its command lines. */
     {FIELD(s3_endpoint, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_ENDPOINT_URL"},
     {FIELD(s3_region, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_REGION"},
+    {FIELD(s3_addressing, MR_SETTING_TEXT), .is_key_only = true, .variable = MR_S3_ADDRESSING},
     {FIELD(s3_access_key_id, MR_SETTING_TEXT), .is_key_only = true,
      .variable = "AWS_ACCESS_KEY_ID"},
     {FIELD(s3_secret_access_key, MR_SETTING_TEXT), .is_key_only = true,
@@ -55,6 +57,9 @@ static int export_s3(const struct mr_worker_settings *settings, struct mr_error 
 
 static int complete(struct mr_worker_settings *settings, struct mr_error *error)
 {
+    enum mr_s3_addressing addressing;
+    if (mr_s3_addressing_parse(settings->s3_addressing, &addressing, error) != 0)
+        return -1;
     if (settings->slots == 0) {
         settings->slots = mr_usable_cpus();
         if (settings->memory > 0)

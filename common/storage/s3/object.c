@@ -105,24 +105,74 @@ int mr_s3_has_any(const char *prefix, struct mr_error *error)
     return mr_s3_walk(prefix, stop, NULL, error);
 }
 
+/* As mr_s3_examine, by HEAD alone. */
+static int ask_head(struct mr_arena *arena, const char *path, struct mr_s3_object *object,
+                    struct mr_s3_reply *reply, struct mr_error *error)
+{
+    if (mr_s3_call(arena, &(struct mr_s3_request){"HEAD", path}, reply, error) != 0)
+        return reply->http.status == 404 ? 0 : -1;
+    *object = (struct mr_s3_object){
+        {path, strtoull(mr_http_header(&reply->http, "content-length"), NULL, 10),
+         mr_s3_stamp(mr_http_header(&reply->http, "etag"))},
+        .writer = mr_http_header(&reply->http, MR_S3_WRITER_HEADER),
+    };
+    return 1;
+}
+
+static bool is_refused(const struct mr_s3_reply *reply)
+{
+    return reply->http.status != 0 && !reply->http.may_be_passing;
+}
+
+static int is_at(void *path, const struct mr_s3_object *object, struct mr_error *error)
+{
+    return strcmp(object->file.path, path) == 0;
+}
+
+/* A key comes before all others that start with it, so the first page tells. */
+static int is_listed(struct mr_arena *arena, const char *path, struct mr_s3_reply *reply,
+                     struct mr_error *error)
+{
+    if (fetch_page(arena, path, "", reply, error) != 0)
+        return -1;
+    return visit_page(arena, path, reply->document, is_at, (void *)path, error);
+}
+
+/* The refusal of a HEAD has no body to say why. A listing's has, and may lead to another route or
+ * to new credentials. Under a policy for a prefix, 403 is also the answer for a missing object. */
+static int examine_by_listing(struct mr_arena *arena, const char *path, struct mr_s3_object *object,
+                              struct mr_error *error)
+{
+    struct mr_s3_reply listing, head;
+    struct mr_error of_listing;
+    int listed = is_listed(arena, path, &listing, &of_listing);
+    if (listed == 0)
+        return 0;
+    if (listed < 0 && strcmp(listing.code, "AccessDenied") != 0) {
+        *error = of_listing;
+        return -1;
+    }
+    int found = ask_head(arena, path, object, &head, error);
+    if (found >= 0 || head.http.status != 403)
+        return found;
+    if (listed > 0) {
+        mr_error_append(error, "; the credentials may list it, but not read it");
+        return -1;
+    }
+    /* A policy for "orders/" shuts out the key "orders", so that name means the folder. */
+    if (fetch_page(arena, mr_path_join(arena, path, ""), "", &listing, error) == 0)
+        return 0;
+    if (is_refused(&listing))
+        *error = of_listing;
+    return -1;
+}
+
 int mr_s3_examine(struct mr_arena *arena, const char *path, struct mr_s3_object *object,
                   struct mr_error *error)
 {
     struct mr_s3_reply reply;
-    if (mr_s3_call(arena, &(struct mr_s3_request){"HEAD", path}, &reply, error) == 0) {
-        *object = (struct mr_s3_object){
-            {path, strtoull(mr_http_header(&reply.http, "content-length"), NULL, 10),
-             mr_s3_stamp(mr_http_header(&reply.http, "etag"))},
-            .writer = mr_http_header(&reply.http, MR_S3_WRITER_HEADER),
-        };
-        return 1;
-    }
-    if (reply.http.status == 404)
-        return 0;
-    /* The refusal of a HEAD has no body to say why. If a listing fails too, its does. */
-    if (reply.http.status != 0 && !reply.http.may_be_passing)
-        (void)mr_s3_has_any(path, error);
-    return -1;
+    int found = ask_head(arena, path, object, &reply, error);
+    return found < 0 && is_refused(&reply) ? examine_by_listing(arena, path, object, error) : found;
 }
 
 static int call_for_effect(const struct mr_s3_request *request, struct mr_error *error)

@@ -2,13 +2,26 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "common/storage/s3/digest.h"
+#include "common/storage/s3/route_cache.h"
 #include "common/storage/s3/s3.h"
 #include "common/storage/s3/signature.h"
 
-enum { FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 5000, KEY_SIZE_MAX = 1024 };
+enum { FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 5000, REDIRECTS_MAX = 3, KEY_SIZE_MAX = 1024 };
 
-#define LOWER_NAME "abcdefghijklmnopqrstuvwxyz0123456789-"
+#define BUCKET_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
+
+/* One request, through all its tries. */
+struct call {
+    struct mr_arena *arena;
+    const struct mr_s3_request *request;
+    struct mr_s3_digests digests;
+    struct mr_s3_account account;
+    struct mr_s3_bucket bucket;
+    struct mr_s3_route route;
+};
 
 static struct mr_slice bucket_of(const char *path)
 {
@@ -31,8 +44,7 @@ const char *mr_s3_sibling(struct mr_arena *arena, const char *path, const char *
 static int check_path(const char *path, struct mr_error *error)
 {
     struct mr_slice bucket = bucket_of(path);
-    if (!isalnum((unsigned char)bucket.data[0]) ||
-        strspn(bucket.data, LOWER_NAME "ABCDEFGHIJKLMNOPQRSTUVWXYZ._") != bucket.size)
+    if (!isalnum((unsigned char)bucket.data[0]) || strspn(bucket.data, BUCKET_BYTES) != bucket.size)
         return mr_fail(error, MR_ERROR_USAGE, "%s is not a bucket's name", MR_SHOW(bucket));
     if (strlen(mr_s3_key(path)) > KEY_SIZE_MAX)
         return mr_fail(error, MR_ERROR_USAGE, "the key is longer than the limit of %d bytes",
@@ -40,48 +52,67 @@ static int check_path(const char *path, struct mr_error *error)
     return 0;
 }
 
-/* The bucket's address. Amazon's certificate does not cover a host name with more dots. */
-static const char *bucket_url(struct mr_arena *arena, const struct mr_s3_account *account,
-                              const char *bucket)
+/* Object Lock wants a checksum on each upload, as does the removal of many objects. Content-MD5
+ * is the one that every store takes. */
+static bool needs_md5(const struct mr_s3_request *request)
 {
-    if (account->endpoint != NULL)
-        return mr_path_join(arena, account->endpoint, bucket);
-    const char *host = mr_arena_format(arena, "s3.%s.amazonaws.com%s", account->region,
-                                       mr_starts_with(account->region, "cn-") ? ".cn" : "");
-    return bucket[strspn(bucket, LOWER_NAME)] == '\0'
-               ? mr_arena_format(arena, "https://%s.%s/", bucket, host)
-               : mr_arena_format(arena, "https://%s/%s", host, bucket);
+    MR_EACH(header, request->headers)
+        if (mr_starts_with(*header, "x-amz-copy-source:"))
+            return false;
+    return strcmp(request->method, "PUT") == 0 ||
+           (request->query != NULL && strcmp(request->query, "delete=") == 0);
 }
 
-static struct mr_http_request compose(struct mr_arena *arena, const struct mr_s3_account *account,
-                                      const struct mr_s3_request *request)
+static mr_texts headers_to_sign(const struct call *call)
 {
-    const char *url = bucket_url(arena, account, mr_arena_copy(arena, bucket_of(request->path)));
+    struct mr_arena *arena = call->arena;
+    mr_texts headers = {0};
+    MR_EACH(header, call->request->headers)
+        *MR_PUSH(arena, headers) = *header;
+    if (call->digests.md5 != NULL)
+        *MR_PUSH(arena, headers) = mr_arena_format(arena, "content-md5:%s", call->digests.md5);
+    if (call->request->writer != NULL)
+        *MR_PUSH(arena, headers) =
+            mr_arena_format(arena, MR_S3_WRITER_HEADER ":%s", call->request->writer);
+    return headers;
+}
+
+static struct mr_http_request compose(const struct call *call)
+{
+    struct mr_arena *arena = call->arena;
+    const struct mr_s3_request *request = call->request;
+    const char *url = mr_s3_route_url(arena, &call->bucket, &call->route);
     if (!request->is_of_bucket)
         url = mr_path_join(arena, url, mr_s3_escape(arena, mr_s3_key(request->path), "/"));
     const char *host = url + mr_path_scheme_size(url), *path = host + strcspn(host, "/");
-    struct mr_slice body = {request->body.bytes != NULL ? request->body.bytes : "",
-                            request->body.size};
     struct mr_s3_signed facts = {
         .method = request->method,
         .host = mr_arena_copy(arena, mr_slice_between(host, path)),
+        .region = call->route.region,
         .path = path,
         .query = request->query != NULL ? request->query : "",
-        .body_hash = request->body.file != NULL ? request->body_hash : mr_s3_hash(arena, body),
-        .writer = request->writer,
+        .body_hash = call->digests.sha256,
+        .headers = headers_to_sign(call),
         .time = time(NULL),
     };
-    mr_texts headers = mr_s3_sign(arena, account, &facts);
+    mr_texts headers =
+        call->account.key_id != NULL ? mr_s3_sign(arena, &call->account, &facts) : facts.headers;
     if (request->into != NULL)
         *MR_PUSH(arena, headers) =
             mr_arena_format(arena, "range:bytes=%" PRIu64 "-%" PRIu64, request->offset,
                             request->offset + request->size - 1);
-    if (request->query != NULL)
-        url = mr_arena_format(arena, "%s?%s", url, request->query);
     return (struct mr_http_request){
-        request->method,      url,           headers,      request->body,
-        account->authorities, request->into, request->size};
+        .method = request->method,
+        .url = request->query != NULL ? mr_arena_format(arena, "%s?%s", url, request->query) : url,
+        .headers = headers,
+        .body = request->body,
+        .authorities = call->account.authorities,
+        .into = request->into,
+        .room = request->size,
+    };
 }
+
+#define USE_VIRTUAL "this store needs virtual addressing: see " MR_S3_ADDRESSING
 
 static const struct refusal {
     const char *code, *advice;
@@ -92,11 +123,13 @@ static const struct refusal {
     {"ExpiredToken", "renew AWS_SESSION_TOKEN"},
     {"AccessDenied", "the credentials do not allow this"},
     {"RequestTimeTooSkewed", "check this machine's clock"},
-    {"PermanentRedirect", "set AWS_REGION to the bucket's region"},
     {"AuthorizationHeaderMalformed", "set AWS_REGION to the bucket's region"},
+    {"SecondLevelDomainForbidden", USE_VIRTUAL},
+    {"PathStyleDomainForbidden", USE_VIRTUAL},
     {"NoSuchBucket", "there is no such bucket"},
     {"RequestTimeout", .may_be_passing = true},
     {"OperationAborted", .may_be_passing = true},
+    {"ConditionalRequestConflict", .may_be_passing = true},
     {"InternalError", .may_be_passing = true},
     {"ServiceUnavailable", .may_be_passing = true},
     {"SlowDown", .may_be_passing = true},
@@ -105,12 +138,14 @@ static const struct refusal {
 /* Shows only the code: the server's own words can quote the key's id, the token or the region. */
 static int refuse(struct mr_s3_reply *reply, struct mr_error *error)
 {
-    const char *code = mr_xml_text(reply->document, "Code");
+    const char *code = reply->code = mr_xml_text(reply->document, "Code");
     long status = reply->http.status;
     mr_error_set(error, strcmp(code, "NoSuchBucket") == 0 ? MR_ERROR_INPUT : MR_ERROR_SYSTEM,
                  "S3 answered %ld", status);
     if (code[0] != '\0')
         mr_error_append(error, " %s", MR_SHOW(mr_slice_of(code)));
+    if (status / 100 == 3)
+        mr_error_append(error, "; set AWS_ENDPOINT_URL to the endpoint that serves this bucket");
     reply->http.may_be_passing = status == 408 || status == 429 || (status >= 500 && status != 501);
     for (size_t i = 0; i < MR_COUNT(refusals); i++) {
         if (strcmp(code, refusals[i].code) != 0)
@@ -122,12 +157,12 @@ static int refuse(struct mr_s3_reply *reply, struct mr_error *error)
     return -1;
 }
 
-static int try_once(struct mr_arena *arena, const struct mr_s3_account *account,
-                    const struct mr_s3_request *request, struct mr_s3_reply *reply,
-                    struct mr_error *error)
+static int exchange(const struct call *call, struct mr_s3_reply *reply, struct mr_error *error)
 {
-    struct mr_http_request composed = compose(arena, account, request);
-    *reply = (struct mr_s3_reply){0};
+    struct mr_arena *arena = call->arena;
+    const struct mr_s3_request *request = call->request;
+    struct mr_http_request composed = compose(call);
+    *reply = (struct mr_s3_reply){.code = ""};
     if (mr_http_exchange(arena, &composed, &reply->http, error) != 0) {
         reply->http.status = 0;
         return -1;
@@ -146,6 +181,46 @@ static int try_once(struct mr_arena *arena, const struct mr_s3_account *account,
     return mr_fail(error, MR_ERROR_SYSTEM, "the reply is cut short, or is not from S3");
 }
 
+static bool follow(struct call *call, const struct mr_s3_reply *reply)
+{
+    const char *region = mr_http_header(&reply->http, "x-amz-bucket-region");
+    struct mr_s3_refusal refusal = {
+        .status = reply->http.status,
+        .code = reply->code,
+        .region = region[0] != '\0' ? region : mr_xml_text(reply->document, "Region"),
+        .location = mr_http_header(&reply->http, "location"),
+    };
+    return mr_s3_route_follow(&call->bucket, &refusal, &call->route);
+}
+
+static int exchange_following(struct call *call, struct mr_s3_reply *reply, struct mr_error *error)
+{
+    struct mr_s3_route first;
+    if (mr_s3_route_first(&call->bucket, &first, error) != 0)
+        return -1;
+    call->route = first;
+    mr_s3_route_recall(call->bucket.name, &call->route);
+    int result = exchange(call, reply, error);
+    for (int i = 0; result != 0 && i < REDIRECTS_MAX && follow(call, reply); i++) {
+        mr_s3_route_remember(call->bucket.name, &call->route);
+        result = exchange(call, reply, error);
+    }
+    /* A redirect may have been to a host that serves the bucket only for a while. */
+    if (reply->http.status == 0 && strcmp(call->route.host, first.host) != 0)
+        mr_s3_route_remember(call->bucket.name, &first);
+    return result;
+}
+
+static int try_once(struct call *call, struct mr_s3_reply *reply, struct mr_error *error)
+{
+    *reply = (struct mr_s3_reply){.code = ""};
+    if (mr_s3_account_read(&call->account, error) != 0)
+        return -1;
+    call->bucket.endpoint = call->account.endpoint;
+    call->bucket.region = call->account.region;
+    return exchange_following(call, reply, error);
+}
+
 /* Half to all of a time that doubles, so that workers refused together do not return together. */
 static void back_off(unsigned failures)
 {
@@ -159,13 +234,16 @@ static void back_off(unsigned failures)
 int mr_s3_call(struct mr_arena *arena, const struct mr_s3_request *request,
                struct mr_s3_reply *reply, struct mr_error *error)
 {
-    struct mr_s3_account account;
-    *reply = (struct mr_s3_reply){0};
-    if (check_path(request->path, error) != 0 || mr_s3_account_read(&account, error) != 0)
+    struct call call = {arena, request,
+                        .bucket.name = mr_arena_copy(arena, bucket_of(request->path))};
+    *reply = (struct mr_s3_reply){.code = ""};
+    if (check_path(request->path, error) != 0 ||
+        mr_s3_addressing_parse(getenv(MR_S3_ADDRESSING), &call.bucket.addressing, error) != 0 ||
+        mr_s3_digest(arena, request->body, needs_md5(request), &call.digests, error) != 0)
         return mr_fail_within(error, "%s", request->path);
     unsigned tries = 1;
-    for (; try_once(arena, &account, request, reply, error) != 0; tries++) {
-        if (!reply->http.may_be_passing || tries == account.tries) {
+    for (; try_once(&call, reply, error) != 0; tries++) {
+        if (!reply->http.may_be_passing || tries >= call.account.tries) {
             if (tries > 1)
                 mr_error_append(error, " (tried %u times)", tries);
             return mr_fail_within(error, "%s", request->path);

@@ -28,7 +28,7 @@ const char *mr_s3_hex(struct mr_arena *arena, const unsigned char digest[MR_SHA2
     return mr_buffer_finish(&hex, arena);
 }
 
-const char *mr_s3_hash(struct mr_arena *arena, struct mr_slice bytes)
+static const char *hash(struct mr_arena *arena, struct mr_slice bytes)
 {
     unsigned char digest[MR_SHA256_BYTES];
     if (SHA256((const unsigned char *)bytes.data, bytes.size, digest) == NULL)
@@ -46,13 +46,40 @@ static struct mr_slice authenticate(struct mr_arena *arena, struct mr_slice key,
 }
 
 static const char *signature_of(struct mr_arena *arena, const struct mr_s3_account *account,
-                                const char *day, const char *statement)
+                                const char *region, const char *day, const char *statement)
 {
-    const char *chain[] = {day, account->region, "s3", "aws4_request", statement};
+    const char *chain[] = {day, region, "s3", "aws4_request", statement};
     struct mr_slice key = mr_slice_of(mr_arena_format(arena, "AWS4%s", account->secret));
     for (size_t i = 0; i < MR_COUNT(chain); i++)
         key = authenticate(arena, key, chain[i]);
     return mr_s3_hex(arena, (const unsigned char *)key.data);
+}
+
+static struct mr_slice name_of(const char *header)
+{
+    return (struct mr_slice){header, strcspn(header, ":")};
+}
+
+static int compare_headers(const void *left, const void *right)
+{
+    return mr_slice_compare(name_of(*(const char *const *)left),
+                            name_of(*(const char *const *)right));
+}
+
+static mr_texts headers_in_order(struct mr_arena *arena, const struct mr_s3_signed *request,
+                                 const char *moment, const char *token)
+{
+    mr_texts headers = {0};
+    MR_EACH(header, request->headers)
+        *MR_PUSH(arena, headers) = *header;
+    *MR_PUSH(arena, headers) = mr_arena_format(arena, "host:%s", request->host);
+    *MR_PUSH(arena, headers) =
+        mr_arena_format(arena, "x-amz-content-sha256:%s", request->body_hash);
+    *MR_PUSH(arena, headers) = mr_arena_format(arena, "x-amz-date:%s", moment);
+    if (token != NULL)
+        *MR_PUSH(arena, headers) = mr_arena_format(arena, "x-amz-security-token:%s", token);
+    qsort(headers.items, headers.count, sizeof *headers.items, compare_headers);
+    return headers;
 }
 
 mr_texts mr_s3_sign(struct mr_arena *arena, const struct mr_s3_account *account,
@@ -62,30 +89,20 @@ mr_texts mr_s3_sign(struct mr_arena *arena, const struct mr_s3_account *account,
     struct tm calendar;
     if (gmtime_r(&request->time, &calendar) != NULL)
         (void)strftime(moment, sizeof moment, "%Y%m%dT%H%M%SZ", &calendar); /* else S3 objects */
-    const char *in_order[][2] = {
-        {"host", request->host},
-        {"x-amz-content-sha256", request->body_hash},
-        {"x-amz-date", moment},
-        {MR_S3_WRITER_HEADER, request->writer},
-        {"x-amz-security-token", account->token},
-    };
-    mr_texts headers = {0}, names = {0};
-    for (size_t i = 0; i < MR_COUNT(in_order); i++) {
-        if (in_order[i][1] == NULL)
-            continue;
-        *MR_PUSH(arena, names) = in_order[i][0];
-        *MR_PUSH(arena, headers) = mr_arena_format(arena, "%s:%s", in_order[i][0], in_order[i][1]);
-    }
+    mr_texts headers = headers_in_order(arena, request, moment, account->token), names = {0};
+    MR_EACH(header, headers)
+        *MR_PUSH(arena, names) = mr_arena_copy(arena, name_of(*header));
     const char *signed_names = mr_texts_join(arena, names, ";");
     const char *canonical = mr_arena_format(
         arena, "%s\n%s\n%s\n%s\n\n%s\n%s", request->method, request->path, request->query,
         mr_texts_join(arena, headers, "\n"), signed_names, request->body_hash);
     const char *day = mr_arena_format(arena, "%.8s", moment);
-    const char *scope = mr_arena_format(arena, "%s/%s/s3/aws4_request", day, account->region);
+    const char *scope = mr_arena_format(arena, "%s/%s/s3/aws4_request", day, request->region);
     const char *statement = mr_arena_format(arena, ALGORITHM "\n%s\n%s\n%s", moment, scope,
-                                            mr_s3_hash(arena, mr_slice_of(canonical)));
+                                            hash(arena, mr_slice_of(canonical)));
     *MR_PUSH(arena, headers) = mr_arena_format(
         arena, "authorization:" ALGORITHM " Credential=%s/%s, SignedHeaders=%s, Signature=%s",
-        account->key_id, scope, signed_names, signature_of(arena, account, day, statement));
+        account->key_id, scope, signed_names,
+        signature_of(arena, account, request->region, day, statement));
     return headers;
 }

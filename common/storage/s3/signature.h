@@ -10,19 +10,16 @@
 
 /* The parts of a request that are signed, exactly as they are sent. */
 struct mr_s3_signed {
-    const char *method, *host;
+    const char *method, *host, *region;
     const char *path, *query; /* escaped; the parameters in order of name, each with its "=" */
     const char *body_hash;    /* SHA-256, in hex */
-    const char *writer;       /* the value of MR_S3_WRITER_HEADER, or NULL */
+    mr_texts headers;         /* any others, as "name:value" with the name in lower case */
     time_t time;
 };
-
-#define MR_S3_WRITER_HEADER "x-amz-meta-minimr-writer"
 
 /* The request's headers, as "name:value", with the authorization last. */
 mr_texts mr_s3_sign(struct mr_arena *arena, const struct mr_s3_account *account,
                     const struct mr_s3_signed *request);
 /* Percent-encodes all but letters, digits, "-._~" and the bytes of `kept`. */
 const char *mr_s3_escape(struct mr_arena *arena, const char *text, const char *kept);
-const char *mr_s3_hash(struct mr_arena *arena, struct mr_slice bytes);
 const char *mr_s3_hex(struct mr_arena *arena, const unsigned char digest[MR_SHA256_BYTES]);

@@ -5,11 +5,24 @@
 
 #include "common/storage/s3/signature.h"
 
+/* S3 takes 10,000 pieces, each but the last of 5 MiB to 5 GiB. R2 also wants them equal. So they
+ * are equal up to 109 GiB, and only then double, to reach 9 TiB on the other stores. */
+#define EQUAL_PIECE_SIZE ((uint64_t)16 * MR_MIB)
+enum { EQUAL_PIECES = 7000, PIECES_TO_DOUBLE = 100, DOUBLINGS_MAX = 8, PIECES_MAX = 10000 };
+
 /* The pieces of an upload, as the body of the request that completes it. */
 struct inventory {
     struct mr_buffer *document;
     uint64_t count, size;
 };
+
+uint64_t mr_s3_piece_size(uint64_t number)
+{
+    if (number <= EQUAL_PIECES)
+        return EQUAL_PIECE_SIZE;
+    uint64_t doublings = (number - EQUAL_PIECES - 1) / PIECES_TO_DOUBLE + 1;
+    return number <= PIECES_MAX ? EQUAL_PIECE_SIZE << MR_MIN(doublings, DOUBLINGS_MAX) : 0;
+}
 
 static const char *naming(struct mr_arena *arena, const struct mr_s3_upload *upload)
 {
@@ -31,13 +44,12 @@ int mr_s3_upload_begin(struct mr_arena *arena, struct mr_s3_upload *upload, cons
 }
 
 int mr_s3_upload_piece(const struct mr_s3_upload *upload, uint64_t number, struct mr_http_body body,
-                       const char *body_hash, struct mr_error *error)
+                       struct mr_error *error)
 {
     struct mr_arena arena = {0};
     const char *query =
         mr_arena_format(&arena, "partNumber=%" PRIu64 "&%s", number, naming(&arena, upload));
-    struct mr_s3_request request = {"PUT", upload->path, .query = query, .body = body,
-                                    .body_hash = body_hash};
+    struct mr_s3_request request = {"PUT", upload->path, .query = query, .body = body};
     struct mr_s3_reply reply;
     int result = mr_s3_call(&arena, &request, &reply, error);
     mr_arena_free(&arena);
@@ -108,7 +120,10 @@ static int complete_once(struct mr_arena *arena, const struct mr_s3_upload *uplo
     struct mr_s3_request request = {"POST", upload->path, .query = naming(arena, upload),
                                     .body = {document.data, .size = document.size},
                                     .root = "CompleteMultipartUploadResult"};
-    return mr_s3_call(arena, &request, &reply, error);
+    int result = mr_s3_call(arena, &request, &reply, error);
+    if (strcmp(reply.code, "InvalidPart") == 0 && size > EQUAL_PIECES * EQUAL_PIECE_SIZE)
+        mr_error_append(error, "; the part may be too large for this store: use more reducers");
+    return result;
 }
 
 int mr_s3_upload_complete(const struct mr_s3_upload *upload, uint64_t size, const char *writer,
@@ -158,7 +173,7 @@ int mr_s3_uploads_list(struct mr_arena *arena, const char *prefix, mr_s3_uploads
     while (more > 0) {
         struct mr_s3_reply reply;
         if (mr_s3_call(arena, &request, &reply, error) != 0)
-            return -1;
+            return strcmp(reply.code, "AccessDenied") == 0 || reply.http.status == 501 ? 0 : -1;
         const struct mr_xml *page = reply.document, *entry = NULL;
         while ((entry = mr_xml_next(page, "Upload", entry)) != NULL) {
             const char *key = mr_s3_listed_key(arena, page, mr_xml_text(entry, "Key"));

@@ -1,17 +1,9 @@
 /* Sends a part in pieces. Each is gathered in a scratch file, since it may have to be sent again
  * and may be larger than a worker's memory. */
 #include <fcntl.h>
-#include <openssl/evp.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "common/storage/s3/output.h"
-#include "common/storage/s3/signature.h"
-
-/* S3 takes 10,000 pieces, each but the last of 5 MiB to 5 GiB. These end at 4 GiB, 7.8 TiB in all.
- */
-#define FIRST_PIECE_SIZE (8 * MR_MIB)
-enum { PIECES_OF_ONE_SIZE = 1000, PIECES_MAX = 10000 };
 
 struct writer {
     struct mr_arena *arena;
@@ -19,7 +11,6 @@ struct writer {
     const char *scratch_folder;
     struct mr_s3_upload upload;
     struct mr_file file;
-    EVP_MD_CTX *hash;
     uint64_t pieces_sent, gathered;
 };
 
@@ -27,28 +18,20 @@ static void release(void *object)
 {
     struct writer *writer = object;
     mr_file_close(&writer->file);
-    EVP_MD_CTX_free(writer->hash);
 }
 
 void *mr_s3_writer_new(struct mr_arena *arena, const struct mr_destination *destination,
                        const char *scratch_folder)
 {
     struct writer *writer = MR_NEW(arena, struct writer);
-    *writer = (struct writer){arena, destination, scratch_folder, .hash = EVP_MD_CTX_new()};
-    if (writer->hash == NULL)
-        abort(); /* out of memory */
+    *writer = (struct writer){arena, destination, scratch_folder};
     mr_arena_defer(arena, release, writer);
     return writer;
 }
 
-static int check_hashed(int status, struct mr_error *error)
-{
-    return status == 1 ? 0 : mr_fail(error, MR_ERROR_SYSTEM, "OpenSSL cannot compute SHA-256");
-}
-
 static int begin_piece(struct writer *writer, struct mr_error *error)
 {
-    if (writer->pieces_sent == PIECES_MAX)
+    if (mr_s3_piece_size(writer->pieces_sent + 1) == 0)
         return mr_fail(error, MR_ERROR_USAGE, "%s is too large for S3; use more reducers",
                        writer->upload.path);
     if (writer->file.path == NULL &&
@@ -58,7 +41,7 @@ static int begin_piece(struct writer *writer, struct mr_error *error)
         return -1;
     if (lseek(writer->file.descriptor, 0, SEEK_SET) < 0)
         return mr_fail_errno(error, "cannot seek in %s", writer->file.path);
-    return check_hashed(EVP_DigestInit_ex(writer->hash, EVP_sha256(), NULL), error);
+    return 0;
 }
 
 static int begin_upload(struct writer *writer, struct mr_part *part, struct mr_error *error)
@@ -77,14 +60,11 @@ static int begin_upload(struct writer *writer, struct mr_part *part, struct mr_e
 
 static int send_piece(struct writer *writer, struct mr_part *part, struct mr_error *error)
 {
-    unsigned char digest[MR_SHA256_BYTES];
     struct mr_http_body body = {.file = &writer->file, .size = writer->gathered};
-    if (check_hashed(EVP_DigestFinal_ex(writer->hash, digest, NULL), error) != 0 ||
-        (writer->pieces_sent == 0 && begin_upload(writer, part, error) != 0))
+    if (writer->pieces_sent == 0 && begin_upload(writer, part, error) != 0)
         return -1;
     writer->gathered = 0;
-    return mr_s3_upload_piece(&writer->upload, ++writer->pieces_sent, body,
-                              mr_s3_hex(writer->arena, digest), error);
+    return mr_s3_upload_piece(&writer->upload, ++writer->pieces_sent, body, error);
 }
 
 /* An empty part has no upload: the commit writes it. */
@@ -93,11 +73,10 @@ int mr_s3_write(void *object, struct mr_part *part, struct mr_slice bytes, bool 
 {
     struct writer *writer = object;
     while (bytes.size > 0) {
-        uint64_t full = (uint64_t)FIRST_PIECE_SIZE << (writer->pieces_sent / PIECES_OF_ONE_SIZE);
+        uint64_t full = mr_s3_piece_size(writer->pieces_sent + 1);
         struct mr_slice taken = {bytes.data, MR_MIN(bytes.size, full - writer->gathered)};
         if ((writer->gathered == 0 && begin_piece(writer, error) != 0) ||
-            mr_file_write(&writer->file, taken, error) != 0 ||
-            check_hashed(EVP_DigestUpdate(writer->hash, taken.data, taken.size), error) != 0)
+            mr_file_write(&writer->file, taken, error) != 0)
             return -1;
         writer->gathered += taken.size;
         part->size += taken.size;
