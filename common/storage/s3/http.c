@@ -166,6 +166,14 @@ static struct curl_slist *link_headers(struct mr_arena *arena, mr_texts headers)
 
 #define SET(option, value) (curl.set(transfer->handle, CURLOPT_##option, value) == CURLE_OK)
 
+/* libcurl has the system's certificates twice, as a file and as a folder, unless its TLS library
+ * takes no folder. */
+static bool trust_only(struct transfer *transfer, const char *authorities)
+{
+    CURLcode code = curl.set(transfer->handle, CURLOPT_CAPATH, (char *)NULL);
+    return (code == CURLE_OK || code == CURLE_NOT_BUILT_IN) && SET(CAINFO, authorities);
+}
+
 static bool configure(struct transfer *transfer)
 {
     const struct mr_http_request *request = transfer->request;
@@ -179,7 +187,7 @@ static bool configure(struct transfer *transfer)
            SET(HTTPHEADER, link_headers(transfer->arena, request->headers)) &&
            SET(USERAGENT, "minimr/" MR_VERSION) && SET(NOSIGNAL, 1L) &&
            SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
-           (request->authorities == NULL || SET(CAINFO, request->authorities)) &&
+           (request->authorities == NULL || trust_only(transfer, request->authorities)) &&
            SET(CONNECTTIMEOUT, CONNECT_SECONDS) && SET(LOW_SPEED_LIMIT, 1L) &&
            SET(LOW_SPEED_TIME, is_post ? SILENT_POST_SECONDS : SILENT_SECONDS) &&
            SET(BUFFERSIZE, (long)(256 * MR_KIB)) && SET(SOCKOPTFUNCTION, on_socket) &&
