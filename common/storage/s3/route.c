@@ -157,12 +157,11 @@ static const char *redirect_host(struct mr_arena *arena, const struct mr_s3_buck
 
 static bool is_within(const char *host, const char *endpoint)
 {
-    if (strcmp(host, endpoint) == 0)
-        return true;
-    if (!mr_ends_with(host, endpoint) || is_ip_address(endpoint))
+    if (!mr_ends_with(host, endpoint))
         return false;
     size_t size = strlen(host) - strlen(endpoint);
-    return host[size - 1] == '.' && strspn(host, LABEL_BYTES ".") >= size;
+    return size == 0 || (!is_ip_address(endpoint) && host[size - 1] == '.' &&
+                         strspn(host, LABEL_BYTES ".") >= size);
 }
 
 static void move(struct mr_arena *arena, const struct mr_s3_bucket *bucket,

@@ -136,7 +136,9 @@ class Bucket:
     def write(self, files: Mapping[str, str | bytes]) -> None:
         with self.lock:
             for key, content in files.items():
-                self.objects[key] = Object(content.encode() if isinstance(content, str) else content)
+                self.objects[key] = Object(
+                    content.encode() if isinstance(content, str) else content
+                )
 
     def read(self, folder: str) -> dict[str, bytes]:
         """Every object below `folder`, hidden ones too."""
@@ -212,7 +214,9 @@ class Bucket:
     def _find(self, key: str, etag: str | None) -> Object:
         self._allow(key)
         if key not in self.objects:
-            raise RefusedError(403, "AccessDenied") if self.prefix else RefusedError(404, "NoSuchKey")
+            raise (
+                RefusedError(403, "AccessDenied") if self.prefix else RefusedError(404, "NoSuchKey")
+            )
         if etag is not None and etag.strip('"') != self.objects[key].etag.strip('"'):
             raise RefusedError(412, "PreconditionFailed")
         return self.objects[key]

@@ -204,7 +204,9 @@ def test_a_bundle_replaces_the_systems_certificates(store, tmp_path):
         with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
             listener.settimeout(PATIENCE)
             env["AWS_ENDPOINT_URL"] = f"https://127.0.0.1:{listener.getsockname()[1]}"
-            client = pool.submit(mrctl, "cat", "s3://tests/out", env={**env, "AWS_MAX_ATTEMPTS": "1"})
+            client = pool.submit(
+                mrctl, "cat", "s3://tests/out", env={**env, "AWS_MAX_ATTEMPTS": "1"}
+            )
             with listener.accept()[0] as connection, pytest.raises(ssl.SSLError) as alert:
                 tls.wrap_socket(connection, server_side=True)
             client.result().assert_refused(1, "no reply from S3")
