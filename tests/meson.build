@@ -27,6 +27,7 @@ unit_tests = {
   'aggregate': row_rig,
   'collector': worker,
   'column': common,
+  'credentials': common,
   'date': common,
   'decimal': common,
   'expression': common,

@@ -35,6 +35,7 @@ static const struct mr_setting table[] = {
     {FIELD(s3_endpoint, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_ENDPOINT_URL"},
     {FIELD(s3_region, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_REGION"},
     {FIELD(s3_addressing, MR_SETTING_TEXT), .is_key_only = true, .variable = MR_S3_ADDRESSING},
+    {FIELD(s3_profile, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_PROFILE"},
     {FIELD(s3_access_key_id, MR_SETTING_TEXT), .is_key_only = true,
      .variable = "AWS_ACCESS_KEY_ID"},
     {FIELD(s3_secret_access_key, MR_SETTING_TEXT), .is_key_only = true,

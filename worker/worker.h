@@ -9,7 +9,8 @@
 
 struct mr_worker_settings {
     const char *master, *listen, *advertise, *name, *work_dir, *key_file;
-    const char *s3_endpoint, *s3_region, *s3_addressing, *s3_access_key_id, *s3_secret_access_key;
+    const char *s3_endpoint, *s3_region, *s3_addressing;
+    const char *s3_profile, *s3_access_key_id, *s3_secret_access_key;
     uint64_t slots, memory, drain_timeout;
     bool no_stream;
 };

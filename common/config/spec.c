@@ -25,6 +25,7 @@ const struct mr_setting mr_spec_settings[] = {
     {FIELD(download_to, MR_SETTING_TEXT), .is_key_only = true},
     {FIELD(hosts, MR_SETTING_LIST), "the workers on whose own disks local:///PATH is",
      .most = 1000},
+    {FIELD(anonymous, MR_SETTING_BOOL), "read public buckets without credentials"},
     {FIELD(params, MR_SETTING_MAP), "a parameter of the job; can be repeated", .letter = 'p',
      .flag = "param"},
     {FIELD(reducers, MR_SETTING_NUMBER), "part files (default: from the input's size)", .least = 1,

@@ -21,7 +21,7 @@ struct mr_spec {
     mr_texts input, hosts;
     const char *output;
     const char *download_to; /* what `output` was, where mrctl brings the result back itself */
-    bool upload, overwrite, no_speculation;
+    bool upload, anonymous, overwrite, no_speculation;
     uint64_t reducers, split_size; /* 0 if plan is to choose */
     enum mr_partitioner partitioner;
     enum mr_compression compress;

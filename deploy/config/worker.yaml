@@ -16,6 +16,9 @@ work_dir: /var/lib/minimr/worker
 # Keep it below the TimeoutStopSec of mr-worker.service, which is 5 minutes.
 # drain_timeout: 4m
 
+# For S3: a profile in /var/lib/minimr/.aws. A role of the instance needs no setting.
+# s3_profile: default
+
 # slots: 8
 # memory: 4G
 # name: worker-1

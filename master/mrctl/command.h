@@ -15,7 +15,7 @@ struct mr_options {
     const char *save;
     enum mr_output_form to; /* where no spec has it */
     mr_texts partition_by;  /* likewise */
-    bool json, detach, header, local, overwrite;
+    bool json, detach, header, local, overwrite, anonymous;
     uint64_t workers, slots, memory;
     const struct mr_node *variables;
     const char *file; /* of SQL */

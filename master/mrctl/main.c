@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "common/config/secrets.h"
+#include "common/storage/s3/account.h"
 #include "jobs/registry.h"
 #include "master/mrctl/save.h"
 #include "master/mrctl/sql/sql.h"
@@ -20,6 +21,10 @@
 #define JSON_OPTION                                                                                \
     {                                                                                              \
         FIELD(json, MR_SETTING_BOOL), "print JSON"                                                 \
+    }
+#define ANONYMOUS_OPTION                                                                           \
+    {                                                                                              \
+        FIELD(anonymous, MR_SETTING_BOOL), "read public buckets without credentials"               \
     }
 #define VARIABLE_OPTION                                                                            \
     {                                                                                              \
@@ -108,6 +113,7 @@ static const struct mr_setting cat_options[] = {
      .letter = 'o', .placeholder = "DIR"},
     {FIELD(partition_by, MR_SETTING_LIST), "with -o, a folder for each value of these columns",
      .placeholder = "COLUMNS"},
+    ANONYMOUS_OPTION,
     CLUSTER_OPTIONS,
     {0},
 };
@@ -116,13 +122,15 @@ static const struct mr_setting report_options[] = {
      .letter = 'o', .placeholder = "FILE.html"},
     {FIELD(overwrite, MR_SETTING_BOOL), "replace the file even if it is not a report"},
     {FIELD(title, MR_SETTING_TEXT), "of the report; a section takes its job's --name", "Report"},
+    ANONYMOUS_OPTION,
     CLUSTER_OPTIONS,
     {0},
 };
 static const struct mr_setting no_options[] = {{0}};
 
-static const char *const streaming_keys[] = {
-    "upload", "overwrite", "hosts", "split_size", "timeout", "priority", "pool", "max_slots", NULL};
+static const char *const streaming_keys[] = {"upload",     "overwrite", "hosts",    "anonymous",
+                                             "split_size", "timeout",   "priority", "pool",
+                                             "max_slots",  NULL};
 static const char *const pipe_keys[] = {"params", "max_bad_records", NULL};
 
 static int help(struct mr_command *command);
@@ -272,6 +280,7 @@ static int run_verb(struct mr_command *command, const struct verb *verb, char **
         mr_settings_read(&command->arena, verb->options, "option", &groups[0].values,
                          &command->options, &command->error) != 0)
         return -1;
+    mr_s3_set_anonymous(command->options.anonymous, NULL); /* a job's tasks follow its spec */
     return verb->run(command);
 }
 

@@ -103,6 +103,8 @@ static int convert(struct mr_command *command, const char *result)
     put_flag(command, "input", result);
     put_flag(command, "output", options->output);
     put_flag(command, "overwrite", options->overwrite ? "yes" : "no");
+    if (options->anonymous)
+        put_flag(command, "anonymous", "yes");
     put_flag(command, "to", mr_form_names[MR_MAX(options->to, MR_AS_TSV)]);
     if (columns.children.count > 0)
         mr_node_put(&command->arena, &command->spec_flags, columns);

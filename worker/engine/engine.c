@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/log.h"
+#include "common/storage/s3/account.h"
 #include "worker/engine/execution.h"
 #include "worker/engine/long_records.h"
 
@@ -92,10 +93,13 @@ static int run(struct mr_engine *engine, struct mr_execution *execution, struct 
                struct mr_error *error)
 {
     enum mr_task_kind kind = execution->assignment->attempt.kind;
+    const struct mr_destination *destination = &execution->assignment->destination;
+    mr_s3_set_anonymous(false, NULL);
     if (kind == MR_SWEEP)
-        return run_sweep(&execution->assignment->destination, error);
+        return run_sweep(destination, error);
     if (mr_execution_open(execution, arena, error) != 0)
         return -1;
+    mr_s3_set_anonymous(execution->instance.spec.anonymous, destination->output);
     bool has_own_stages = execution->instance.job->plan != NULL;
     if (make_room(engine, has_own_stages, error) != 0)
         return -1;

@@ -188,6 +188,7 @@ static bool configure(struct transfer *transfer)
            SET(USERAGENT, "minimr/" MR_VERSION) && SET(NOSIGNAL, 1L) &&
            SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
            (request->authorities == NULL || trust_only(transfer, request->authorities)) &&
+           (!request->is_direct || SET(NOPROXY, "*")) && SET(TIMEOUT_MS, request->timeout_ms) &&
            SET(CONNECTTIMEOUT, CONNECT_SECONDS) && SET(LOW_SPEED_LIMIT, 1L) &&
            SET(LOW_SPEED_TIME, is_post ? SILENT_POST_SECONDS : SILENT_SECONDS) &&
            SET(BUFFERSIZE, (long)(256 * MR_KIB)) && SET(SOCKOPTFUNCTION, on_socket) &&
@@ -210,7 +211,8 @@ static int perform(struct transfer *transfer, struct mr_error *error)
         return -1; /* on_send has said why */
     reply->may_be_passing = code != CURLE_PEER_FAILED_VERIFICATION &&
                             code != CURLE_SSL_CACERT_BADFILE && code != CURLE_URL_MALFORMAT;
-    return mr_fail(error, MR_ERROR_SYSTEM, "no reply from S3: %s", curl.explain(code));
+    reply->failure = curl.explain(code);
+    return mr_fail(error, MR_ERROR_SYSTEM, "no reply from S3: %s", reply->failure);
 }
 
 int mr_http_exchange(struct mr_arena *arena, const struct mr_http_request *request,

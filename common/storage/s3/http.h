@@ -17,6 +17,8 @@ struct mr_http_request {
     const char *authorities; /* a file of certificates, or NULL for the system's */
     char *into;              /* if not NULL, takes up to `room` bytes of a successful reply */
     size_t room;
+    long timeout_ms; /* of the whole exchange, or 0 */
+    bool is_direct;  /* through no proxy, whatever the environment says */
 };
 
 struct mr_http_reply {
@@ -25,6 +27,7 @@ struct mr_http_reply {
     struct mr_slice body;
     bool is_too_long;    /* the body was cut off */
     bool may_be_passing; /* after a failure: it is worth another try */
+    const char *failure; /* why no reply came, in libcurl's words; else NULL */
 };
 
 /* Any status is a success. A failure's message does not name the server. */

@@ -118,9 +118,9 @@ static const struct refusal {
     const char *code, *advice;
     bool may_be_passing;
 } refusals[] = {
-    {"SignatureDoesNotMatch", "check AWS_SECRET_ACCESS_KEY"},
-    {"InvalidAccessKeyId", "check AWS_ACCESS_KEY_ID"},
-    {"ExpiredToken", "renew AWS_SESSION_TOKEN"},
+    {"SignatureDoesNotMatch", "check the secret access key"},
+    {"InvalidAccessKeyId", "check the access key id"},
+    {"ExpiredToken", "the credentials have expired"},
     {"AccessDenied", "the credentials do not allow this"},
     {"RequestTimeTooSkewed", "check this machine's clock"},
     {"AuthorizationHeaderMalformed", "set AWS_REGION to the bucket's region"},
@@ -198,27 +198,43 @@ static int exchange_following(struct call *call, struct mr_s3_reply *reply, stru
     struct mr_s3_route first;
     if (mr_s3_route_first(&call->bucket, &first, error) != 0)
         return -1;
+    /* With the host, since an edited profile may lead to another store. */
+    const char *bucket = mr_path_join(call->arena, first.host, call->bucket.name);
     call->route = first;
-    mr_s3_route_recall(call->bucket.name, &call->route);
+    mr_s3_route_recall(bucket, &call->route);
     int result = exchange(call, reply, error);
     for (int i = 0; result != 0 && i < REDIRECTS_MAX && follow(call, reply); i++) {
-        mr_s3_route_remember(call->bucket.name, &call->route);
+        mr_s3_route_remember(bucket, &call->route);
         result = exchange(call, reply, error);
     }
     /* A redirect may have been to a host that serves the bucket only for a while. */
     if (reply->http.status == 0 && strcmp(call->route.host, first.host) != 0)
-        mr_s3_route_remember(call->bucket.name, &first);
+        mr_s3_route_remember(bucket, &first);
     return result;
+}
+
+/* The reply to a HEAD has no body, and so no code. */
+static bool may_have_expired(const struct mr_s3_reply *reply)
+{
+    return strcmp(reply->code, "ExpiredToken") == 0 ||
+           (reply->http.status == 400 && reply->code[0] == '\0');
 }
 
 static int try_once(struct call *call, struct mr_s3_reply *reply, struct mr_error *error)
 {
     *reply = (struct mr_s3_reply){.code = ""};
-    if (mr_s3_account_read(&call->account, error) != 0)
+    if (mr_s3_account_read(call->arena, mr_slice_of(call->bucket.name), &call->account, error) !=
+        0) {
+        reply->http.may_be_passing = call->account.may_be_passing;
         return -1;
+    }
     call->bucket.endpoint = call->account.endpoint;
     call->bucket.region = call->account.region;
-    return exchange_following(call, reply, error);
+    if (exchange_following(call, reply, error) == 0)
+        return 0;
+    if (may_have_expired(reply) && mr_s3_account_renew(&call->account))
+        reply->http.may_be_passing = true;
+    return -1;
 }
 
 /* Half to all of a time that doubles, so that workers refused together do not return together. */

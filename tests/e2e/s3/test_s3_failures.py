@@ -29,17 +29,9 @@ def changes_output(request):
 
 def test_a_wrong_secret_is_named_but_not_shown(job, s3):
     result = mrctl("run", *job, env={"AWS_SECRET_ACCESS_KEY": "not-the-secret"})
-    result.assert_refused(1, "SignatureDoesNotMatch", "check AWS_SECRET_ACCESS_KEY")
+    result.assert_refused(1, "SignatureDoesNotMatch", "check the secret access key")
     assert "not-the-secret" not in result.stderr
     assert list(s3.read("")) == ["in/words"]
-
-
-def test_credentials_do_not_come_from_a_file(job, gateway, tmp_path):
-    profile = f"[default]\naws_access_key_id={KEY_ID}\naws_secret_access_key={SECRET}\n"
-    write_files(tmp_path, {".aws/credentials": profile})
-    env = {"HOME": str(tmp_path), "AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}
-    mrctl("run", *job, env=env).assert_refused(1, "no credentials")
-    assert gateway.requests == []
 
 
 def test_https_works_only_with_a_trusted_certificate(job, s3, server, tmp_path):
