@@ -167,3 +167,9 @@ void mr_texts_sort_distinct(mr_texts *texts)
             texts->items[kept++] = texts->items[i];
     texts->count = kept;
 }
+
+bool mr_sorted_texts_hold(mr_texts sorted, const char *text)
+{
+    return sorted.count > 0 && bsearch((const void *)&text, (const void *)sorted.items,
+                                       sorted.count, sizeof text, compare_texts) != NULL;
+}

@@ -56,3 +56,4 @@ char *mr_texts_join(struct mr_arena *arena, mr_texts texts, const char *separato
 bool mr_texts_equal(mr_texts a, mr_texts b);
 /* Sorts them by their bytes, and drops the repeats. */
 void mr_texts_sort_distinct(mr_texts *texts);
+bool mr_sorted_texts_hold(mr_texts sorted, const char *text);

@@ -29,6 +29,13 @@ int mr_storage_find(const char *path, const struct mr_storage **storage, struct 
                    MR_SHOW(scheme));
 }
 
+void mr_storage_trim(void)
+{
+    for (size_t i = 0; i < storage_count; i++)
+        if (storages[i]->trim != NULL)
+            storages[i]->trim();
+}
+
 int mr_storage_list(struct mr_arena *arena, const char *path, mr_stored_files *files,
                     struct mr_error *error)
 {

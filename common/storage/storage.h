@@ -18,6 +18,11 @@ struct mr_stored_file {
     uint64_t checksum; /* that a manifest has for it, or 0 */
     uint64_t identity; /* the same for all paths that lead to it, or 0 if only its own does */
     bool is_hidden;    /* it lies in a folder or matches a glob, but is not meant */
+
+    /* These save requests, and are not packed. */
+    unsigned plain_folders;  /* so many of its folders, from its own upwards, have no manifest */
+    struct mr_slice fetched; /* see prefetch.h */
+    uint64_t fetched_offset;
 };
 
 typedef MR_LIST(struct mr_stored_file) mr_stored_files;
@@ -30,6 +35,9 @@ struct mr_destination {
     bool is_final; /* if not, the result is kept out of sight until the job is swept */
     bool overwrite;
     bool is_disposable; /* it will not be wanted after a crash, so nothing is synced */
+    /* For a commit or a sweep that takes long. It may be NULL, and is not packed. */
+    void (*progress)(void *owner);
+    void *owner;
 };
 
 /* A file of the result, private to the attempt that writes it until it is published. */
@@ -76,6 +84,10 @@ struct mr_storage {
     size_t (*prefix_size)(const char *path);
     /* Where each read is slow to start: how much a sequential reader should fetch at once. */
     size_t read_ahead;
+    /* Whether `read` may be called on many threads, and heeds a file's `fetched`. */
+    bool reads_in_parallel;
+    /* Gives back what it keeps for such threads. */
+    void (*trim)(void);
     /* In place of `append`, where a part is written with state. It lives as long as `arena`. */
     void *(*writer_new)(struct mr_arena *arena, const struct mr_destination *destination,
                         const char *scratch_folder);
@@ -87,6 +99,8 @@ struct mr_storage {
 /* Adds a scheme to this process. */
 void mr_storage_register(const struct mr_storage *storage);
 int mr_storage_find(const char *path, const struct mr_storage **storage, struct mr_error *error);
+/* Between two tasks: each storage's `trim`. */
+void mr_storage_trim(void);
 /* As the user knows it: for an uploaded file, the path on their machine. */
 const char *mr_path_as_given(const char *path);
 /* `list`, on the path's storage, without the hidden files. A job's input is listed by inputs.h. */

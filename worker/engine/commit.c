@@ -76,10 +76,11 @@ int mr_run_commit(struct mr_execution *execution)
         write_manifest(arena, manifest, order),
         assignment->attempt.serial,
     };
+    struct mr_destination destination = mr_execution_destination(execution);
     const struct mr_storage *storage;
-    if (mr_storage_find(assignment->destination.output, &storage, execution->task.error) != 0 ||
-        storage->publish(arena, &assignment->destination, &publication,
-                         &execution->report->commit.location, execution->task.error) != 0)
+    if (mr_storage_find(destination.output, &storage, execution->task.error) != 0 ||
+        storage->publish(arena, &destination, &publication, &execution->report->commit.location,
+                         execution->task.error) != 0)
         return -1;
     if (order->wants_preview)
         add_preview(execution);

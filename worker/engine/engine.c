@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/log.h"
+#include "common/base/parallel.h"
 #include "common/storage/s3/account.h"
 #include "worker/engine/execution.h"
 #include "worker/engine/long_records.h"
@@ -13,6 +14,8 @@
 #define HUGE_PAGE (2 * MR_MIB)
 /* The first pages are small, so that a tiny job does not wait for a huge one to be zeroed. */
 #define SMALL_PAGES_BYTES (256 * MR_KIB)
+/* A thread's connection takes from the memory beside the workspace, which grows with it. */
+#define WORKSPACE_PER_THREAD (2 * MR_MIB)
 
 const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const char *job,
                          uint64_t serial)
@@ -33,17 +36,19 @@ int mr_engine_reserve(struct mr_engine *engine, size_t size, struct mr_error *er
     huge += -(uintptr_t)huge % HUGE_PAGE;
     engine->workspace = huge - SMALL_PAGES_BYTES;
     engine->workspace_size = size - size % MR_PADDING;
+    mr_parallel_threads = MR_MIN(MR_MAX(size / WORKSPACE_PER_THREAD, 1), MR_PARALLEL_THREADS_MAX);
     (void)madvise(huge, engine->workspace_size - SMALL_PAGES_BYTES,
                   MADV_HUGEPAGE); /* only a hint */
     return 0;
 }
 
-static int run_sweep(const struct mr_destination *destination, struct mr_error *error)
+static int run_sweep(const struct mr_execution *execution, struct mr_error *error)
 {
+    struct mr_destination destination = mr_execution_destination(execution);
     const struct mr_storage *storage;
-    if (mr_storage_find(destination->output, &storage, error) != 0)
+    if (mr_storage_find(destination.output, &storage, error) != 0)
         return 0; /* so nothing was written */
-    return storage->sweep(destination, error);
+    return storage->sweep(&destination, error);
 }
 
 /* A plain job's memory is the workspace, and that of a job with its own stages is the heap. Each
@@ -96,7 +101,7 @@ static int run(struct mr_engine *engine, struct mr_execution *execution, struct 
     const struct mr_destination *destination = &execution->assignment->destination;
     mr_s3_set_anonymous(false, NULL);
     if (kind == MR_SWEEP)
-        return run_sweep(destination, error);
+        return run_sweep(execution, error);
     if (mr_execution_open(execution, arena, error) != 0)
         return -1;
     mr_s3_set_anonymous(execution->instance.spec.anonymous, destination->output);
@@ -132,6 +137,7 @@ void mr_engine_run(struct mr_engine *engine, struct mr_arena *arena,
     *report = (struct mr_report){assignment->attempt};
     mr_long_records_watch(execution);
     int result = run(engine, execution, arena, error);
+    mr_storage_trim();
     engine->holds_heap |= execution->instance.setup.holds_rows;
     engine->holds_workspace |= execution->workspace_used > 0 || execution->inbox_files > 0;
     if (mr_scratch_remove(engine->scratch_folder, result == 0 ? error : &leftover) == 0 &&

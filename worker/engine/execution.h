@@ -32,6 +32,15 @@ static inline void mr_execution_progress(const struct mr_execution *execution)
     execution->engine->progress(execution->engine->owner);
 }
 
+/* The assignment's, with the means to show progress. */
+static inline struct mr_destination mr_execution_destination(const struct mr_execution *execution)
+{
+    struct mr_destination destination = execution->assignment->destination;
+    destination.progress = execution->engine->progress;
+    destination.owner = execution->engine->owner;
+    return destination;
+}
+
 /* Sets the job up. The execution must not be moved, and ends with `arena`. */
 int mr_execution_open(struct mr_execution *execution, struct mr_arena *arena,
                       struct mr_error *error);

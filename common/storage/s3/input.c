@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/storage/inputs.h"
-#include "common/storage/s3/object.h"
+#include "common/storage/s3/output.h"
 #include "common/storage/s3/s3.h"
 
 #define GLOB_BYTES "*?[{\\"
@@ -19,6 +19,9 @@ struct search {
     const char *pattern; /* for what follows it; "" takes the whole folder */
     bool asks_for_hidden, has_match;
     size_t alternatives;
+    /* What the current listing has shown of results. */
+    mr_texts vouchers; /* the paths of manifests and of each _SUCCESS */
+    mr_texts claims;   /* and of the marks of commits */
 };
 
 /* The size of as many leading names of `rest` as the pattern has. */
@@ -61,9 +64,19 @@ static int add_file(const struct search *search, struct mr_stored_file file, str
     return 0;
 }
 
+static void note_result(struct search *search, const char *path)
+{
+    const char *name = mr_path_name(path);
+    if (strcmp(name, MR_MANIFEST_NAME) == 0 || strcmp(name, MR_SUCCESS_NAME) == 0)
+        *MR_PUSH(search->arena, search->vouchers) = mr_arena_text(search->arena, path);
+    else if (mr_starts_with(name, MR_S3_CLAIM) && strstr(path, "/" MR_S3_STAGING) != NULL)
+        *MR_PUSH(search->arena, search->claims) = mr_arena_text(search->arena, path);
+}
+
 static int consider(void *context, const struct mr_s3_object *object, struct mr_error *error)
 {
     struct search *search = context;
+    note_result(search, object->file.path);
     const char *rest = object->file.path + search->folder_size;
     size_t size = matched_size(search->pattern, rest);
     if (!matches(search, (struct mr_slice){rest, size}))
@@ -98,19 +111,75 @@ static int compare_files(const void *left, const void *right, void *context)
     return (*a == '/' ? 1 : 2 * (unsigned char)*a) - (*b == '/' ? 1 : 2 * (unsigned char)*b);
 }
 
+/* `folder` ends in a slash. */
+static bool has_voucher(const struct search *search, struct mr_slice folder, const char *name)
+{
+    struct mr_arena arena = {0};
+    bool has = mr_sorted_texts_hold(
+        search->vouchers, mr_arena_format(&arena, "%.*s%s", (int)folder.size, folder.data, name));
+    mr_arena_free(&arena);
+    return has;
+}
+
+/* The listing covers the folders that start with its prefix, which saves a request for each. */
+static void count_plain_folders(const struct search *search, size_t prefix_size,
+                                struct mr_stored_file *file)
+{
+    for (size_t size = strlen(file->path); size >= prefix_size; size--) {
+        if (file->path[size - 1] != '/')
+            continue;
+        if (has_voucher(search, (struct mr_slice){file->path, size}, MR_MANIFEST_NAME))
+            return;
+        file->plain_folders++;
+    }
+}
+
+/* While a commit is under way, or after one was cut off, the parts may be of two results. */
+static int refuse_unfinished(const struct search *search, const char *claim, mr_stored_files files,
+                             struct mr_error *error)
+{
+    const char *staging = mr_path_parent(search->arena, claim);
+    const char *folder =
+        mr_arena_copy(search->arena, mr_slice_between(staging, mr_path_name(staging)));
+    bool is_read = false;
+    if (has_voucher(search, mr_slice_of(folder), MR_SUCCESS_NAME))
+        return 0;
+    MR_EACH(file, files)
+        is_read |= mr_starts_with(file->path, folder);
+    if (!is_read)
+        return 0;
+    mr_error_set(error, MR_ERROR_INPUT, "%s is not whole: a job's commit to it has not finished",
+                 folder);
+    MR_EACH(path, search->vouchers)
+        if (mr_starts_with(*path, folder) &&
+            fnmatch(MR_S3_STAGING "*/" MR_S3_BACKUP "*/" MR_SUCCESS_NAME, *path + strlen(folder),
+                    FNM_PATHNAME) == 0)
+            mr_error_append(error, "; the former result is in %s",
+                            mr_path_parent(search->arena, *path));
+    return -1;
+}
+
 static int collect(struct search *search, const char *folder, const char *pattern,
                    struct mr_error *error)
 {
     size_t before = search->files->count;
+    search->vouchers = search->claims = (mr_texts){0};
     search->folder_size = strlen(folder);
     search->pattern = pattern;
     const char *prefix = mr_arena_format(search->arena, "%s%.*s", folder,
                                          (int)strcspn(pattern, GLOB_BYTES), pattern);
     if (mr_s3_walk(prefix, consider, search, error) != 0)
         return -1;
-    if (search->files->count > before)
-        qsort_r(search->files->items + before, search->files->count - before,
-                sizeof *search->files->items, compare_files, search);
+    if (search->files->count == before)
+        return 0;
+    mr_stored_files found = {search->files->items + before, search->files->count - before};
+    qsort_r(found.items, found.count, sizeof *found.items, compare_files, search);
+    mr_texts_sort_distinct(&search->vouchers);
+    MR_EACH(file, found)
+        count_plain_folders(search, strlen(prefix), file);
+    MR_EACH(claim, search->claims)
+        if (refuse_unfinished(search, *claim, found, error) != 0)
+            return -1;
     return 0;
 }
 
@@ -215,6 +284,11 @@ static int read_in(struct mr_arena *arena, const struct mr_stored_file *file,
 int mr_s3_read(const struct mr_stored_file *file, uint64_t offset, char *into, size_t size,
                struct mr_error *error)
 {
+    if (size > 0 && offset >= file->fetched_offset &&
+        offset + size <= file->fetched_offset + file->fetched.size) {
+        memcpy(into, file->fetched.data + (offset - file->fetched_offset), size);
+        return 0;
+    }
     struct mr_arena arena = {0};
     struct mr_s3_request request = {"GET", file->path, .offset = offset, .size = size};
     request.into = into;

@@ -67,6 +67,7 @@ static int visit_page(struct mr_arena *arena, const char *prefix, const struct m
             {mr_s3_sibling(arena, prefix, key), strtoull(mr_xml_text(entry, "Size"), NULL, 10),
              mr_s3_stamp(mr_xml_text(entry, "ETag"))},
             mr_xml_text(entry, "LastModified"),
+            mr_xml_text(entry, "ETag"),
         };
         if (mr_starts_with(object.file.path, prefix))
             result = visit(context, &object, error);

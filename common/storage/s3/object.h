@@ -7,6 +7,7 @@
 struct mr_s3_object {
     struct mr_stored_file file;
     const char *modified; /* only from a listing; sorts as text */
+    const char *etag;     /* likewise */
     const char *writer;   /* only from mr_s3_examine */
 };
 

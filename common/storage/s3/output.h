@@ -1,9 +1,12 @@
 /* Where a job writes. A part is an upload to its final key, which shows only once it is completed.
  * All else is hidden below the output, so that leave to write there is enough:
  *
- *   .minimr-JOB/began         from the plan to the sweep
- *   .minimr-JOB/committing    the commit has checked the output and may have changed it
- *   .minimr-JOB/step-STEP/    the result of a step that is not the last
+ *   .minimr-JOB/began           from the plan to the sweep
+ *   .minimr-JOB/step-STEP/      the result of a step that is not the last
+ *   .minimr-JOB/committing-N    attempt N has claimed the output, and may have changed it
+ *   .minimr-JOB/uploads-N-K     names the uploads that it is about to complete
+ *   .minimr-JOB/former-N/       its backup of the former result, whole once it has _SUCCESS
+ *   .minimr-JOB/ended           the sweep has begun, so no commit may
  */
 #pragma once
 
@@ -11,7 +14,10 @@
 
 #define MR_S3_STAGING ".minimr-"
 #define MR_S3_BEGAN "began"
-#define MR_S3_COMMITTING "committing"
+#define MR_S3_CLAIM "committing"
+#define MR_S3_UPLOAD_LIST "uploads-"
+#define MR_S3_BACKUP "former-"
+#define MR_S3_ENDED "ended"
 
 /* The path of `name` in the job's hidden folder. */
 const char *mr_s3_staged(struct mr_arena *arena, const struct mr_destination *destination,

@@ -228,6 +228,8 @@ static int try_once(struct call *call, struct mr_s3_reply *reply, struct mr_erro
         reply->http.may_be_passing = call->account.may_be_passing;
         return -1;
     }
+    if (call->request->check != NULL && call->request->check(call->request->owner, error) != 0)
+        return -1;
     call->bucket.endpoint = call->account.endpoint;
     call->bucket.region = call->account.region;
     if (exchange_following(call, reply, error) == 0)

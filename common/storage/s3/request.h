@@ -19,6 +19,8 @@ struct mr_s3_request {
     char *into;       /* if not NULL, asks for `size` bytes from `offset` */
     uint64_t offset;
     size_t size;
+    int (*check)(void *owner, struct mr_error *error); /* may be NULL; must pass before each try */
+    void *owner;
 };
 
 struct mr_s3_reply {

@@ -1,4 +1,4 @@
-/* The storage for s3://bucket/key. One thread of a process may use it. */
+/* The storage for s3://bucket/key. */
 #pragma once
 
 #include "common/storage/storage.h"

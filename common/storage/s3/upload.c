@@ -101,15 +101,6 @@ static int take_inventory(struct mr_arena *arena, const struct mr_s3_upload *upl
     return 0;
 }
 
-int mr_s3_upload_check(const struct mr_s3_upload *upload, uint64_t size, struct mr_error *error)
-{
-    struct mr_arena arena = {0};
-    struct mr_slice document;
-    int result = take_inventory(&arena, upload, size, &document, error);
-    mr_arena_free(&arena);
-    return result;
-}
-
 static int complete_once(struct mr_arena *arena, const struct mr_s3_upload *upload, uint64_t size,
                          struct mr_error *error)
 {

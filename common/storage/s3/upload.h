@@ -18,9 +18,7 @@ uint64_t mr_s3_piece_size(uint64_t number);
 /* `number` is from 1. */
 int mr_s3_upload_piece(const struct mr_s3_upload *upload, uint64_t number, struct mr_http_body body,
                        struct mr_error *error);
-/* Fails unless it is open and its pieces come to `size`. */
-int mr_s3_upload_check(const struct mr_s3_upload *upload, uint64_t size, struct mr_error *error);
-/* Checks it and makes the object appear. It can be repeated. */
+/* Makes the object appear, if the pieces come to `size`. It can be repeated. */
 int mr_s3_upload_complete(const struct mr_s3_upload *upload, uint64_t size, const char *writer,
                           struct mr_error *error);
 /* One that is gone is fine. */

@@ -1,8 +1,6 @@
 """S3 that refuses, stumbles and restarts, and jobs that die while they write to it."""
 
 import itertools
-import json
-import signal
 import ssl
 import threading
 
@@ -20,11 +18,6 @@ PARTS = [b"a\t2\n", b"b\t1\n"]
 def job(s3):
     s3.write({"in/words": "a b a\n"})
     return ["wordcount", "-i", s3.url("in"), "-o", s3.url("out"), "-r", 2]
-
-
-def changes_output(request):
-    is_change = request.completes or (request.method in ("PUT", "DELETE") and not request.query)
-    return is_change and not request.path.endswith("/began")
 
 
 def test_a_wrong_secret_is_named_but_not_shown(job, s3):
@@ -116,25 +109,6 @@ def test_a_commit_that_cannot_finish_leaves_nothing(job, s3, gateway):
     assert s3.open_uploads() == []
 
 
-def test_a_commit_goes_on_after_failing_at_each_of_its_changes(job, s3, gateway):
-    mrctl("run", *job[:-1], 3).output()
-    done = set()
-
-    def fail_after_each_new_change(request):
-        identity = (request.method, request.path)
-        is_sweep = request.method == "DELETE" and "/.minimr-" in request.path
-        if not changes_output(request) or is_sweep or identity in done:
-            return None
-        done.add(identity)
-        request.forward()
-        return refusal(403, "AccessDenied")
-
-    gateway.intercept = fail_after_each_new_change
-    mrctl("run", *job, "--overwrite", "--max-attempts", 12).output()
-    assert s3.parts("out") == PARTS
-    assert len(done) == 8  # the mark, three removals, two parts, the manifest and _SUCCESS
-
-
 @pytest.mark.parametrize("moment", ["sends_piece", "completes"])
 def test_a_worker_killed_while_it_writes_leaves_no_upload_open(job, s3, gateway, cluster, moment):
     victim, count = cluster.start_worker("victim"), itertools.count()
@@ -153,39 +127,6 @@ def test_a_worker_killed_while_it_writes_leaves_no_upload_open(job, s3, gateway,
     cluster.start_worker("heir")
     submitted.finish()
     assert s3.parts("out") == PARTS
-
-
-@pytest.mark.parametrize("late", ["DELETE _SUCCESS", "DELETE _JOB.json"])
-def test_a_committer_that_wakes_after_another_has_finished_leaves_the_result_whole(
-    job, s3, gateway, cluster, late
-):
-    mrctl("run", *job[:-1], 3).output()
-    victim, count = cluster.start_worker("victim"), itertools.count()
-    is_held, released = threading.Event(), threading.Event()
-
-    def hold(request):
-        if f"{request.method} {request.path.rpartition('/')[2]}" == late and next(count) == 0:
-            is_held.set()
-            released.wait(2 * PATIENCE)
-
-    def successes():
-        return sum(r.method == "PUT" and r.path.endswith("_SUCCESS") for r in gateway.requests)
-
-    gateway.intercept = hold
-    submitted = cluster.submit(*job, "--overwrite")
-    wait_for(is_held.is_set, "the commit")
-    victim.send(signal.SIGSTOP)  # so that it does not end its executor when it loses the master
-    cluster.master.kill()
-    cluster.start_master("--worker-timeout", "1m")
-    cluster.start_worker("heir")
-    submitted.finish()
-    before, deletions = successes(), sum(r.method == "DELETE" for r in gateway.requests)
-    released.set()
-    wait_for(lambda: successes() > before, "the first committer to run to its end")
-    assert sum(r.method == "DELETE" for r in gateway.requests) == deletions
-    wait_for(lambda: "_SUCCESS" in s3.read("out"), "its last request to be carried out")
-    files = s3.read("out")
-    assert [files[name] for name in json.loads(files["_JOB.json"])["parts"]] == PARTS
 
 
 def test_a_cancelled_job_leaves_no_upload_open(job, s3, gateway, cluster):

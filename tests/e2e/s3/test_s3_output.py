@@ -55,6 +55,7 @@ def test_a_large_part_goes_in_pieces_within_the_least_memory(s3, gateway, rng):
     mrctl("run", "sort", "-i", s3.url("in"), "-o", s3.url("out"), *options).output()
     assert s3.parts("out") == [b"".join(sorted(lines))]
     sizes = [request.size for request in gateway.requests if request.sends_piece]
+    sizes = sizes[:-2]  # the manifest and _SUCCESS
     assert len(sizes) > 1
     assert min(sizes[:-1]) >= 5 * MIB
 
@@ -87,8 +88,8 @@ def test_success_is_the_first_to_go_and_the_last_to_come(s3, words, gateway):
         if request.completes or (request.method in ("PUT", "DELETE") and not request.query)
         if "/.minimr-" not in request.path
     ]
-    assert changes[0] == "DELETE _SUCCESS"
-    assert changes[-3:] == ["POST part-r-00000", "PUT _JOB.json", "PUT _SUCCESS"]
+    assert changes[:3] == ["DELETE _SUCCESS", "POST part-r-00000", "POST _JOB.json"]
+    assert changes[-1] == "POST _SUCCESS"
 
 
 @pytest.mark.parametrize("name", ["out", "out/notes.txt", "out/part-r-00000", "out/a/_JOB.json"])
@@ -119,6 +120,7 @@ def test_folders_are_committed_replaced_and_read_as_on_disk(s3, tmp_path):
     write(keys, tmp_path / "out")
     ours, theirs = read_files(tmp_path / "out"), s3.read("out")
     assert ours.pop("_JOB.json") and theirs.pop("_JOB.json")
+    assert ours.pop("_SUCCESS") == b"" != theirs.pop("_SUCCESS")
     assert theirs == ours
     assert mrctl("cat", s3.url("out")).output() == mrctl("cat", tmp_path / "out").output()
     assert mrctl("sql", f"SELECT v FROM '{s3.url('out')}' WHERE k = 'a/b'").output() == b"1.5\n"
