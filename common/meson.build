@@ -82,6 +82,7 @@ common_sources = files(
   'storage/disk_output.c',
   'storage/inputs.c',
   'storage/manifest.c',
+  'storage/prefetch.c',
   'storage/record_limit.c',
   'storage/s3/account.c',
   'storage/s3/claim.c',

@@ -67,6 +67,7 @@ struct mr_file_format {
     const char *const *endings; /* ends with NULL */
     size_t files_sampled;       /* for a first guess at the types */
     bool inspects_columns;      /* so that no survey finds a further one */
+    bool is_read_from_end;
 
     /* Gives each file its layout, if the format has any, and says if it can be cut or is empty. */
     int (*inspect)(const struct mr_inspection *inspection, struct mr_error *error);

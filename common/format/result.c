@@ -120,7 +120,8 @@ int mr_find_manifest(struct mr_arena *arena, const struct mr_stored_file *file,
                      struct mr_manifest_search *search, struct mr_error *error)
 {
     const char *folder = file->path;
-    if (!mr_starts_with(mr_path_name(file->path), "part-"))
+    if (!mr_starts_with(mr_path_name(file->path), "part-") ||
+        (file->plain_folders > 0 && file->checksum == 0))
         return 0;
     size_t size = search->is_found ? strlen(search->folder) : 0;
     if (size > 0 && file->checksum != 0 && strncmp(file->path, search->folder, size) == 0 &&

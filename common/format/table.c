@@ -8,10 +8,13 @@
 #include "common/format/survey.h"
 #include "common/format/text/recorded_types.h"
 #include "common/graph/splits.h"
+#include "common/storage/prefetch.h"
 #include "common/text/utf8.h"
 
 /* Enough to guess most types right, and little enough to take about a millisecond. */
 #define SAMPLE_BYTES (256 * MR_KIB)
+/* More than most footers take. */
+#define FOOTER_BYTES (32 * MR_KIB)
 
 struct opening {
     struct mr_arena *arena, scratch;
@@ -46,7 +49,36 @@ static int sample_file(struct opening *opening, struct mr_table_file file, uint6
     return 0;
 }
 
+/* Where the read that a sample of the file begins with lies. */
+static uint64_t sample_offset(const struct mr_table *table, const struct mr_stored_file *file)
+{
+    return table->format->is_read_from_end ? file->size - MR_MIN(file->size, FOOTER_BYTES) : 0;
+}
+
 /* Reads the starts of files that are spread over the table, or all of a small table. */
+static int sample_files(struct opening *opening, mr_table_files files, struct mr_error *error)
+{
+    const struct mr_table *table = opening->table;
+    bool is_small = table->bytes <= SAMPLE_BYTES;
+    size_t count = is_small ? files.count : MR_MIN(files.count, table->format->files_sampled);
+    struct mr_arena arena = {0};
+    struct mr_prefetch *prefetch = mr_prefetch_new(&arena);
+    for (size_t i = 0; i < count; i++) {
+        const struct mr_stored_file *file = &files.items[i * files.count / count].stored;
+        mr_prefetch_add(prefetch, file, sample_offset(table, file), MR_PREFETCH_BYTES);
+    }
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        const struct mr_table_file *file = &files.items[i * files.count / count];
+        struct mr_table_file fetched = *file;
+        fetched.stored =
+            *mr_prefetch_take(prefetch, &file->stored, sample_offset(table, &file->stored));
+        result = sample_file(opening, fetched, SAMPLE_BYTES / (is_small ? 1 : count), error);
+    }
+    mr_arena_free(&arena);
+    return result;
+}
+
 static int inspect_and_sample(struct opening *opening, mr_table_files files, struct mr_error *error)
 {
     struct mr_table *table = opening->table;
@@ -59,12 +91,8 @@ static int inspect_and_sample(struct opening *opening, mr_table_files files, str
         if (!file->is_empty)
             *MR_PUSH(&opening->scratch, filled) = *file;
     opening->files_read += files.count - filled.count;
-    bool is_small = table->bytes <= SAMPLE_BYTES;
-    size_t count = is_small ? filled.count : MR_MIN(filled.count, table->format->files_sampled);
-    for (size_t i = 0; i < count; i++)
-        if (sample_file(opening, filled.items[i * filled.count / count],
-                        SAMPLE_BYTES / (is_small ? 1 : count), error) != 0)
-            return -1;
+    if (sample_files(opening, filled, error) != 0)
+        return -1;
     if (opening->sample.root.fields.count == 0 && opening->bad_record != NULL)
         return mr_fail(error, MR_ERROR_INPUT, "%s", opening->bad_record);
     return mr_findings_check(&opening->sample, error);

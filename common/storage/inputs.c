@@ -98,14 +98,18 @@ static int result_in(struct listing *listing, const char *folder, struct result 
 }
 
 /* A part's manifest lies beside it, or above the folders of its partition. */
-static int find_owner(struct listing *listing, const char *path, struct result **owner)
+static int find_owner(struct listing *listing, const struct mr_stored_file *file,
+                      struct result **owner)
 {
+    const char *path = file->path;
+    unsigned level = 0;
     do {
+        struct result *result = NULL;
         path = mr_path_parent(listing->inputs->arena, path);
-        if (result_in(listing, path, owner) != 0)
+        if (level++ >= file->plain_folders && result_in(listing, path, &result) != 0)
             return -1;
-    } while (!(*owner)->exists && mr_name_is_of_partition(mr_slice_of(mr_path_name(path))));
-    *owner = (*owner)->exists ? *owner : NULL;
+        *owner = result != NULL && result->exists ? result : NULL;
+    } while (*owner == NULL && mr_name_is_of_partition(mr_slice_of(mr_path_name(path))));
     return 0;
 }
 
@@ -122,8 +126,7 @@ static int find_owners(struct listing *listing, bool *has_other_files)
                 return -1;
             result->is_listed_whole = result->exists;
         } else if (!file->is_hidden) {
-            if (mr_name_is_of_part(name) &&
-                find_owner(listing, file->path, &listing->owners[i]) != 0)
+            if (mr_name_is_of_part(name) && find_owner(listing, file, &listing->owners[i]) != 0)
                 return -1;
             *has_other_files |= listing->owners[i] == NULL;
         }

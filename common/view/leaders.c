@@ -4,6 +4,7 @@
 
 #include "common/format/text/line_buffer.h"
 #include "common/format/text/splitter.h"
+#include "common/storage/prefetch.h"
 #include "common/value/number_text.h"
 
 /* PLACES is the number of bars in files/charts.js. Computed columns come last in a row. */
@@ -121,6 +122,19 @@ static int search_part(struct search *search, const struct mr_stored_file *part,
     return line_buffer.is_overlong || (more == 0 && kept > 0) ? 1 : more;
 }
 
+static int search_parts(struct search *search, mr_stored_files parts, struct mr_error *error)
+{
+    struct mr_arena arena = {0};
+    struct mr_prefetch *prefetch = mr_prefetch_new(&arena);
+    MR_EACH(part, parts)
+        mr_prefetch_add_start(prefetch, part);
+    int more = 0;
+    for (size_t i = 0; more == 0 && i < parts.count; i++)
+        more = search_part(search, mr_prefetch_take(prefetch, &parts.items[i], 0), error);
+    mr_arena_free(&arena);
+    return more;
+}
+
 /* Likewise. */
 static int search_text(void *owner, struct mr_slice text)
 {
@@ -167,8 +181,8 @@ int mr_leaders_find(struct mr_arena *arena, mr_stored_files parts,
     int more = mr_splitter_open(arena, layout, &search.splitter, error);
     if (more == 0 && rows != NULL)
         more = mr_result_rows_visit_text(rows, search_text, &search, error);
-    for (size_t i = 0; more == 0 && rows == NULL && i < parts.count; i++)
-        more = search_part(&search, &parts.items[i], error);
+    if (more == 0 && rows == NULL)
+        more = search_parts(&search, parts, error);
     *leaders =
         (struct mr_leaders){join_rows(arena, &search), .among = search.rows, .is_whole = more == 0};
     for (size_t i = 0; i < search.ranking_count; i++)

@@ -2,15 +2,17 @@
  * the next. So the boundaries depend neither on the splits, nor on where the splits of an earlier
  * step cut its result into parts. */
 #include "common/sort/sorter.h"
+#include "common/storage/prefetch.h"
 #include "worker/engine/collector.h"
 #include "worker/engine/plan.h"
 
-/* Few probes, since each takes three requests to a remote store. */
+/* Few probes, since each takes a request to a remote store. */
 enum {
     PROBES_PER_REDUCER = 8,
     PROBES_MAX = 4000,
     KEYS_PER_PROBE = 32,
     PROBE_BYTES = 8192,
+    FETCHED_BYTES = 2 * PROBE_BYTES, /* with the search for the end of its last line */
     KEY_BYTES_MAX = 256
 };
 /* Of a file that can be read only from its start. */
@@ -20,6 +22,7 @@ struct sampler {
     struct mr_execution *execution;
     const struct mr_plain_plan *plan;
     struct mr_sorter *keys;
+    struct mr_prefetch *prefetch;
     uint64_t key_count;
     bool has_failed;
 
@@ -50,7 +53,8 @@ static int read_keys(struct sampler *sampler, const struct mr_stage_file *file,
 {
     struct mr_execution *execution = sampler->execution;
     int result =
-        mr_map_range(execution, &file->stored, &sampler->plan->layouts.items[file->layout], range);
+        mr_map_range(execution, mr_prefetch_take(sampler->prefetch, &file->stored, range.begin),
+                     &sampler->plan->layouts.items[file->layout], range);
     execution->task.has_failed = false;
     execution->task.records.size = 0;
     if (result == 0)
@@ -68,8 +72,9 @@ static int find_line_start(const struct sampler *sampler, const struct mr_stage_
 {
     struct mr_arena arena = {0};
     struct mr_source source;
-    int result = mr_source_open(&arena, &file->stored, (struct mr_range){from, from}, &source,
-                                sampler->execution->task.error);
+    int result =
+        mr_source_open(&arena, mr_prefetch_take(sampler->prefetch, &file->stored, from),
+                       (struct mr_range){from, from}, &source, sampler->execution->task.error);
     *start = source.begin;
     mr_arena_free(&arena);
     return result;
@@ -116,6 +121,33 @@ static int sample_uncut_file(struct sampler *sampler, const struct mr_stage_file
     return result;
 }
 
+/* A probe reads on through small files, but has its keys before it has passed that many. */
+static void announce_probes(const struct sampler *sampler)
+{
+    uint64_t base = 0, next_probe = 0, probe_end = 0, files_left = 0;
+    MR_EACH(file, sampler->plan->maps.files) {
+        uint64_t end = base + file->stored.size;
+        if (!file->can_be_cut) {
+            if (next_probe < end)
+                mr_prefetch_add_start(sampler->prefetch, &file->stored);
+            files_left = 0;
+        } else if (probe_end > base && files_left > 0) {
+            mr_prefetch_add(sampler->prefetch, &file->stored, 0, FETCHED_BYTES);
+            files_left--;
+        }
+        for (; next_probe < end; next_probe += sampler->stride) {
+            if (!file->can_be_cut)
+                continue;
+            /* The byte before shows whether a line starts there. */
+            mr_prefetch_add(sampler->prefetch, &file->stored, MR_MAX(next_probe - base, 1) - 1,
+                            FETCHED_BYTES);
+            probe_end = next_probe + MR_MIN(sampler->stride, PROBE_BYTES);
+            files_left = KEYS_PER_PROBE;
+        }
+        base = end;
+    }
+}
+
 static int sample(struct sampler *sampler)
 {
     const struct mr_plain_plan *plan = sampler->plan;
@@ -123,6 +155,7 @@ static int sample(struct sampler *sampler)
     MR_EACH(file, plan->maps.files)
         total += file->stored.size;
     sampler->stride = 1 + total / MR_MIN(PROBES_PER_REDUCER * plan->shape.reducers, PROBES_MAX);
+    announce_probes(sampler);
     MR_EACH(file, plan->maps.files) {
         if ((file->can_be_cut ? sample_file(sampler, file, base)
                               : sample_uncut_file(sampler, file, base)) != 0)
@@ -155,7 +188,8 @@ int mr_plan_boundaries(struct mr_execution *execution, struct mr_plain_plan *pla
     struct mr_arena arena = {0};
     struct mr_budget budget = {execution->engine->workspace_size / 3}; /* what that leaves */
     struct mr_spill_context spills = {task->scratch_folder, task->error, &budget};
-    struct sampler sampler = {execution, plan, mr_sorter_new(&arena, spills, 0)};
+    struct sampler sampler = {execution, plan, mr_sorter_new(&arena, spills, 0),
+                              mr_prefetch_new(&arena)};
     execution->task.is_sampling = true;
     execution->consume = take_keys;
     execution->consumer = &sampler;

@@ -15,7 +15,7 @@
 /* The first pages are small, so that a tiny job does not wait for a huge one to be zeroed. */
 #define SMALL_PAGES_BYTES (256 * MR_KIB)
 /* A thread's connection takes from the memory beside the workspace, which grows with it. */
-#define WORKSPACE_PER_THREAD (2 * MR_MIB)
+#define WORKSPACE_PER_THREAD (3 * MR_MIB)
 
 const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const char *job,
                          uint64_t serial)

@@ -4,6 +4,7 @@
 #include "common/format/json/object.h"
 #include "common/format/json/records.h"
 #include "common/format/json/values.h"
+#include "common/storage/prefetch.h"
 #include "common/text/utf8.h"
 
 struct json_reader {
@@ -15,7 +16,8 @@ struct json_reader {
     struct mr_text_pool pool; /* of a survey */
 };
 
-static int inspect(const struct mr_inspection *inspection, struct mr_error *error)
+static int inspect_files(const struct mr_inspection *inspection, struct mr_prefetch *prefetch,
+                         struct mr_error *error)
 {
     const struct mr_table_source *source = inspection->source;
     const struct mr_format *options = &source->format;
@@ -30,10 +32,12 @@ static int inspect(const struct mr_inspection *inspection, struct mr_error *erro
                            .mixes_currencies = options->any_currency,
                            .is_mark_known = true};
     layouts[true].separator = MR_JSON_LINES;
+    MR_EACH(file, inspection->files)
+        mr_prefetch_add_start(prefetch, &file->stored);
     MR_EACH(file, inspection->files) {
         bool has_lines;
-        if (mr_json_has_lines(&file->stored, options->encoding, &has_lines, &file->is_empty,
-                              error) != 0)
+        if (mr_json_has_lines(mr_prefetch_take(prefetch, &file->stored, 0), options->encoding,
+                              &has_lines, &file->is_empty, error) != 0)
             return -1;
         file->layout = &layouts[has_lines];
         file->can_be_cut = has_lines && mr_compression_of(file->stored.path) == MR_PLAIN &&
@@ -42,6 +46,14 @@ static int inspect(const struct mr_inspection *inspection, struct mr_error *erro
             source->progress(source->owner);
     }
     return 0;
+}
+
+static int inspect(const struct mr_inspection *inspection, struct mr_error *error)
+{
+    struct mr_arena arena = {0};
+    int result = inspect_files(inspection, mr_prefetch_new(&arena), error);
+    mr_arena_free(&arena);
+    return result;
 }
 
 static void release(void *object)

@@ -78,7 +78,8 @@ int mr_json_has_lines(const struct mr_stored_file *file, const char *encoding, b
                       bool *is_empty, struct mr_error *error)
 {
     struct mr_arena arena = {0};
-    struct mr_stored_file unchecked = {file->path, file->size, file->stamp};
+    struct mr_stored_file unchecked = *file;
+    unchecked.checksum = 0;
     struct pieces pieces;
     int result = open_pieces(&arena, &unchecked, encoding, &pieces, error);
     if (result == 0)

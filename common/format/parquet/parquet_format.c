@@ -193,6 +193,7 @@ const struct mr_file_format mr_parquet_format = {
     .endings =
         (const char *const[]){".parquet", ".parq", ".pq", ".parquet.gzip", ".parquet.snappy", NULL},
     .files_sampled = 16,
+    .is_read_from_end = true,
     .inspect = inspect,
     .open = open_reader,
     .read = read_batch,

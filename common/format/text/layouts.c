@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/format/result.h"
+#include "common/storage/prefetch.h"
 #include "common/storage/schemas.h"
 #include "common/text/utf8.h"
 
@@ -14,6 +15,7 @@ struct survey {
     struct mr_manifest_search owner;
     struct mr_layout of_parts; /* of the result in this folder */
     const char *of_parts_in;
+    struct mr_prefetch *prefetch;
 };
 
 static const struct mr_layout *layout_of_part(struct survey *survey)
@@ -78,8 +80,8 @@ static int settle(struct survey *survey, const struct mr_stored_file *stored,
         file->layout = (struct mr_layout){format.encoding, format.skip_lines, is_ours};
         return 0;
     }
-    if (mr_layout_detect(survey->arena, stored, &expected, &file->layout, &file->doubts,
-                         survey->error) != 0)
+    if (mr_layout_detect(survey->arena, mr_prefetch_take(survey->prefetch, stored, 0), &expected,
+                         &file->layout, &file->doubts, survey->error) != 0)
         return -1;
     if (survey->expected.known_header == NULL)
         survey->expected.known_header = file->layout.header;
@@ -192,17 +194,33 @@ static struct mr_layout choose_model(const struct mr_settled_file *files, size_t
     return model;
 }
 
+/* All the files, or those whose header is in doubt. */
+static int settle_each(struct survey *survey, mr_stored_files files,
+                       struct mr_settled_file *settled, bool only_untold)
+{
+    struct mr_arena arena = {0};
+    int result = 0;
+    survey->prefetch = mr_prefetch_new(&arena);
+    for (size_t i = 0; survey->expected.is_table && i < files.count; i++)
+        if (!only_untold || settled[i].doubts.header)
+            mr_prefetch_add_start(survey->prefetch, &files.items[i]);
+    for (size_t i = 0; result == 0 && i < files.count; i++)
+        if (!only_untold)
+            result = settle(survey, &files.items[i], &settled[i]);
+        else if (settled[i].doubts.header)
+            result = settle_untold(survey, &files.items[i], &settled[i]);
+    mr_arena_free(&arena);
+    return result;
+}
+
 int mr_layouts_settle(struct mr_arena *arena, mr_stored_files files,
                       struct mr_layout_search *search, struct mr_error *error)
 {
     struct survey survey = {search, arena, error, search->expected};
     struct mr_settled_file *settled = MR_NEW_ARRAY(arena, struct mr_settled_file, files.count);
-    for (size_t i = 0; i < files.count; i++)
-        if (settle(&survey, &files.items[i], &settled[i]) != 0)
-            return -1;
-    for (size_t i = 0; i < files.count; i++)
-        if (settled[i].doubts.header && settle_untold(&survey, &files.items[i], &settled[i]) != 0)
-            return -1;
+    if (settle_each(&survey, files, settled, false) != 0 ||
+        settle_each(&survey, files, settled, true) != 0)
+        return -1;
     unsettle_marks(settled, files.count);
     share_currencies(arena, settled, files.count);
     search->files = settled;

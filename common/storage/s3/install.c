@@ -129,7 +129,7 @@ static void abandon(const struct installation *installation)
     MR_EACH(file, installation->begun)
         if (installation->uploads.items[*file].id != NULL)
             *MR_PUSH(installation->claim->arena, open) = installation->uploads.items[*file];
-    /* While the claim stands, the list tells the sweep of the parts' uploads. */
+    /* Otherwise the list stays, to tell the sweep of the parts' uploads. */
     if (mr_s3_abort_all(installation->claim->destination, open, &ignored) == 0 &&
         installation->list != NULL && mr_s3_claim_is_lost(installation->claim))
         (void)mr_s3_delete(installation->list, &ignored);

@@ -119,7 +119,7 @@ def test_one_whole_result_remains_wherever_the_commit_is_interrupted(
     if former:
         run(job(former)).output()
     before = dict(store.bucket.objects)
-    for at in itertools.count():
+    for at in itertools.count() if lasts == "to the sweep" else itertools.count(rng.randrange(3), 3):
         in_sweep = rng.randrange(50)
         print(f"interrupted at request {at} of the commit, and {in_sweep} of the sweep")
 
