@@ -216,6 +216,24 @@ def test_a_completion_that_does_not_show_fails_the_commit(store, job):
     assert result_in(store.bucket.read("out")) == FORMER
 
 
+def test_a_removal_is_not_tried_again_once_the_claim_is_gone(store, job, monkeypatch):
+    run(job(FORMER)).output()
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "2")
+    claims_at_removals = []
+
+    def take_over(request):
+        if (request.method, request.key) != ("DELETE", "out/_SUCCESS"):
+            return None
+        claims = [key for key in store.bucket.objects if "/committing-" in key]
+        claims_at_removals.append(len(claims))
+        return len(claims_at_removals) == 1 and store.bucket.objects.pop(claims[0]) and FAULT
+
+    store.intercept = take_over
+    run(job(NEW, "--overwrite")).output()
+    assert claims_at_removals == [1, 1]
+    assert store.bucket.parts("out") == list(NEW.values())
+
+
 @pytest.mark.parametrize("rules", [AWS, MINIO], ids=["heeds If-Match", "ignores it"])
 def test_a_committer_that_wakes_late_leaves_a_later_jobs_result_whole(store, job, cluster, rules):
     store.rules = rules
