@@ -1,7 +1,6 @@
 #include "proto/spool_files.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "common/base/file.h"
@@ -12,23 +11,9 @@
 #define WRITER "spool"
 enum { PIECES_MAX = 10000 };
 
-static pthread_mutex_t s3_lock = PTHREAD_MUTEX_INITIALIZER;
-
 bool mr_spool_is_in_s3(const char *path)
 {
     return mr_starts_with(path, MR_S3_SCHEME);
-}
-
-void mr_spool_lock(const char *path)
-{
-    if (mr_spool_is_in_s3(path))
-        (void)pthread_mutex_lock(&s3_lock); /* neither can fail on a plain mutex */
-}
-
-void mr_spool_unlock(const char *path)
-{
-    if (mr_spool_is_in_s3(path))
-        (void)pthread_mutex_unlock(&s3_lock);
 }
 
 int mr_spool_create_folder(const char *path, struct mr_error *error)
@@ -50,10 +35,7 @@ static int note_object(void *context, const struct mr_s3_object *object, struct 
 
 static int list_objects(const char *folder, struct listing *listing, struct mr_error *error)
 {
-    mr_spool_lock(folder);
-    int result = mr_s3_walk(mr_path_join(listing->arena, folder, ""), note_object, listing, error);
-    mr_spool_unlock(folder);
-    return result;
+    return mr_s3_walk(mr_path_join(listing->arena, folder, ""), note_object, listing, error);
 }
 
 int mr_spool_names(struct mr_arena *arena, const char *folder, mr_texts *names,
@@ -81,11 +63,8 @@ int mr_spool_remove(const char *path, struct mr_error *error)
     struct listing listing = {&arena};
     *MR_PUSH(&arena, listing.paths) = path;
     int result = list_objects(path, &listing, error);
-    for (size_t i = 0; result == 0 && i < listing.paths.count; i++) {
-        mr_spool_lock(path);
+    for (size_t i = 0; result == 0 && i < listing.paths.count; i++)
         result = mr_s3_delete(listing.paths.items[i], error);
-        mr_spool_unlock(path);
-    }
     mr_arena_free(&arena);
     return result;
 }
@@ -105,12 +84,8 @@ static int save_on_disk(const char *path, struct mr_slice bytes, struct mr_error
 
 int mr_spool_save(const char *path, struct mr_slice bytes, struct mr_error *error)
 {
-    if (!mr_spool_is_in_s3(path))
-        return save_on_disk(path, bytes, error);
-    mr_spool_lock(path);
-    int result = mr_s3_put(path, bytes, WRITER, error);
-    mr_spool_unlock(path);
-    return result;
+    return mr_spool_is_in_s3(path) ? mr_s3_put(path, bytes, WRITER, error)
+                                   : save_on_disk(path, bytes, error);
 }
 
 static int load_object(struct mr_arena *arena, const char *path, size_t limit,
@@ -134,9 +109,7 @@ int mr_spool_load(const char *path, size_t limit, struct mr_buffer *into, struct
     if (!mr_spool_is_in_s3(path))
         return !mr_path_exists(path) ? 0 : mr_file_load(path, limit, into, error) == 0 ? 1 : -1;
     struct mr_arena arena = {0};
-    mr_spool_lock(path);
     int found = load_object(&arena, path, limit, into, error);
-    mr_spool_unlock(path);
     mr_arena_free(&arena);
     return found;
 }
@@ -194,11 +167,9 @@ static int upload_piece(void *context, struct mr_slice piece, bool is_last, stru
 {
     struct import *import = context;
     struct mr_error ignored; /* the first says more */
-    mr_spool_lock(import->upload.path);
     int result = send_piece(import, piece, is_last, error);
     if (result != 0 && import->upload.id != NULL)
         (void)mr_s3_upload_abort(&import->upload, &ignored);
-    mr_spool_unlock(import->upload.path);
     return result;
 }
 

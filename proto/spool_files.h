@@ -5,9 +5,6 @@
 #include "common/storage/storage.h"
 
 bool mr_spool_is_in_s3(const char *path);
-/* One thread at a time may use S3's storage. For a folder, these do nothing. */
-void mr_spool_lock(const char *path);
-void mr_spool_unlock(const char *path);
 
 /* With its parents, durably. */
 int mr_spool_create_folder(const char *path, struct mr_error *error);

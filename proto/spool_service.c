@@ -198,11 +198,7 @@ struct sending {
 static int send_piece(void *context, struct mr_slice piece, bool is_last, struct mr_error *error)
 {
     struct sending *sending = context;
-    const struct errand *errand = sending->errand;
-    mr_spool_lock(errand->spool->folder);
-    int result = errand->storage->write(sending->writer, &sending->part, piece, is_last, error);
-    mr_spool_unlock(errand->spool->folder);
-    return result;
+    return sending->errand->storage->write(sending->writer, &sending->part, piece, is_last, error);
 }
 
 /* S3's writer has state, which no request may leave behind. So it gets the whole part at once. */
@@ -286,10 +282,7 @@ static int perform(struct errand *errand)
     request->destination.is_disposable = errand->spool->is_disposable;
     if (operation == MR_SPOOL_PUT || operation == MR_SPOOL_APPEND)
         return operation == MR_SPOOL_PUT ? put(errand) : append(errand);
-    mr_spool_lock(folder);
-    int result = call_storage(errand);
-    mr_spool_unlock(folder);
-    return result;
+    return call_storage(errand);
 }
 
 static void work_on(uv_work_t *work)
