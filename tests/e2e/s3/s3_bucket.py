@@ -174,7 +174,7 @@ class Bucket:
             return self._get(call)
         if call.method == "PUT":
             self._check_conditions(call, rules.conditions)
-            self.objects[call.key], reply = self._receive(call, rules, buckets, "CopyObjectResult")
+            self.objects[call.key], reply = self._receive(call)
             return reply
         if call.method == "DELETE":
             self._check_conditions(call, rules.delete_conditions)
@@ -187,8 +187,6 @@ class Bucket:
             return self._list(call)
         if call.method == "GET" and "uploads" in call.query:
             return self._list_uploads(call, rules)
-        if call.method == "POST" and "delete" in call.query:
-            return self._delete_many(call)
         raise RefusedError(501, "NotImplemented")
 
     def _serve_upload(self, call: Call, rules: Rules, buckets: Mapping[str, "Bucket"]) -> Reply:
@@ -201,7 +199,10 @@ class Bucket:
             number = int(call.query["partNumber"])
             if not 1 <= number <= 10000:
                 raise RefusedError(400, "InvalidArgument")
-            upload.pieces[number], reply = self._receive(call, rules, buckets, "CopyPartResult")
+            is_copy = "x-amz-copy-source" in call.headers
+            upload.pieces[number], reply = (
+                copy_piece(call, rules, buckets) if is_copy else self._receive(call)
+            )
             return reply
         reply = self._complete(call, rules, upload) if call.method == "POST" else Reply(204)
         del self.uploads[call.query["uploadId"]]
@@ -244,13 +245,8 @@ class Bucket:
         headers["content-range"] = f"bytes {first}-{last}/{len(found.content)}"
         return Reply(206, found.content[first : last + 1], headers)
 
-    def _receive(
-        self, call: Call, rules: Rules, buckets: Mapping[str, "Bucket"], copy_root: str
-    ) -> tuple[Object, Reply]:
-        """An object or a piece, from the body or as a copy."""
-        if "x-amz-copy-source" in call.headers:
-            made = copy(call, rules, buckets)
-            return made, document(copy_root, made.facts())
+    def _receive(self, call: Call) -> tuple[Object, Reply]:
+        """An object or a piece."""
         if self.object_lock and "content-md5" not in call.headers:
             raise RefusedError(400, "InvalidRequest")
         made = Object(call.body, call.metadata)
@@ -278,44 +274,17 @@ class Bucket:
         self.objects[call.key] = Object(content, upload.metadata, etag)
         return document("CompleteMultipartUploadResult", tags(ETag=etag))
 
-    def _delete_many(self, call: Call) -> Reply:
-        keys = [key.text or "" for key in ElementTree.fromstring(call.body).iterfind(".//{*}Key")]
-        if "content-md5" not in call.headers or not 0 < len(keys) <= PAGE:
-            raise RefusedError(400, "InvalidRequest")
-        outcomes = []
-        for key in keys:
-            if key.startswith(self.prefix):
-                self.objects.pop(key, None)
-                outcomes.append(f"<Deleted>{tags(Key=key)}</Deleted>")
-            else:
-                outcomes.append(f"<Error>{tags(Key=key, Code='AccessDenied')}</Error>")
-        return document("DeleteResult", *outcomes)
-
     def _list(self, call: Call) -> Reply:
-        prefix, delimiter = call.query.get("prefix", ""), call.query.get("delimiter")
+        prefix = call.query.get("prefix", "")
         self._allow(prefix)
-        token = call.query.get("continuation-token")
-        after = bytes.fromhex(token).decode() if token else call.query.get("start-after", "")
-        entries: dict[str, Object | None] = {}
-        for key, found in self.objects.items():
-            if not key.startswith(prefix):
-                continue
-            if delimiter and (at := key.find(delimiter, len(prefix))) >= 0:
-                entries[key[: at + len(delimiter)]] = None
-            else:
-                entries[key] = found
-        keys = sorted(key for key in entries if key > after)
-        page = keys[: min(int(call.query.get("max-keys", PAGE)), PAGE)]
-        children = [page_tags(call, page != keys)]
-        if page != keys:
-            children.append(tags(NextContinuationToken=page[-1].encode().hex()))
-        for key in page:
-            name, entry = listed(call, key), entries[key]
-            children.append(
-                f"<Contents>{tags(Key=name)}{entry.facts()}</Contents>"
-                if entry
-                else f"<CommonPrefixes>{tags(Prefix=name)}</CommonPrefixes>"
-            )
+        after = bytes.fromhex(call.query.get("continuation-token", "")).decode()
+        keys = sorted(key for key in self.objects if key.startswith(prefix) and key > after)
+        children = [page_tags(call, len(keys) > PAGE)]
+        if len(keys) > PAGE:
+            children.append(tags(NextContinuationToken=keys[PAGE - 1].encode().hex()))
+        for key in keys[:PAGE]:
+            facts = self.objects[key].facts()
+            children.append(f"<Contents>{tags(Key=listed(call, key))}{facts}</Contents>")
         return document("ListBucketResult", *children)
 
     def _list_uploads(self, call: Call, rules: Rules) -> Reply:
@@ -354,7 +323,7 @@ def byte_range(header: str, size: int) -> tuple[int, int]:
     return int(first), min(int(last or size), size - 1)
 
 
-def copy(call: Call, rules: Rules, buckets: Mapping[str, Bucket]) -> Object:
+def copy_piece(call: Call, rules: Rules, buckets: Mapping[str, Bucket]) -> tuple[Object, Reply]:
     name, _, key = unquote(call.headers["x-amz-copy-source"]).removeprefix("/").partition("/")
     if name not in buckets:
         raise RefusedError(404, "NoSuchBucket")
@@ -363,8 +332,7 @@ def copy(call: Call, rules: Rules, buckets: Mapping[str, Bucket]) -> Object:
     if "x-amz-copy-source-range" in call.headers:
         first, last = byte_range(call.headers["x-amz-copy-source-range"], len(content))
         content = content[first : last + 1]
-    replaces = call.headers.get("x-amz-metadata-directive") == "REPLACE"
-    is_idle = (name, key) == (call.bucket, call.key) and not replaces and not call.sends_piece
-    if len(content) > rules.largest_copy or is_idle:
+    if len(content) > rules.largest_copy:
         raise RefusedError(400, "InvalidRequest")
-    return Object(content, call.metadata if replaces else source.metadata)
+    piece = Object(content)
+    return piece, document("CopyPartResult", piece.facts())
