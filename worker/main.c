@@ -4,6 +4,7 @@
 
 #include "common/base/cpus.h"
 #include "common/config/flags.h"
+#include "common/storage/s3/credentials/profile.h"
 #include "common/storage/s3/route.h"
 #include "worker/executor.h"
 #include "worker/worker.h"
@@ -32,7 +33,7 @@ static const struct mr_setting table[] = {
      "once it is told to drain, it leaves within so long", "4m"},
     {FIELD(no_stream, MR_SETTING_BOOL), "refuse the job `stream`, which runs users' commands"},
     /* These have no flags, since any user of a host can read its command lines. */
-    {FIELD(s3_endpoint, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_ENDPOINT_URL"},
+    {FIELD(s3_endpoint, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_ENDPOINT_URL_S3"},
     {FIELD(s3_region, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_REGION"},
     {FIELD(s3_addressing, MR_SETTING_TEXT), .is_key_only = true, .variable = MR_S3_ADDRESSING},
     {FIELD(s3_profile, MR_SETTING_TEXT), .is_key_only = true, .variable = "AWS_PROFILE"},
@@ -44,8 +45,11 @@ static const struct mr_setting table[] = {
 };
 
 /* Executors find the S3 settings in the environment that they inherit. */
-static int export_s3(const struct mr_worker_settings *settings, struct mr_error *error)
+static int export_s3(struct mr_worker_settings *settings, struct mr_error *error)
 {
+    /* AWS_ENDPOINT_URL beats s3_endpoint too, but cannot carry it: STS's requests would follow. */
+    if (mr_aws_variable("AWS_ENDPOINT_URL") != NULL)
+        settings->s3_endpoint = NULL;
     for (const struct mr_setting *row = table; row->name != NULL; row++) {
         if (!mr_starts_with(row->name, "s3_"))
             continue;

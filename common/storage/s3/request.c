@@ -52,15 +52,13 @@ static int check_path(const char *path, struct mr_error *error)
     return 0;
 }
 
-/* Object Lock wants a checksum on each upload, as does the removal of many objects. Content-MD5
- * is the one that every store takes. */
+/* Object Lock wants a checksum on each upload. Content-MD5 is the one that every store takes. */
 static bool needs_md5(const struct mr_s3_request *request)
 {
     MR_EACH(header, request->headers)
         if (mr_starts_with(*header, "x-amz-copy-source:"))
             return false;
-    return strcmp(request->method, "PUT") == 0 ||
-           (request->query != NULL && strcmp(request->query, "delete=") == 0);
+    return strcmp(request->method, "PUT") == 0;
 }
 
 static mr_texts headers_to_sign(const struct call *call)
@@ -213,13 +211,6 @@ static int exchange_following(struct call *call, struct mr_s3_reply *reply, stru
     return result;
 }
 
-/* The reply to a HEAD has no body, and so no code. */
-static bool may_have_expired(const struct mr_s3_reply *reply)
-{
-    return strcmp(reply->code, "ExpiredToken") == 0 ||
-           (reply->http.status == 400 && reply->code[0] == '\0');
-}
-
 static int try_once(struct call *call, struct mr_s3_reply *reply, struct mr_error *error)
 {
     *reply = (struct mr_s3_reply){.code = ""};
@@ -234,7 +225,7 @@ static int try_once(struct call *call, struct mr_s3_reply *reply, struct mr_erro
     call->bucket.region = call->account.region;
     if (exchange_following(call, reply, error) == 0)
         return 0;
-    if (may_have_expired(reply) && mr_s3_account_renew(&call->account))
+    if (strcmp(reply->code, "ExpiredToken") == 0 && mr_s3_account_renew(&call->account))
         reply->http.may_be_passing = true;
     return -1;
 }

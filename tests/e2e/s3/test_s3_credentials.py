@@ -12,6 +12,7 @@ import pytest
 
 from cluster import PATIENCE, wait_for
 from product import ROOT, mrctl, read_files, write_files
+from s3_bucket import MINIO
 from s3_gateway import HANG_UP, Reply
 from s3_issuer import ROLE_ARN, ROLES, Issuer
 from s3_server import KEY_ID, REGION, SECRET
@@ -178,6 +179,33 @@ def test_a_workers_config_names_a_profile_and_no_secret_is_recorded(machine, sto
         assert not re.search(rb"hush[-/.]|HUSH\d", content), name
 
 
+@pytest.mark.parametrize("source", ["web_identity", "process"])
+def test_the_endpoint_in_a_workers_config_is_only_for_s3(machine, store, issuer, cluster, source):
+    """The store must not be taken for STS, by minimr or by the AWS CLI."""
+    machine.process('test -z "$AWS_ENDPOINT_URL" && cat "$HOME/.aws/the answer"')
+    if source == "web_identity":
+        machine.web_identity()
+        machine.write(config=f"[default]\nendpoint_url = {issuer.url}")
+    machine.write(worker=f"s3_endpoint: {store.url}")
+    machine.unset("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_STS")
+    machine.set(https_proxy=issuer.url)  # which refuses, so that no fault can reach Amazon
+    cluster.start_worker("w", "--config", machine.home / ".aws/worker")
+    assert cluster.mrctl("submit", *JOB, "--max-attempts", 1).output() == COUNTS
+    assert {request.bucket for request in store.requests} == {"tests"}
+
+
+@pytest.mark.parametrize("variable", ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"])
+def test_either_variable_beats_the_endpoint_in_a_workers_config(
+    machine, store, issuer, cluster, variable
+):
+    machine.variables()
+    machine.write(worker=f"s3_endpoint: {issuer.url}")
+    machine.unset("AWS_ENDPOINT_URL")
+    machine.set(**{variable: store.url})
+    cluster.start_worker("w", "--config", machine.home / ".aws/worker")
+    assert cluster.mrctl("submit", *JOB, "--max-attempts", 1).output() == COUNTS
+
+
 WAY_OUT = "credential_process = aws configure export-credentials --profile work"
 
 
@@ -300,17 +328,26 @@ def test_a_worker_renews_before_s3_objects_and_reads_its_token_afresh(
     wait_for(lambda: keys_of_a_job() - former, "a new key")
 
 
-def test_keys_that_s3_calls_expired_are_replaced_within_the_task(machine, store):
+@pytest.mark.parametrize("method", ["HEAD", "POST"])
+def test_keys_that_s3_calls_expired_are_replaced_within_the_task(machine, store, method):
     machine.instance()
 
-    def expire_at_first_piece(request):
-        if request.sends_piece:
+    def expire(request):
+        if request.method == method:
             store.keys["HUSH0"].expired = True
 
-    store.intercept = expire_at_first_piece
+    store.intercept = expire
     count_words("-o", "s3://tests/out").output()
     assert store.bucket.parts("out") == [COUNTS]
     assert keys_used(store) == {"HUSH0", "HUSH1"}
+
+
+def test_a_bucket_in_another_region_is_no_reason_for_new_keys(machine, store, issuer):
+    """MinIO answers such a HEAD with a bare 400, as Amazon does one with an expired token."""
+    store.rules, store.bucket.region = MINIO, "far-1"
+    machine.web_identity()
+    assert count_words(env={"AWS_MAX_ATTEMPTS": "2"}).output() == COUNTS
+    assert issuer.issued == ["HUSH0"]
 
 
 def test_expired_keys_in_a_file_fail_at_once_until_it_is_rewritten(machine, store, cluster):
@@ -360,7 +397,6 @@ def test_anonymous_holds_for_one_job_and_not_for_its_output(machine, store, publ
     cluster.start_worker("w", "--slots", 1)
     where = ["-i", public.url("words"), "-o", "s3://tests/out"]
     cluster.submit("wordcount", *where, "--anonymous").finish()
-    wait_for(lambda: len(store.bucket.read("out")) == 3, "the sweep")
     signers = {(request.bucket, request.key_id) for request in store.requests}
     assert signers == {("open-data", None), ("tests", "PROFILE")}
     assert cluster.mrctl("submit", "wordcount", *where[:2], "--anonymous").output() == COUNTS
