@@ -79,7 +79,7 @@ static int sample_files(struct opening *opening, mr_table_files files, struct mr
     return result;
 }
 
-static int inspect_and_sample(struct opening *opening, mr_table_files files, struct mr_error *error)
+static int look_at_files(struct opening *opening, mr_table_files files, struct mr_error *error)
 {
     struct mr_table *table = opening->table;
     struct mr_inspection inspection = {opening->arena,   table->source, files,
@@ -96,6 +96,31 @@ static int inspect_and_sample(struct opening *opening, mr_table_files files, str
     if (opening->sample.root.fields.count == 0 && opening->bad_record != NULL)
         return mr_fail(error, MR_ERROR_INPUT, "%s", opening->bad_record);
     return mr_findings_check(&opening->sample, error);
+}
+
+static void fetch_whole(struct mr_arena *arena, mr_table_files files)
+{
+    struct mr_prefetch *prefetch = mr_prefetch_new(arena);
+    MR_EACH(file, files)
+        mr_prefetch_add(prefetch, &file->stored, 0, file->stored.size);
+    MR_EACH(file, files) {
+        struct mr_slice bytes = mr_prefetch_take(prefetch, &file->stored, 0)->fetched;
+        if (bytes.size > 0)
+            file->stored.fetched = (struct mr_slice){mr_arena_copy(arena, bytes), bytes.size};
+    }
+}
+
+/* Each file of a small table is read twice, but fetched once. */
+static int inspect_and_sample(struct opening *opening, mr_table_files files, struct mr_error *error)
+{
+    struct mr_arena arena = {0};
+    if (opening->table->bytes <= SAMPLE_BYTES)
+        fetch_whole(&arena, files);
+    int result = look_at_files(opening, files, error);
+    MR_EACH(file, files)
+        file->stored.fetched = MR_EMPTY;
+    mr_arena_free(&arena);
+    return result;
 }
 
 /* A filter may yet exclude any file, so one that cannot be read is passed over for now. If no other

@@ -34,8 +34,8 @@ void mr_prefetch_add(struct mr_prefetch *prefetch, const struct mr_stored_file *
 {
     const struct mr_storage *storage;
     struct mr_error ignored;
-    if (offset < file->size && mr_storage_find(file->path, &storage, &ignored) == 0 &&
-        storage->reads_in_parallel)
+    if (offset < file->size && file->fetched.size < file->size &&
+        mr_storage_find(file->path, &storage, &ignored) == 0 && storage->reads_in_parallel)
         *MR_PUSH(prefetch->arena, prefetch->ranges) =
             (struct range){file, storage, offset, MR_MIN(size, file->size - offset)};
 }

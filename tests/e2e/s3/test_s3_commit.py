@@ -119,7 +119,8 @@ def test_one_whole_result_remains_wherever_the_commit_is_interrupted(
     if former:
         run(job(former)).output()
     before = dict(store.bucket.objects)
-    for at in itertools.count() if lasts == "to the sweep" else itertools.count(rng.randrange(3), 3):
+    step = 1 if lasts == "to the sweep" else 3
+    for at in itertools.count(rng.randrange(step), step):
         in_sweep = rng.randrange(50)
         print(f"interrupted at request {at} of the commit, and {in_sweep} of the sweep")
 
@@ -143,7 +144,8 @@ def fails_at_manifest(phase, number, request):
 
 
 @pytest.mark.parametrize(
-    ("rules", "prefix"), [(AWS, "out/"), (MINIO, ""), (replace(AWS, delete_conditions="refused"), "")]
+    ("rules", "prefix"),
+    [(AWS, "out/"), (MINIO, ""), (replace(AWS, delete_conditions="refused"), "")],
 )
 def test_a_commit_is_undone_or_done_under_each_stores_rules(store, job, rules, prefix):
     store.rules, store.bucket.prefix = rules, prefix
@@ -162,9 +164,7 @@ def test_a_large_part_is_saved_and_put_back_in_pieces(store, job, rng):
     large = rng.randbytes(1000) * 68000
     store.bucket.write({"out/part-r-00000": large})
     store.intercept = lambda request: (
-        request.completes
-        and request.key == "out/part-r-00001"
-        and refusal(400, "InvalidPart")
+        request.completes and request.key == "out/part-r-00001" and refusal(400, "InvalidPart")
     )
     run(job(FORMER, "--overwrite")).assert_refused(1, "InvalidPart")
     assert store.bucket.parts("out") == [large]
