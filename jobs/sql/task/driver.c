@@ -57,6 +57,20 @@ static int finish_branch(struct mr_operator *self)
     return 0;
 }
 
+/* Its operators go when it ends, so that a union of many takes the memory of one. */
+static int drive_branch(struct driver *driver, const struct mr_relation *input, bool may_stop,
+                        struct mr_operator *next)
+{
+    struct mr_arena arena = {0};
+    struct driver own = *driver;
+    own.context.arena = &arena;
+    own.context.spilled_bytes = 0;
+    int result = drive(&own, input, may_stop, next);
+    mr_arena_free(&arena);
+    driver->context.spilled_bytes += own.context.spilled_bytes;
+    return result;
+}
+
 static int push_union(struct driver *driver, const struct mr_relation *relation, bool may_stop,
                       struct mr_operator *next)
 {
@@ -65,7 +79,8 @@ static int push_union(struct driver *driver, const struct mr_relation *relation,
     MR_EACH(input, relation->inputs) {
         if (branch->has_enough && may_stop)
             break;
-        if (has_part_in(driver, *input) && drive(driver, *input, may_stop, &branch->base) != 0)
+        if (has_part_in(driver, *input) &&
+            drive_branch(driver, *input, may_stop, &branch->base) != 0)
             return -1;
     }
     return 0;
