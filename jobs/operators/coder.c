@@ -252,7 +252,7 @@ static void code_details(struct mr_coder *coder, struct mr_relation *relation)
         mr_code_sort_keys(coder, &relation->sort.keys);
         MR_CODE(coder, relation->sort.group_keys);
         MR_CODE(coder, relation->sort.limit);
-        MR_CODE(coder, relation->sort.is_loose);
+        MR_CODE(coder, relation->sort.is_unordered);
         MR_CODE(coder, relation->sort.is_partial);
         break;
     case MR_LIMIT:

@@ -152,9 +152,8 @@ struct mr_relation {
             mr_sort_keys keys;
             size_t group_keys; /* how many of the first keys make a group */
             uint64_t limit;    /* of the rows kept of each group; 0 for all */
-            /* Either lets it give more rows than its limit, in any order. What follows a loose one
-             * applies the limit again, and a partial one is also followed by a shuffle. */
-            bool is_loose, is_partial;
+            bool is_unordered; /* it may give the rows that it keeps in any order */
+            bool is_partial;   /* it may also give more, since a sort after a shuffle follows */
         } sort;
         struct {
             uint64_t offset, count; /* MR_NO_LIMIT for all */

@@ -128,7 +128,7 @@ TEST(a_top_n_by_each_type_is_right_in_whatever_order_the_rows_come)
 }
 
 /* The groups are many (numbers) or few (days), and scores differ (reals) or tie (truths). */
-TEST(a_loose_or_partial_sort_keeps_the_first_rows_of_each_group)
+TEST(an_unordered_or_partial_sort_keeps_the_first_rows_of_each_group)
 {
     row_list rows = random_rows(6000);
     for (size_t round = 0; round < 16; round++) {
@@ -140,10 +140,11 @@ TEST(a_loose_or_partial_sort_keeps_the_first_rows_of_each_group)
             (struct mr_sort_key){round & 4 ? REAL : TRUTH, random_below(2), random_below(2)};
         sort->sort.group_keys = 1;
         sort->sort.limit = 1 + random_below(3);
-        *(round & 8 ? &sort->sort.is_partial : &sort->sort.is_loose) = true;
+        *(round & 8 ? &sort->sort.is_partial : &sort->sort.is_unordered) = true;
         assert_int_equal(row_rig_run(rig, mr_sort_new, rows), 0);
         assert_true(round & 2 || rig->given.count < rows.count / 10);
         row_list expected = expected_of(sort, rows);
+        assert_true(sort->sort.is_partial || rig->given.count == expected.count);
         rig->given = expected_of(sort, rig->given);
         assert_int_equal(rig->given.count, expected.count);
         for (size_t i = 0; i < expected.count; i++)
@@ -213,7 +214,7 @@ int main(void)
         CASE(a_sort_that_spills_gives_the_same_rows),
         CASE(a_top_n_turns_away_only_rows_that_cannot_be_kept),
         CASE(a_top_n_by_each_type_is_right_in_whatever_order_the_rows_come),
-        CASE(a_loose_or_partial_sort_keeps_the_first_rows_of_each_group),
+        CASE(an_unordered_or_partial_sort_keeps_the_first_rows_of_each_group),
         CASE(intervals_of_one_length_are_tied_but_keep_their_parts),
         CASE(a_sort_stops_when_the_next_operator_has_enough),
         CASE(a_row_that_memory_cannot_hold_is_refused_by_its_size),

@@ -2,6 +2,8 @@
  * lets rows go by, as a partial aggregate does. */
 #include "jobs/operators/sort/group_filter.h"
 
+#include <stdlib.h>
+
 #include "jobs/operators/hash/key_table.h"
 #include "jobs/operators/hash/reservation.h"
 #include "jobs/operators/picker.h"
@@ -23,6 +25,7 @@ struct group_filter {
     struct mr_operator base, *shortcut;
     size_t limit;
     bool is_partial;
+    bool is_divided; /* some rows have gone on before the end, so no held ones are sure to stay */
     struct mr_picker keys;
     struct mr_key_field lead;
     struct mr_key_table *groups;
@@ -82,33 +85,48 @@ static void hold(struct group_filter *filter, const struct mr_chunk *chunk, cons
     mr_chunk_append(filter->held, &(struct mr_chunk){chunk->vectors, chunk->width, {rows, count}});
 }
 
-/* Where scores tie, many more rows than the limit survive, and a sorter must choose among them. */
-static struct mr_operator *taker_of_survivors(const struct group_filter *filter)
+/* For each group, up to one more than the limit. The caller frees them. */
+static uint8_t *count_survivors(const struct group_filter *filter)
 {
     const struct standing *standings = (void *)filter->standings->data;
-    size_t count = 0;
-    for (size_t row = 0; row < filter->held->count; row++)
-        count += survives(filter, standings[row]);
-    return count <= 2 * most_survivors(filter) ? filter->shortcut : filter->base.next;
+    uint8_t *counts = mr_allocate(mr_key_table_count(filter->groups), sizeof *counts);
+    for (size_t row = 0; row < filter->held->count; row++) {
+        uint8_t *count = &counts[standings[row].group];
+        *count += survives(filter, standings[row]) && *count <= filter->limit;
+    }
+    return counts;
+}
+
+/* Where scores tie, more rows than the limit survive, and the sorter must choose among them. */
+static int give_chunk(struct group_filter *filter, size_t first, const uint8_t *counts)
+{
+    const struct standing *standings = (struct standing *)filter->standings->data + first;
+    struct mr_chunk chunk = mr_chunk_builder_view(filter->held, first);
+    size_t most_settled = filter->is_partial || !filter->is_divided ? filter->limit : 0;
+    uint16_t settled[MR_CHUNK_ROWS], tied[MR_CHUNK_ROWS];
+    size_t settled_count = 0, tied_count = 0;
+    for (size_t row = 0; row < chunk.selection.count; row++) {
+        bool survivor = survives(filter, standings[row]);
+        bool is_settled = counts[standings[row].group] <= most_settled;
+        settled[settled_count] = tied[tied_count] = (uint16_t)row;
+        settled_count += survivor & is_settled;
+        tied_count += survivor & !is_settled;
+    }
+    mr_note_progress(filter->base.context);
+    chunk.selection = (struct mr_selection){tied, tied_count};
+    if (mr_push_on(&filter->base, chunk) < 0)
+        return -1;
+    chunk.selection = (struct mr_selection){settled, settled_count};
+    return filter->shortcut->push(filter->shortcut, &chunk);
 }
 
 static int give_survivors(struct group_filter *filter)
 {
-    const struct standing *standings = (void *)filter->standings->data;
-    struct mr_operator *taker = taker_of_survivors(filter);
+    uint8_t *counts = count_survivors(filter);
     int status = 0;
-    for (size_t first = 0; status == 0 && first < filter->held->count; first += MR_CHUNK_ROWS) {
-        struct mr_chunk chunk = mr_chunk_builder_view(filter->held, first);
-        uint16_t rows[MR_CHUNK_ROWS];
-        size_t count = 0;
-        for (size_t row = 0; row < chunk.selection.count; row++) {
-            rows[count] = (uint16_t)row;
-            count += survives(filter, standings[first + row]);
-        }
-        chunk.selection = (struct mr_selection){rows, count};
-        mr_note_progress(filter->base.context);
-        status = taker->push(taker, &chunk);
-    }
+    for (size_t first = 0; status == 0 && first < filter->held->count; first += MR_CHUNK_ROWS)
+        status = give_chunk(filter, first, counts);
+    free(counts);
     mr_chunk_builder_release(filter->held);
     mr_buffer_free(filter->standings);
     return status;
@@ -140,6 +158,7 @@ static int make_room(struct group_filter *filter)
         filter->held->count < MR_MAX(HELD_FOR_A_SURVIVOR * most_survivors(filter), HELD_ROWS_MIN))
         return 0;
     filter->bypassed_rows = is_futile ? BYPASS_FACTOR * filter->rows : 0;
+    filter->is_divided = true;
     int status = give_survivors(filter);
     if (is_futile || !fits)
         forget_groups(filter);
@@ -154,8 +173,12 @@ static int push(struct mr_operator *self, const struct mr_chunk *chunk)
         return filter->shortcut->push(filter->shortcut, chunk);
     }
     uint64_t scores[MR_CHUNK_ROWS];
-    if (chunk->selection.count == 0 || !mr_score_rows(filter->lead, chunk, scores))
+    if (chunk->selection.count == 0)
+        return 0;
+    if (!mr_score_rows(filter->lead, chunk, scores)) {
+        filter->is_divided = true;
         return mr_push_on(self, *chunk);
+    }
     hold(filter, chunk, scores);
     return make_room(filter);
 }

@@ -11,15 +11,17 @@ struct sort {
     struct mr_operator base;
     struct mr_row_sorter *rows;
     struct mr_top_filter *top;   /* or NULL */
-    struct mr_operator shortcut; /* past the sorter, for a sort that is loose */
+    struct mr_operator shortcut; /* past the sorter, where the order is of no account */
     struct mr_picker output;
+    bool has_given_enough;
 };
 
-/* What follows a loose sort puts the rows in order itself, and so never has enough. */
 static int push_unsorted(struct mr_operator *self, const struct mr_chunk *chunk)
 {
-    const struct sort *sort = MR_CONTAINER(self, struct sort, shortcut);
-    return mr_push_on(self, mr_pick(&sort->output, chunk->vectors, chunk->selection));
+    struct sort *sort = MR_CONTAINER(self, struct sort, shortcut);
+    int result = mr_push_on(self, mr_pick(&sort->output, chunk->vectors, chunk->selection));
+    sort->has_given_enough = result == MR_HAS_ENOUGH;
+    return result;
 }
 
 static int push(struct mr_operator *self, const struct mr_chunk *chunk)
@@ -33,9 +35,10 @@ static int push(struct mr_operator *self, const struct mr_chunk *chunk)
 
 static int finish(struct mr_operator *self)
 {
-    struct mr_row_sorter *rows = ((struct sort *)self)->rows;
+    const struct sort *sort = (struct sort *)self;
+    struct mr_row_sorter *rows = sort->rows;
     struct mr_chunk chunk;
-    int result = mr_row_sorter_finish(rows), more = 0;
+    int result = sort->has_given_enough ? MR_HAS_ENOUGH : mr_row_sorter_finish(rows), more = 0;
     while (result == 0 && (more = mr_row_sorter_next(rows, &chunk)) == 1)
         result = mr_push_on(self, chunk);
     mr_row_sorter_close(rows);
@@ -71,7 +74,7 @@ struct mr_operator *mr_sort_new(struct mr_operator_context *context, const struc
     if (order.group_keys == 0 || order.group_keys == order.keys.count ||
         order.limit_per_group == 0 || order.limit_per_group > MR_GROUP_FILTER_LIMIT_MAX)
         return &self->base;
-    bool is_loose = sort->sort.is_loose || sort->sort.is_partial;
-    return mr_group_filter_new(context, sort, is_loose ? &self->shortcut : &self->base,
+    bool takes_shortcut = sort->sort.is_unordered || sort->sort.is_partial;
+    return mr_group_filter_new(context, sort, takes_shortcut ? &self->shortcut : &self->base,
                                &self->base);
 }

@@ -44,14 +44,21 @@ static bool is_column(const struct mr_expression *expression, mr_column_id id)
     return expression->kind == MR_COLUMN && expression->column == id;
 }
 
-/* A number that no row's is above if the condition holds, or 0 if it sets none. */
-static uint64_t highest_number(const struct mr_expression *condition, mr_column_id number)
+/* What a condition says of a row's number. */
+struct cutoff {
+    uint64_t highest; /* that the number can be, or 0 if there is no such bound */
+    bool says_no_more;
+};
+
+static struct cutoff cutoff_of(const struct mr_expression *condition, mr_column_id number)
 {
     static const struct {
         const char *name;
         size_t column, bound; /* places among the arguments */
-    } forms[] = {{"<=", 0, 1}, {"<", 0, 1}, {"=", 0, 1},      {">=", 1, 0},
-                 {">", 1, 0},  {"=", 1, 0}, {"between", 0, 2}};
+        enum { AT_MOST, BELOW, EQUAL, BETWEEN } kind;
+    } forms[] = {{"<=", 0, 1, AT_MOST},     {"<", 0, 1, BELOW}, {"=", 0, 1, EQUAL},
+                 {">=", 1, 0, AT_MOST},     {">", 1, 0, BELOW}, {"=", 1, 0, EQUAL},
+                 {"between", 0, 2, BETWEEN}};
     for (size_t i = 0; i < MR_COUNT(forms); i++) {
         if (!mr_expression_calls(condition, forms[i].name) ||
             !is_column(condition->arguments.items[forms[i].column], number))
@@ -61,10 +68,13 @@ static uint64_t highest_number(const struct mr_expression *condition, mr_column_
             bound->constant.is_null)
             continue;
         struct mr_decimal value = bound->constant.decimal;
-        if (value.scale == 0 && value.units > 0 && value.units <= INT32_MAX)
-            return (uint64_t)value.units;
+        if (value.scale != 0 || value.units <= 0 || value.units > INT32_MAX)
+            continue;
+        uint64_t highest = (uint64_t)value.units - (forms[i].kind == BELOW);
+        return (struct cutoff){highest,
+                               forms[i].kind == EQUAL ? highest == 1 : forms[i].kind != BETWEEN};
     }
-    return 0;
+    return (struct cutoff){0};
 }
 
 /* The first rows of a partition keep their numbers and ranks when the others are gone. */
@@ -88,26 +98,40 @@ static void limit_groups(struct mr_arena *arena, struct mr_relation *window, uin
     struct mr_relation *sort = mr_relation_sort(arena, mr_input_of(window), keys);
     sort->sort.group_keys = window->window.partition.count;
     sort->sort.limit = limit;
+    sort->sort.is_unordered = true;
     window->inputs.items[0] = sort;
 }
 
-static void limit_window(struct mr_arena *arena, const struct mr_relation *filter)
+static void drop_condition(struct mr_arena *arena, struct mr_relation *filter,
+                           const struct mr_expression *dropped)
+{
+    mr_expressions kept = {0};
+    MR_EACH(condition, filter->conditions)
+        if (*condition != dropped)
+            *MR_PUSH(arena, kept) = *condition;
+    if (kept.count > 0)
+        filter->conditions = kept;
+    else
+        *filter = *mr_relation_project(arena, mr_input_of(filter), filter->columns,
+                                       mr_expressions_of_columns(arena, filter->columns));
+}
+
+/* A sort below the window takes over the cutoff. If nothing else reads the number, pruning then
+ * drops the window. */
+static void limit_window(struct mr_arena *arena, struct mr_relation *filter)
 {
     struct mr_relation *window = mr_input_of(filter);
     if (window->kind != MR_WINDOW || !looks_only_back(window))
         return;
-    bool can_fail = false;
-    MR_EACH(condition, filter->conditions)
-        can_fail |= (*condition)->can_fail;
     MR_EACH(call, window->window.calls)
         MR_EACH(condition, filter->conditions) {
-            uint64_t limit = highest_number(*condition, call->call.result.id);
-            if (call->function->kind == MR_ROW_NUMBER && limit > 0) {
-                limit_groups(arena, window, limit);
-                /* Else the rows on which the filter can fail would depend on the cluster. */
-                mr_input_of(window)->sort.is_loose = !can_fail;
-                return;
-            }
+            struct cutoff cutoff = cutoff_of(*condition, call->call.result.id);
+            if (call->function->kind != MR_ROW_NUMBER || cutoff.highest == 0)
+                continue;
+            limit_groups(arena, window, cutoff.highest);
+            if (cutoff.says_no_more)
+                drop_condition(arena, filter, *condition);
+            return;
         }
 }
 
