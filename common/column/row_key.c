@@ -91,7 +91,10 @@ MR_INLINE void put_cell(struct mr_buffer *key, const struct mr_key_field *field,
         put_interval(key, field, vector->intervals[row]);
         break;
     default:
-        mr_key_put_text(key, vector->texts[row], direction_of(field));
+        if (field->is_descending)
+            mr_key_put_text(key, vector->texts[row], MR_DESCENDING);
+        else
+            mr_key_put_padded_text(key, vector->texts[row]);
     }
 }
 

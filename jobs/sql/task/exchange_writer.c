@@ -104,20 +104,22 @@ static void target_by_hash(struct exchange_writer *writer, const struct mr_chunk
     }
 }
 
-static void target_by_range(struct exchange_writer *writer, size_t count)
+/* How many boundaries the key has reached. It has no branch that the keys decide. */
+MR_INLINE size_t range_of(mr_slices boundaries, struct mr_slice key)
 {
-    mr_slices boundaries = writer->output->boundaries;
-    for (size_t i = 0; i < count; i++) {
-        size_t low = 0, high = boundaries.count;
-        while (low < high) {
-            size_t middle = (low + high) / 2;
-            if (mr_slice_compare(writer->keys[i], boundaries.items[middle]) >= 0)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        writer->targets[i] = (uint16_t)low;
+    size_t low = 0;
+    for (size_t count = boundaries.count; count > 0; count /= 2) {
+        size_t middle = low + (count - 1) / 2;
+        low += mr_slice_compare(key, boundaries.items[middle]) >= 0 ? (count + 1) / 2 : 0;
     }
+    return low;
+}
+
+static void target_by_range(struct exchange_writer *writer, const struct mr_chunk *chunk)
+{
+    mr_row_keys_encode(writer->fields, chunk, writer->key_bytes, writer->keys);
+    for (size_t i = 0; i < chunk->selection.count; i++)
+        writer->targets[i] = (uint16_t)range_of(writer->output->boundaries, writer->keys[i]);
 }
 
 /* A counting sort of the chunk's rows by their targets. */
@@ -152,16 +154,14 @@ static int push(struct mr_operator *self, const struct mr_chunk *chunk)
     struct exchange_writer *writer = (struct exchange_writer *)self;
     if (chunk->selection.count == 0)
         return 0;
-    if (writer->fields.count > 0)
-        mr_row_keys_encode(writer->fields, chunk, writer->key_bytes, writer->keys);
     if (writer->sample != NULL)
-        mr_key_sample_add(writer->sample, writer->keys, chunk->selection.count);
+        mr_key_sample_add(writer->sample, writer->fields, chunk);
     if (writer->run->partitions == 1)
         return add_rows(writer, 0, chunk);
     if (writer->output->exchange == MR_HASHED)
         target_by_hash(writer, chunk);
     else
-        target_by_range(writer, chunk->selection.count);
+        target_by_range(writer, chunk);
     return deal_out(writer, chunk);
 }
 

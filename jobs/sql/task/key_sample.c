@@ -18,13 +18,15 @@ struct mr_key_sample {
     size_t size, count;
     struct entry *entries; /* room for twice the size */
     uint64_t highest_hash; /* that can still get in */
+    struct mr_buffer *key;
 };
 
 struct mr_key_sample *mr_key_sample_new(struct mr_arena *arena, size_t size)
 {
     struct mr_key_sample *sample = MR_NEW(arena, struct mr_key_sample);
-    *sample = (struct mr_key_sample){arena, size, 0, MR_NEW_ARRAY(arena, struct entry, 2 * size),
-                                     UINT64_MAX};
+    *sample = (struct mr_key_sample){arena,      size,
+                                     0,          MR_NEW_ARRAY(arena, struct entry, 2 * size),
+                                     UINT64_MAX, mr_buffer_new(arena)};
     return sample;
 }
 
@@ -67,12 +69,22 @@ static void add(struct mr_key_sample *sample, uint64_t hash, struct mr_slice key
         keep_least(sample);
 }
 
-void mr_key_sample_add(struct mr_key_sample *sample, const struct mr_slice *keys, size_t count)
+/* Few rows get in, so only those have their keys encoded. */
+void mr_key_sample_add(struct mr_key_sample *sample, mr_key_fields fields,
+                       const struct mr_chunk *chunk)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = mr_hash_bytes(keys[i]);
-        if (hash <= sample->highest_hash)
-            add(sample, hash, keys[i]);
+    uint64_t hashes[MR_CHUNK_ROWS];
+    MR_EACH(field, fields)
+        mr_hash_vector(&chunk->vectors[field->vector], chunk->selection, field == fields.items,
+                       hashes);
+    for (size_t i = 0; i < chunk->selection.count; i++) {
+        if (hashes[i] > sample->highest_hash)
+            continue;
+        sample->key->size = 0;
+        MR_EACH(field, fields)
+            mr_key_put_row(sample->key, field, &chunk->vectors[field->vector],
+                           mr_selected_row(chunk->selection, i));
+        add(sample, hashes[i], mr_buffer_slice(sample->key));
     }
 }
 

@@ -9,8 +9,8 @@
 struct mr_key_sample;
 
 struct mr_key_sample *mr_key_sample_new(struct mr_arena *arena, size_t size);
-/* The keys are padded. */
-void mr_key_sample_add(struct mr_key_sample *sample, const struct mr_slice *keys, size_t count);
+void mr_key_sample_add(struct mr_key_sample *sample, mr_key_fields fields,
+                       const struct mr_chunk *chunk);
 void mr_key_sample_pack(struct mr_key_sample *sample, struct mr_buffer *into);
 /* Adds the keys of a packed sample. */
 void mr_key_sample_merge(struct mr_key_sample *sample, struct mr_slice packed);
