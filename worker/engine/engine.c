@@ -23,8 +23,18 @@ const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const 
     return mr_arena_format(arena, "%s/%s-%" PRIu64 ".runs", work_folder, job, serial);
 }
 
+/* Where memory is plentiful, a task leaves its pages to the next, which need not fault them in. */
+static void keep_freed_heap(size_t workspace_size)
+{
+    if (workspace_size < 128 * MR_MIB)
+        return;
+    (void)mallopt(M_MMAP_THRESHOLD, (int)MR_MIN(workspace_size / 16, 32 * MR_MIB));
+    (void)mallopt(M_TRIM_THRESHOLD, (int)(workspace_size / 4));
+}
+
 int mr_engine_reserve(struct mr_engine *engine, size_t size, struct mr_error *error)
 {
+    keep_freed_heap(size);
     char *memory = mmap(NULL, size + 2 * HUGE_PAGE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
