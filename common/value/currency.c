@@ -1,10 +1,11 @@
 #include "common/value/currency.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 enum { CODE_SIZE = 3 };
 
-/* A currency's usual sign comes before its others. None starts with a letter from a to y. */
+/* A currency's usual sign comes before its others. */
 static const struct sign {
     char text[sizeof "人民币"], code[CODE_SIZE + 1];
 } signs[] = {
@@ -71,11 +72,24 @@ static bool is_capital(char byte)
     return byte >= 'A' && byte <= 'Z';
 }
 
+static bool is_small(char byte)
+{
+    return byte >= 'a' && byte <= 'z';
+}
+
+static bool starts_sign[UCHAR_MAX + 1];
+
+__attribute__((constructor)) static void index_signs(void)
+{
+    for (size_t i = 0; i < MR_COUNT(signs); i++)
+        starts_sign[(unsigned char)signs[i].text[0]] = true;
+}
+
 /* Layouts are found by trying words as amounts, so most texts that come here are no currency. */
 static mr_currency take_sign(struct mr_slice *text)
 {
     char first = text->data[0], second = text->data[text->size > 1];
-    if (first >= 'a' && first < 'z')
+    if (!starts_sign[(unsigned char)first])
         return MR_NO_CURRENCY;
     for (const struct sign *sign = signs; sign < signs + MR_COUNT(signs); sign++)
         if (first == sign->text[0] && (second == sign->text[1] || sign->text[1] == '\0') &&
@@ -91,7 +105,7 @@ mr_currency mr_currency_take(struct mr_slice *text)
     mr_currency by_sign = take_sign(text);
     if (by_sign != MR_NO_CURRENCY)
         return by_sign;
-    if (!is_capital(text->data[0]))
+    if (!is_capital(text->data[0]) || text->size < 2 || is_small(text->data[1]))
         return MR_NO_CURRENCY;
     if (text->size < CODE_SIZE || !is_capital(text->data[2]) ||
         !is_listed(codes, currency_of(text->data)))

@@ -200,7 +200,8 @@ static enum mr_number_status parse(struct mr_slice text, char mark, struct mr_am
     *amount = (struct mr_amount){0};
     if (!take_front(&text, &trimmings, amount) || !take_whole_part(&text, mark, &digits))
         return MR_NUMBER_MALFORMED;
-    bool has_mark = mr_slice_skip(&text, (char[]){mark, '\0'});
+    bool has_mark = text.size > 0 && text.data[0] == mark;
+    text = mr_slice_from(text, has_mark);
     int64_t places = has_mark ? take_digits(&text, &digits) : 0;
     if (has_mark && places == 0) /* a price tag's 5,- is five, not minus five */
         mr_slice_skip(&text, "-");

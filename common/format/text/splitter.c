@@ -12,8 +12,10 @@ int mr_splitter_open(struct mr_arena *arena, const struct mr_layout *layout,
         .trims = !layout->is_exact && !layout->keeps_padding,
         .unquoted = mr_buffer_new(arena),
     };
+    /* Not zeroed, since each small file opens several splitters and uses a few cells. */
     if (layout->separator != NULL || layout->pattern != NULL)
-        splitter->cells = MR_NEW_ARRAY(arena, struct mr_slice, MR_COLUMNS_MAX);
+        splitter->cells = (struct mr_slice *)mr_buffer_reserve(
+            mr_buffer_new(arena), MR_COLUMNS_MAX * sizeof *splitter->cells);
     if (layout->pattern == NULL)
         return 0;
     if (mr_pattern_compile(arena, layout->pattern, 0, &splitter->pattern, error) != 0)

@@ -73,7 +73,7 @@ static struct mr_slice without_remark(struct mr_slice cell)
         char byte = cell.data[at];
         if (byte == ':' || byte == '(' ||
             (byte == *"：" && (mr_slice_skip(&rest, "：") || mr_slice_skip(&rest, "（"))))
-            cell.size = at;
+            return mr_slice_trim((struct mr_slice){cell.data, at});
     }
     return mr_slice_trim(cell);
 }
@@ -125,37 +125,40 @@ static enum mr_total_label label_by(const struct mr_total_word *entry, struct mr
 
 static bool has_letter(struct mr_slice cell)
 {
-    bool found = false;
     for (size_t at = 0; at < cell.size; at++)
-        found |= (unsigned char)cell.data[at] >= 'A';
-    return found;
+        if ((unsigned char)cell.data[at] >= 'A')
+            return true;
+    return false;
 }
 
-enum { PAIR_HASHES = 4096 };
+enum { EDGE_SIZE = 3, EDGE_HASHES = 4096 }; /* no word is shorter */
 
-/* Of two bytes, in any case. */
-static size_t pair_hash(const char *bytes)
+/* Of the bytes at a word's start or end, in any case. */
+static size_t edge_hash(const char *bytes)
 {
-    return (size_t)((bytes[0] | 0x20) * 251 + (bytes[1] | 0x20)) % PAIR_HASHES;
+    size_t hash = 0;
+    for (size_t at = 0; at < EDGE_SIZE; at++)
+        hash = hash * 251 + (size_t)(bytes[at] | 0x20);
+    return hash % EDGE_HASHES;
 }
 
-static bool starts_word[PAIR_HASHES], ends_word[PAIR_HASHES];
+static bool starts_word[EDGE_HASHES], ends_word[EDGE_HASHES];
 
 __attribute__((constructor)) static void index_words(void)
 {
     for (const struct mr_total_word *entry = mr_total_words; entry->text != NULL; entry++) {
-        starts_word[pair_hash(entry->text)] = true;
-        ends_word[pair_hash(strchr(entry->text, '\0') - 2)] |= entry->at_end != MR_NO_LABEL;
+        starts_word[edge_hash(entry->text)] = true;
+        ends_word[edge_hash(strchr(entry->text, '\0') - EDGE_SIZE)] |= entry->at_end != MR_NO_LABEL;
     }
     for (size_t i = 0; i < MR_COUNT(summary_words); i++)
-        starts_word[pair_hash(summary_words[i])] = true;
+        starts_word[edge_hash(summary_words[i])] = true;
 }
 
 /* Every cell of a sample is asked for its label, and few have one. */
 static bool may_be_label(struct mr_slice cell)
 {
-    return cell.size >= 2 &&
-           (starts_word[pair_hash(cell.data)] || ends_word[pair_hash(cell.data + cell.size - 2)]);
+    return cell.size >= EDGE_SIZE && (starts_word[edge_hash(cell.data)] ||
+                                      ends_word[edge_hash(cell.data + cell.size - EDGE_SIZE)]);
 }
 
 static enum mr_total_label label_of(struct mr_slice cell)
