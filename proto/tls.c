@@ -112,6 +112,9 @@ int mr_tls_context_open(struct mr_arena *arena, const char *key_path,
     mr_arena_defer(arena, release_context, made);
     if (mr_secret_load(key_path, &made->secret, error) != 0)
         return -1;
+    /* Taking the library apart at exit would cost a small job a twentieth of its time. */
+    if (!OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL))
+        return mr_fail(error, MR_ERROR_SYSTEM, "cannot set up TLS: %s", last_reason());
     SSL_CTX *ssl = made->context = SSL_CTX_new(TLS_method());
     if (ssl == NULL || !SSL_CTX_set_min_proto_version(ssl, TLS1_3_VERSION) ||
         !SSL_CTX_set_ciphersuites(ssl, SUITE_NAME) || !SSL_CTX_set1_groups_list(ssl, GROUP_NAME) ||

@@ -165,8 +165,8 @@ static int prepare_in(struct mr_arena *arena, const struct mr_destination *desti
         above = mr_path_parent(arena, above);
     staging = staging != NULL ? staging : staging_in(arena, above, destination->job);
     const char *result = result_folder(arena, staging, destination->step, 0);
-    if ((destination->is_disposable ? mr_folder_create(result, 0777, error)
-                                    : mr_folder_create_durably(result, 0777, error)) != 0)
+    if ((destination->is_journaled ? mr_folder_create_durably(result, 0777, error)
+                                   : mr_folder_create(result, 0777, error)) != 0)
         return mr_fail_within(error, "cannot write the output %s", destination->output);
     return 0;
 }
@@ -216,7 +216,7 @@ static int append(const struct mr_destination *destination, const struct mr_part
                               part->size == 0 ? O_WRONLY | O_CREAT : O_WRONLY, error);
     if (result == 0)
         result = write_at(&file, part->size, bytes, is_last, destination->is_disposable, error);
-    if (result == 0 && is_last && !destination->is_disposable)
+    if (result == 0 && is_last && destination->is_journaled)
         result = mr_path_sync(staging, error); /* the journal is about to rely on its name */
     mr_file_close(&file);
     mr_arena_free(&arena);

@@ -21,7 +21,8 @@ MR_SCHEMA(mr_destination_schema,
     {MR_FIELD(job, TEXT)},
     {MR_FIELD(step, NUMBER)},
     {MR_FIELD(is_final, BOOL)},
-    {MR_FIELD(overwrite, BOOL)});
+    {MR_FIELD(overwrite, BOOL)},
+    {MR_FIELD(is_journaled, BOOL)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_part

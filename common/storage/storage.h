@@ -35,6 +35,7 @@ struct mr_destination {
     bool is_final; /* if not, the result is kept out of sight until the job is swept */
     bool overwrite;
     bool is_disposable; /* it will not be wanted after a crash, so nothing is synced */
+    bool is_journaled;  /* the job goes on after a crash, so its unpublished names are synced too */
     /* For a commit or a sweep that takes long. It may be NULL, and is not packed. */
     void (*progress)(void *owner);
     void *owner;

@@ -106,12 +106,13 @@ static struct mr_commit_order order_commit(const struct mr_scheduler *scheduler,
 }
 
 /* A job that has started again numbers its steps on, so that none finds its former result. */
-static struct mr_destination destination_of(const struct mr_step *step)
+static struct mr_destination destination_of(const struct mr_scheduler *scheduler,
+                                            const struct mr_step *step)
 {
     const struct mr_scheduled_job *job = step->job;
-    return (struct mr_destination){job->output, job->record.uid,
-                                   job->restarts * MR_STEPS_MAX + step->index,
-                                   mr_step_is_last(step), job->overwrite};
+    return (struct mr_destination){
+        job->output,           job->record.uid, job->restarts * MR_STEPS_MAX + step->index,
+        mr_step_is_last(step), job->overwrite,  .is_journaled = scheduler->settings.has_journal};
 }
 
 void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running *attempt)
@@ -123,7 +124,7 @@ void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running 
     struct mr_assignment assignment = {
         .attempt = attempt->name,
         .spec = job->record.steps.children.items[step->index],
-        .destination = destination_of(step),
+        .destination = destination_of(scheduler, step),
         .task_timeout = step->spec.task_timeout,
         .fetch_timeout = scheduler->settings.worker_timeout,
         .job_id = job->record.status.id,
