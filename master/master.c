@@ -132,7 +132,7 @@ static int restore(struct mr_master *master, struct mr_error *error)
     const struct mr_master_settings *settings = master->settings;
     struct mr_scheduler_settings start = {.worker_timeout = settings->worker_timeout,
                                           .wants_previews = has_page(settings),
-                                          .has_journal = !settings->no_journal,
+                                          .has_no_journal = settings->no_journal,
                                           .spool_size = settings->spool_size,
                                           .preempt_after = settings->preempt_after,
                                           .pools = settings->pool_weights};

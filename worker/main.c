@@ -6,6 +6,7 @@
 #include "common/config/flags.h"
 #include "common/storage/s3/credentials/profile.h"
 #include "common/storage/s3/route.h"
+#include "worker/engine/engine.h"
 #include "worker/executor.h"
 #include "worker/worker.h"
 
@@ -82,9 +83,8 @@ static int complete(struct mr_worker_settings *settings, struct mr_error *error)
 
 int main(int count, char **words)
 {
-    /* Buffers of the usual sizes are reused, rather than given back and faulted in again. */
-    (void)mallopt(M_MMAP_THRESHOLD, 4 * MR_MIB);
-    (void)mallopt(M_TRIM_THRESHOLD, 4 * MR_MIB);
+    (void)mallopt(M_MMAP_THRESHOLD, MR_REUSED_BUFFER_MAX);
+    (void)mallopt(M_TRIM_THRESHOLD, MR_REUSED_BUFFER_MAX);
     if (count == 2 + MR_EXECUTOR_ARGUMENTS && strcmp(words[1], MR_EXECUTOR_FLAG) == 0)
         return mr_executor_main(words + 2);
     struct mr_arena arena = {0};

@@ -153,6 +153,12 @@ static int check_not_input(struct mr_arena *arena, const char *output, mr_stored
     return 0;
 }
 
+/* Whether the job would go on with its staging folder after a loss of power. */
+static bool outlives_crash(const struct mr_destination *destination)
+{
+    return !destination->is_disposable && !destination->has_no_journal;
+}
+
 static int prepare_in(struct mr_arena *arena, const struct mr_destination *destination,
                       mr_stored_files inputs, struct mr_error *error)
 {
@@ -165,8 +171,8 @@ static int prepare_in(struct mr_arena *arena, const struct mr_destination *desti
         above = mr_path_parent(arena, above);
     staging = staging != NULL ? staging : staging_in(arena, above, destination->job);
     const char *result = result_folder(arena, staging, destination->step, 0);
-    if ((destination->is_journaled ? mr_folder_create_durably(result, 0777, error)
-                                   : mr_folder_create(result, 0777, error)) != 0)
+    if ((outlives_crash(destination) ? mr_folder_create_durably(result, 0777, error)
+                                     : mr_folder_create(result, 0777, error)) != 0)
         return mr_fail_within(error, "cannot write the output %s", destination->output);
     return 0;
 }
@@ -216,7 +222,7 @@ static int append(const struct mr_destination *destination, const struct mr_part
                               part->size == 0 ? O_WRONLY | O_CREAT : O_WRONLY, error);
     if (result == 0)
         result = write_at(&file, part->size, bytes, is_last, destination->is_disposable, error);
-    if (result == 0 && is_last && destination->is_journaled)
+    if (result == 0 && is_last && outlives_crash(destination))
         result = mr_path_sync(staging, error); /* the journal is about to rely on its name */
     mr_file_close(&file);
     mr_arena_free(&arena);

@@ -22,7 +22,7 @@ MR_SCHEMA(mr_destination_schema,
     {MR_FIELD(step, NUMBER)},
     {MR_FIELD(is_final, BOOL)},
     {MR_FIELD(overwrite, BOOL)},
-    {MR_FIELD(is_journaled, BOOL)});
+    {MR_FIELD(has_no_journal, BOOL)});
 #undef MR_DESCRIBED
 
 #define MR_DESCRIBED struct mr_part

@@ -34,8 +34,8 @@ struct mr_destination {
     uint64_t step;
     bool is_final; /* if not, the result is kept out of sight until the job is swept */
     bool overwrite;
-    bool is_disposable; /* it will not be wanted after a crash, so nothing is synced */
-    bool is_journaled;  /* the job goes on after a crash, so its unpublished names are synced too */
+    bool is_disposable;  /* it will not be wanted after a crash, so nothing is synced */
+    bool has_no_journal; /* the job ends with a crash, so only its result is synced */
     /* For a commit or a sweep that takes long. It may be NULL, and is not packed. */
     void (*progress)(void *owner);
     void *owner;

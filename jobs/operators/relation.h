@@ -153,7 +153,7 @@ struct mr_relation {
             size_t group_keys; /* how many of the first keys make a group */
             uint64_t limit;    /* of the rows kept of each group; 0 for all */
             bool is_unordered; /* it may give the rows that it keeps in any order */
-            bool is_partial;   /* it may also give more, since a sort after a shuffle follows */
+            bool is_partial;   /* that, and more than its limit: a shuffle and a sort follow */
         } sort;
         struct {
             uint64_t offset, count; /* MR_NO_LIMIT for all */

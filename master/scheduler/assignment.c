@@ -110,9 +110,12 @@ static struct mr_destination destination_of(const struct mr_scheduler *scheduler
                                             const struct mr_step *step)
 {
     const struct mr_scheduled_job *job = step->job;
-    return (struct mr_destination){
-        job->output,           job->record.uid, job->restarts * MR_STEPS_MAX + step->index,
-        mr_step_is_last(step), job->overwrite,  .is_journaled = scheduler->settings.has_journal};
+    return (struct mr_destination){job->output,
+                                   job->record.uid,
+                                   job->restarts * MR_STEPS_MAX + step->index,
+                                   mr_step_is_last(step),
+                                   job->overwrite,
+                                   .has_no_journal = scheduler->settings.has_no_journal};
 }
 
 void mr_assignment_send(struct mr_scheduler *scheduler, const struct mr_running *attempt)

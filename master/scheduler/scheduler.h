@@ -71,7 +71,7 @@ struct mr_scheduler_settings {
     uint64_t worker_timeout;
     uint64_t former_workers; /* restored jobs wait for so many, or for the timeout */
     bool wants_previews;     /* from each job's last commit */
-    bool has_journal;
+    bool has_no_journal;
     uint64_t spool_size; /* for the results that nobody has taken */
     uint64_t preempt_after;
     mr_pool_weights pools; /* borrowed for good; any other pool has a weight of 1 */

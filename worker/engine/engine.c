@@ -23,18 +23,8 @@ const char *mr_runs_path(struct mr_arena *arena, const char *work_folder, const 
     return mr_arena_format(arena, "%s/%s-%" PRIu64 ".runs", work_folder, job, serial);
 }
 
-/* Where memory is plentiful, a task leaves its pages to the next, which need not fault them in. */
-static void keep_freed_heap(size_t workspace_size)
-{
-    if (workspace_size < 128 * MR_MIB)
-        return;
-    (void)mallopt(M_MMAP_THRESHOLD, (int)MR_MIN(workspace_size / 16, 32 * MR_MIB));
-    (void)mallopt(M_TRIM_THRESHOLD, (int)(workspace_size / 4));
-}
-
 int mr_engine_reserve(struct mr_engine *engine, size_t size, struct mr_error *error)
 {
-    keep_freed_heap(size);
     char *memory = mmap(NULL, size + 2 * HUGE_PAGE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
@@ -61,6 +51,14 @@ static int run_sweep(const struct mr_execution *execution, struct mr_error *erro
     return storage->sweep(&destination, error);
 }
 
+/* With much room, a task leaves its freed pages to the next, which need not fault them in. */
+static void size_heap(size_t room)
+{
+    size_t usual = MR_REUSED_BUFFER_MAX;
+    (void)mallopt(M_MMAP_THRESHOLD, (int)MR_MIN(MR_MAX(room / 16, usual), 32 * MR_MIB));
+    (void)mallopt(M_TRIM_THRESHOLD, (int)(room > 16 * usual ? room / 4 : usual));
+}
+
 /* A plain job's memory is the workspace, and that of a job with its own stages is the heap. Each
  * may take all that the slot has, so what the other kind has left goes back first. */
 static int make_room(struct mr_engine *engine, bool uses_heap, struct mr_error *error)
@@ -70,6 +68,7 @@ static int make_room(struct mr_engine *engine, bool uses_heap, struct mr_error *
         return mr_fail_errno(error, "cannot give back the sort buffer");
     if (!uses_heap && engine->holds_heap)
         (void)malloc_trim(0); /* says only whether there was anything to give back */
+    size_heap(uses_heap ? engine->workspace_size : 0);
     engine->holds_heap = uses_heap;
     engine->holds_workspace = !uses_heap;
     return 0;

@@ -4,6 +4,9 @@
 #include "proto/messages.h"
 #include "worker/engine/feeds.h"
 
+/* Freed buffers up to this size are reused, rather than given back and faulted in again. */
+#define MR_REUSED_BUFFER_MAX (4 * MR_MIB)
+
 struct mr_engine {
     const char *work_folder;    /* where this worker's tasks leave their runs */
     const char *scratch_folder; /* for this engine alone; made when needed, removed after a task */

@@ -20,7 +20,7 @@ static int push_unsorted(struct mr_operator *self, const struct mr_chunk *chunk)
 {
     struct sort *sort = MR_CONTAINER(self, struct sort, shortcut);
     int result = mr_push_on(self, mr_pick(&sort->output, chunk->vectors, chunk->selection));
-    sort->has_given_enough = result == MR_HAS_ENOUGH;
+    sort->has_given_enough |= result == MR_HAS_ENOUGH;
     return result;
 }
 

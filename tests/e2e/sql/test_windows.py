@@ -2,6 +2,7 @@
 
 import datetime
 import random
+from itertools import groupby
 
 import pytest
 
@@ -124,3 +125,45 @@ def test_a_long_text_may_be_repeated_and_a_moving_frame_larger_than_memory(tmp_p
                 OVER (ORDER BY i) AS seen FROM range(70000) AS r(i)))"""
     result = sql(query, "--memory", "32M", "--slots", 1, "--max-attempts", 1, cwd=tmp_path)
     assert list(map(int, result.output().split())) == [41_999, 40_004, 39_999, 70_000 * 70_001 // 2]
+
+
+def test_the_first_rows_of_each_group_are_those_that_the_condition_names(rng, tmp_path):
+    """Amounts often tie, and a few have too many digits to be ranked by a double."""
+    rows = [
+        (rng.randrange(4000), rng.randrange(6) + 10**17 * (n == 20_000), n) for n in range(30_000)
+    ]
+    (tmp_path / "t.csv").write_text("g,v,n\n" + "".join(f"{g},{v},{n}\n" for g, v, n in rows))
+    numbered = [
+        (number, row)
+        for _, group in groupby(sorted(rows, key=lambda r: (r[0], -r[1], r[2])), lambda r: r[0])
+        for number, row in enumerate(group, 1)
+    ]
+    conditions = {
+        "place <= 2": lambda place, n: place <= 2,
+        "3 > place": lambda place, n: place < 3,
+        "place < 1": lambda place, n: False,
+        "1 = place": lambda place, n: place == 1,
+        "place = 2": lambda place, n: place == 2,
+        "place BETWEEN 2 AND 3": lambda place, n: 2 <= place <= 3,
+        "place <= 3 AND place > n % 3": lambda place, n: n % 3 < place <= 3,
+    }
+    query = """SELECT n FROM (SELECT n, row_number() OVER (PARTITION BY g ORDER BY v DESC, n) AS place
+        FROM 't.csv') WHERE """
+    script = ";".join(query + condition for condition in conditions)
+    expected = [
+        n
+        for holds in conditions.values()
+        for n in sorted(row[2] for place, row in numbered if holds(place, row[2]))
+    ]
+    for options in [[], ["--split-size", "60K", "-pstages=many"]]:
+        assert list(map(int, sql(script, *options, cwd=tmp_path).output().split())) == expected
+    assert b"window" not in sql(f"EXPLAIN {query} place < 3", cwd=tmp_path).output()
+
+
+def test_a_union_of_many_windows_takes_the_memory_of_one(tmp_path):
+    (tmp_path / "t.csv").write_text("k,t\n1,a\n1,b\n2,c\n")
+    branch = "SELECT k, upper(t) AS t, row_number() OVER (ORDER BY t) + {} AS n FROM 't.csv'"
+    union = " UNION ALL ".join(branch.format(i) for i in range(120))
+    options = ["--memory", "24M", "--slots", 1, "--max-attempts", 1]
+    result = sql(f"SELECT count(*), sum(n) FROM ({union})", *options, cwd=tmp_path)
+    assert result.output() == b"360\t%d\n" % (120 * 6 + 3 * sum(range(120)))
