@@ -66,24 +66,31 @@ int mr_mount_lock_scope(struct mr_arena *arena, const char *folder, const char *
     return 0;
 }
 
-int mr_stat_fresh(const char *path, struct statx *status)
+/* Its answer is not used, since kernels before 4.11 and old container engines refuse the call. */
+static bool revalidate(const char *path)
 {
-    return statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, status);
+    struct statx status;
+    return statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status) == 0;
+}
+
+int mr_stat_fresh(const char *path, struct stat *status)
+{
+    (void)revalidate(path);
+    return stat(path, status);
 }
 
 /* A client trusts what it knows of the names in a folder until it sees that folder change. */
 void mr_path_refresh(const char *path)
 {
     char partial[PATH_MAX];
-    struct statx status;
     size_t size = strlen(path);
-    if (size >= sizeof partial || mr_stat_fresh(path[0] == '/' ? "/" : ".", &status) != 0)
+    if (size >= sizeof partial || !revalidate(path[0] == '/' ? "/" : "."))
         return;
     for (size_t end = 1; end <= size; end++) {
         if (path[end] != '/' && path[end] != '\0')
             continue;
         *(char *)mempcpy(partial, path, end) = '\0';
-        if (mr_stat_fresh(partial, &status) != 0)
+        if (!revalidate(partial))
             return; /* whoever uses the path next reports that */
     }
 }

@@ -22,7 +22,7 @@ int mr_mount_lock_scope(struct mr_arena *arena, const char *folder, const char *
                         struct mr_error *error);
 
 /* As stat(2), but a shared file system asks its server. Returns -1 with errno set. */
-int mr_stat_fresh(const char *path, struct statx *status);
+int mr_stat_fresh(const char *path, struct stat *status);
 /* Makes this host forget what it remembers of `path` and of each folder that leads to it. Call it
  * before looking for what another host may just have made, replaced or removed. */
 void mr_path_refresh(const char *path);

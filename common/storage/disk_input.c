@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
-#include <sys/sysmacros.h>
 
 #include "common/base/checksum.h"
 #include "common/base/file.h"
@@ -15,38 +14,33 @@
 /* The folders that lead to the one being listed. A link back to one of them would never end. */
 struct trail {
     const struct trail *parent;
-    struct statx status;
+    struct stat status;
 };
 
-static uint64_t stamp_of(const struct statx *status)
+static uint64_t stamp_of(const struct stat *status)
 {
-    return (uint64_t)status->stx_mtime.tv_sec * 1000000000 + status->stx_mtime.tv_nsec;
-}
-
-static uint64_t device_of(const struct statx *status)
-{
-    return makedev(status->stx_dev_major, status->stx_dev_minor);
+    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
 }
 
 /* Each hard link is a file of its own: tools make them of files that are merely equal. */
-static uint64_t identity_of(const char *path, const struct statx *status)
+static uint64_t identity_of(const char *path, const struct stat *status)
 {
-    char *real = status->stx_nlink > 1 ? realpath(path, NULL) : NULL;
-    uint64_t place[] = {device_of(status), status->stx_ino, stamp_of(status)};
+    char *real = status->st_nlink > 1 ? realpath(path, NULL) : NULL;
+    uint64_t place[] = {status->st_dev, status->st_ino, stamp_of(status)};
     uint64_t identity = mr_checksum_joined((struct mr_slice){(const char *)place, sizeof place},
                                            real != NULL ? mr_slice_of(real) : MR_EMPTY, 0);
     free(real);
     return identity;
 }
 
-static int add_file(struct mr_arena *arena, const char *path, const struct statx *status,
+static int add_file(struct mr_arena *arena, const char *path, const struct stat *status,
                     bool is_hidden, mr_stored_files *files, struct mr_error *error)
 {
     if (files->count == MR_INPUT_FILES_MAX)
         return mr_fail(error, MR_ERROR_USAGE, "the input has more files than the limit of %d",
                        MR_INPUT_FILES_MAX);
     *MR_PUSH(arena, *files) =
-        (struct mr_stored_file){path, status->stx_size, stamp_of(status),
+        (struct mr_stored_file){path, (uint64_t)status->st_size, stamp_of(status),
                                 .identity = identity_of(path, status), .is_hidden = is_hidden};
     return 0;
 }
@@ -55,9 +49,9 @@ static int add_file(struct mr_arena *arena, const char *path, const struct statx
 static int list_hidden(struct mr_arena *arena, const char *path, mr_stored_files *files,
                        struct mr_error *error)
 {
-    struct statx status;
+    struct stat status;
     if (mr_path_name(path)[0] == '.' || mr_stat_fresh(path, &status) != 0 ||
-        !S_ISREG(status.stx_mode))
+        !S_ISREG(status.st_mode))
         return 0;
     return add_file(arena, path, &status, true, files, error);
 }
@@ -69,8 +63,8 @@ static int list_folder(struct mr_arena *arena, const char *folder, const struct 
                        mr_stored_files *files, struct mr_error *error)
 {
     for (const struct trail *above = trail->parent; above != NULL; above = above->parent)
-        if (device_of(&above->status) == device_of(&trail->status) &&
-            above->status.stx_ino == trail->status.stx_ino)
+        if (above->status.st_dev == trail->status.st_dev &&
+            above->status.st_ino == trail->status.st_ino)
             return mr_fail(error, MR_ERROR_INPUT, "%s is a link to a folder that holds it", folder);
     mr_texts names;
     if (mr_folder_names(arena, folder, &names, error) != 0)
@@ -91,9 +85,9 @@ static int list_path(struct mr_arena *arena, const char *path, const struct trai
     struct trail trail = {parent};
     if (mr_stat_fresh(path, &trail.status) != 0)
         return mr_fail_errno(error, "cannot examine %s", path);
-    if (S_ISDIR(trail.status.stx_mode))
+    if (S_ISDIR(trail.status.st_mode))
         return list_folder(arena, path, &trail, files, error);
-    if (!S_ISREG(trail.status.stx_mode))
+    if (!S_ISREG(trail.status.st_mode))
         return mr_fail(error, MR_ERROR_USAGE, "%s is a pipe or a device; save it to a file first",
                        path);
     return add_file(arena, path, &trail.status, false, files, error);
@@ -186,10 +180,10 @@ int mr_disk_list(struct mr_arena *arena, const char *path, mr_stored_files *file
 static int check_unchanged(const struct mr_file *opened, const struct mr_stored_file *file,
                            struct mr_error *error)
 {
-    struct statx status;
-    if (statx(opened->descriptor, "", AT_EMPTY_PATH, STATX_SIZE | STATX_MTIME, &status) != 0)
+    struct stat status;
+    if (fstat(opened->descriptor, &status) != 0)
         return mr_fail_errno(error, "cannot examine %s", file->path);
-    if (status.stx_size != file->size || stamp_of(&status) != file->stamp)
+    if ((uint64_t)status.st_size != file->size || stamp_of(&status) != file->stamp)
         return mr_fail(error, MR_ERROR_INPUT,
                        "%s has changed since the job began, or differs between workers",
                        file->path);
@@ -209,8 +203,7 @@ static int read_once(const struct mr_stored_file *file, uint64_t offset, char *i
     return result;
 }
 
-/* The plan may have found the file on another host, while this one remembers it as it was before.
- */
+/* The plan may have found the file on another host, while this one remembers a former state. */
 int mr_disk_read(const struct mr_stored_file *file, uint64_t offset, char *into, size_t size,
                  struct mr_error *error)
 {

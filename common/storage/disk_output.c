@@ -266,13 +266,13 @@ static int move_part(struct mr_arena *arena, const char *staging, const char *fo
                      const struct mr_part *part, struct mr_error *error)
 {
     const char *path = mr_path_join(arena, folder, part->name);
-    struct statx status;
+    struct stat status;
     if (!mr_path_exists(path) &&
         mr_path_rename(private_path(arena, staging, part), path, error) != 0)
         return -1;
     if (mr_stat_fresh(path, &status) != 0)
         return mr_fail_errno(error, "cannot examine %s", path);
-    if (status.stx_size != part->size)
+    if ((uint64_t)status.st_size != part->size)
         return mr_fail(error, MR_ERROR_SYSTEM, "%s is not of the size that was written", path);
     return 0;
 }

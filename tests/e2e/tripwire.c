@@ -173,6 +173,8 @@ int lstat64(const char *path, struct stat64 *status)
 
 int statx(int base, const char *path, int flags, unsigned mask, struct statx *status)
 {
+    if (trips("statx", path))
+        return -1;
     if (flags & AT_STATX_FORCE_SYNC)
         revalidate(path);
     return seems_absent(path) ? -1 : REAL(statx)(base, path, flags, mask, status);

@@ -97,6 +97,16 @@ def test_an_output_that_another_host_has_just_made_is_refused_at_once(rig, tmp_p
     assert not job.events("map", "started")
 
 
+@pytest.mark.parametrize("refusal", [errno.EINVAL, errno.EPERM], ids=["kernel", "container"])
+def test_a_job_runs_where_statx_is_refused(tmp_path, refusal):
+    write_files(tmp_path, {"in/1": "b\na\n"})
+    wire = Tripwire(tmp_path / "tripwire")
+    refused = wire.fail("statx *", refusal)
+    mrctl("run", "sort", "-i", "in", "-o", "out", cwd=tmp_path, env=wire.env).output()
+    assert read_parts(tmp_path / "out") == [b"a\nb\n"]
+    assert refused.sprung()
+
+
 def test_a_file_system_that_cannot_sync_folders_takes_a_result(tmp_path):
     write_files(tmp_path, {"in": "a\n"})
     wire = Tripwire(tmp_path / "tripwire")
