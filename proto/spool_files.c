@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/file.h"
+#include "common/base/mount.h"
 #include "common/storage/s3/s3.h"
 #include "common/storage/s3/upload.h"
 
@@ -104,10 +105,20 @@ static int load_object(struct mr_arena *arena, const char *path, size_t limit,
     return 1;
 }
 
+/* Another master may have saved it. */
+static int load_from_disk(const char *path, size_t limit, struct mr_buffer *into,
+                          struct mr_error *error)
+{
+    mr_path_refresh(path);
+    if (!mr_path_exists(path))
+        return 0;
+    return mr_file_load(path, limit, into, error) == 0 ? 1 : -1;
+}
+
 int mr_spool_load(const char *path, size_t limit, struct mr_buffer *into, struct mr_error *error)
 {
     if (!mr_spool_is_in_s3(path))
-        return !mr_path_exists(path) ? 0 : mr_file_load(path, limit, into, error) == 0 ? 1 : -1;
+        return load_from_disk(path, limit, into, error);
     struct mr_arena arena = {0};
     int found = load_object(&arena, path, limit, into, error);
     mr_arena_free(&arena);

@@ -128,8 +128,13 @@ static int lstat_after_refresh(const char *path, struct stat *status)
     return lstat(path, status);
 }
 
-static void *open_folder(const char *path)
+/* So it does for a folder that braces name, as in `{a,b}/today/part-?`. */
+static void *open_after_refresh(const char *path)
 {
+    DIR *folder = opendir(path);
+    if (folder != NULL)
+        return folder;
+    mr_path_refresh(path);
     return opendir(path);
 }
 
@@ -148,7 +153,7 @@ static int list_glob(struct mr_arena *arena, const char *path, mr_stored_files *
 {
     const char *pattern = escape_glob(arena, path, literal_folder_size(arena, path));
     bool asks_for_hidden = mr_name_is_hidden(mr_path_name(path));
-    glob_t matches = {.gl_opendir = open_folder,
+    glob_t matches = {.gl_opendir = open_after_refresh,
                       .gl_readdir = read_folder,
                       .gl_closedir = close_folder,
                       .gl_lstat = lstat_after_refresh,

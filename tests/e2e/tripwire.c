@@ -14,6 +14,7 @@
 #undef _FILE_OFFSET_BITS /* which would give two of the functions below one name */
 #undef _FORTIFY_SOURCE
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -169,6 +170,11 @@ int stat64(const char *path, struct stat64 *status)
 int lstat64(const char *path, struct stat64 *status)
 {
     return seems_absent(path) ? -1 : fstatat64(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
+}
+
+DIR *opendir(const char *path)
+{
+    return seems_absent(path) ? NULL : REAL(opendir)(path);
 }
 
 int statx(int base, const char *path, int flags, unsigned mask, struct statx *status)

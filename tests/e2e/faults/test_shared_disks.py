@@ -63,7 +63,13 @@ def test_a_scratch_file_that_nfs_keeps_while_it_is_open_fails_no_task(rig, tmp_p
 
 @pytest.mark.parametrize(
     ("source", "missed"),
-    [("new/a", "new/a"), ("new/a", "new"), ("new/a/part-*", "new/a"), ("n*/a", "new/a")],
+    [
+        ("new/a", "new/a"),
+        ("new/a", "new"),
+        ("new/a/part-*", "new/a"),
+        ("n*/a", "new/a"),
+        ("{new,old}/a/part-*", "new/a"),
+    ],
 )
 def test_a_result_is_found_by_a_host_that_has_just_missed_it(rig, tmp_path, source, missed):
     write_files(tmp_path, {"in": "b\na\n"})

@@ -8,6 +8,7 @@ from pair import await_log
 from postgres import PASSWORD, USER
 from product import BUILD, ROOT, read_files, read_parts, run, write_files
 from puppet import Puppet
+from tripwire import Tripwire
 from web.page_client import Page
 
 FIXTURES = ROOT / "tests" / "fixtures" / "v1"
@@ -35,6 +36,15 @@ def test_a_standby_that_does_not_belong_says_why_and_disturbs_nobody(pair, tmp_p
 
     pair.sql("UPDATE minimr_master SET version = 99")
     pair.spawn_master("b").wait().assert_refused(1, "version 99", "upgrade")
+
+
+def test_a_standby_finds_a_spool_that_its_host_has_just_missed(pair, tmp_path):
+    pair.start_leader("a")
+    wire = Tripwire(tmp_path / "tripwire")
+    wire.absent.symlink_to(*pair.spool.iterdir())
+    pair.env.update(wire.env)
+    pair.start_standby("b")
+    assert not wire.absent.is_symlink()
 
 
 def test_the_key_is_changed_as_the_manual_says(pair):
