@@ -135,7 +135,7 @@ uint32_t mr_key_fields_hash(const struct mr_key_fields *fields, struct mr_slice 
 }
 
 /* The first byte of a compiled range. */
-enum rank { MISSING, EMPTY, NEGATIVE, PRESENT };
+enum rank { MISSING, EMPTY, NEGATIVE, ZERO, PRESENT };
 
 static void invert_from(struct mr_buffer *buffer, size_t start)
 {
@@ -152,25 +152,60 @@ static struct mr_slice take_digits(struct mr_slice *text)
     return digits;
 }
 
-/* A number of any length: its rank, how many whole digits it has, its digits, and whether other
- * text follows it. Text with no digits counts as 0. */
-static void put_number(struct mr_slice text, struct mr_buffer *into)
+static size_t skip_zeros(struct mr_slice *digits)
 {
-    bool has_minus = mr_slice_skip(&text, "-");
-    while (mr_slice_skip(&text, "0"))
-        continue;
+    size_t count = 0;
+    while (mr_slice_skip(digits, "0"))
+        count++;
+    return count;
+}
+
+static void drop_last_zeros(struct mr_slice *digits)
+{
+    while (digits->size > 0 && digits->data[digits->size - 1] == '0')
+        digits->size--;
+}
+
+/* True for a minus. */
+static bool take_sign(struct mr_slice *text, bool allows_plus)
+{
+    return !(allows_plus && mr_slice_skip(text, "+")) && mr_slice_skip(text, "-");
+}
+
+static int64_t take_exponent(struct mr_slice *text)
+{
+    if (!mr_slice_skip(text, "e") && !mr_slice_skip(text, "E"))
+        return 0;
+    bool has_minus = take_sign(text, true);
+    struct mr_slice digits = take_digits(text);
+    int64_t exponent = 0;
+    for (size_t at = 0; at < digits.size; at++)
+        exponent = MR_MIN(exponent * 10 + (digits.data[at] - '0'), INT32_MAX);
+    return has_minus ? -exponent : exponent;
+}
+
+/* A number of any length: its rank, the place of its first significant digit, those digits, and
+ * whether other text follows it. Text with no digits counts as 0. */
+static void put_number(struct mr_slice text, bool reads_floats, struct mr_buffer *into)
+{
+    text = reads_floats ? mr_slice_trim(text) : text;
+    bool has_minus = take_sign(&text, reads_floats);
+    skip_zeros(&text);
     struct mr_slice whole = take_digits(&text);
     struct mr_slice fraction = mr_slice_skip(&text, ".") ? take_digits(&text) : MR_EMPTY;
-    while (fraction.size > 0 && fraction.data[fraction.size - 1] == '0')
-        fraction.size--;
-    bool is_negative = has_minus && whole.size + fraction.size > 0;
-    mr_buffer_append_byte(into, is_negative ? NEGATIVE : PRESENT);
+    int64_t place = whole.size > 0 ? (int64_t)whole.size : -(int64_t)skip_zeros(&fraction);
+    place += reads_floats ? take_exponent(&text) : 0;
+    drop_last_zeros(&fraction);
+    if (fraction.size == 0)
+        drop_last_zeros(&whole);
+    enum rank rank = whole.size + fraction.size == 0 ? ZERO : has_minus ? NEGATIVE : PRESENT;
+    mr_buffer_append_byte(into, (char)rank);
     size_t start = into->size;
-    mr_key_put_integer(into, (int64_t)whole.size, MR_ASCENDING);
+    mr_key_put_integer(into, rank == ZERO ? 0 : place, MR_ASCENDING);
     mr_buffer_append(into, whole);
     mr_buffer_append(into, fraction);
     mr_buffer_append_byte(into, (char)(text.size > 0)); /* below any digit, so it also ends them */
-    if (is_negative)
+    if (rank == NEGATIVE)
         invert_from(into, start);
 }
 
@@ -187,7 +222,7 @@ void mr_key_fields_compile(const struct mr_key_fields *fields, struct mr_slice k
         } else if (text.size == 0) {
             mr_buffer_append_byte(into, EMPTY);
         } else if (range->is_numeric) {
-            put_number(text, into);
+            put_number(text, range->reads_floats, into);
         } else {
             mr_buffer_append_byte(into, PRESENT);
             mr_key_put_text(into, text, MR_ASCENDING);

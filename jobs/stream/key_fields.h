@@ -15,6 +15,8 @@ struct mr_key_position {
 struct mr_key_range {
     struct mr_key_position first, last;
     bool is_numeric, is_reversed;
+    bool
+        reads_floats; /* a number may have spaces round it, a plus and an exponent; not in Hadoop */
 };
 
 struct mr_key_fields {

@@ -52,6 +52,18 @@ def test_the_lines_of_a_key_meet_in_the_order_that_is_asked_for(rng, key_fields,
     ]
 
 
+def test_numbers_are_ordered_by_value_however_a_script_prints_them(rng):
+    """awk prints a large sum as 1e+06, and Python a small one as 1e-05."""
+    forms = ["%g", "%r", "%E", "%.1e", "%+.3f", "%12.2f", "%-9g", "%08d"]
+    numbers = [
+        rng.choice(forms) % float(f"{rng.randint(-120, 120)}e{rng.randint(-7, 7)}")
+        for _ in range(3000)
+    ] + ["-0", "0e9", ".5", "1e400", "-1e-400", "9" * 50]
+    write_files(Path(), {"in": "".join(f"k\t{number}\n" for number in numbers)})
+    printed = stream("order_by=2 numeric").output().decode()
+    assert printed.splitlines() == [f"k\t{number}" for number in sorted(numbers, key=Decimal)]
+
+
 def test_a_wider_key_and_lines_that_lack_fields():
     write_files(Path(), {"in": "a\t2\tx\na\t10\ty\na\t2\tb\na\t\na\n"})
     assert stream("key_fields=2").output() == b"a\na\t\na\t10\ty\na\t2\tx\na\t2\tb\n"
