@@ -36,10 +36,15 @@ static int check_format(const struct mr_instance *instance, struct mr_error *err
     if (instance->job->plan != NULL || instance->setup.inputs[0].query.is_table ||
         instance->spec.format == NULL)
         return 0;
-    MR_EACH(key, instance->spec.format->children)
-        if (strcmp(key->key, "encoding") != 0 && strcmp(key->key, "skip_lines") != 0)
-            return mr_node_fail(key, error, "here %s reads whole lines, so %s has no effect",
-                                instance->job->name, key->key);
+    MR_EACH(key, instance->spec.format->children) {
+        if (strcmp(key->key, "encoding") == 0 || strcmp(key->key, "skip_lines") == 0)
+            continue;
+        (void)mr_node_fail(key, error, "here %s reads whole lines, so %s has no effect",
+                           instance->job->name, key->key);
+        if (mr_settings_find(instance->job->parameters, key->key) != NULL)
+            mr_error_append(error, "; it has a parameter of that name: -p %s=...", key->key);
+        return -1;
+    }
     return 0;
 }
 

@@ -86,6 +86,11 @@ def test_parameters_that_make_no_sense_are_refused(params, word):
     stream(*params).assert_refused(2, word)
 
 
+def test_the_header_option_of_table_jobs_points_to_the_parameter():
+    write_files(Path(), {"in": ""})
+    stream("mapper=cat", options=["--header", "yes"]).assert_refused(2, "-p header=")
+
+
 def test_a_dict_reader_loses_no_row_of_any_split_or_file():
     files = {
         "in/1.csv": "\ufeff名称,n\r\n" + "".join(f"a{at},1\r\n" for at in range(9)),
