@@ -128,7 +128,7 @@ static int lstat_after_refresh(const char *path, struct stat *status)
     return lstat(path, status);
 }
 
-/* So it does for a folder that braces name, as in `{a,b}/today/part-?`. */
+/* Nor does it list the folders above one that braces name, as in `{a,b}/today/part-?`. */
 static void *open_after_refresh(const char *path)
 {
     DIR *folder = opendir(path);

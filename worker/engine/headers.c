@@ -43,30 +43,44 @@ static void note(struct mr_planning *planning, const char *path, bool is_joined)
                                            : "which only the first of its mappers gets"));
 }
 
+struct search {
+    struct mr_planning *planning;
+    const struct mr_plain_plan *plan;
+    bool has_joined, has_seen_large;
+};
+
+/* Of a file that was cut. The user hears of the first that is joined, and the first that is not. */
+static bool must_be_joined(struct search *search, const struct mr_stage_file *file)
+{
+    bool is_small =
+        file->stored.size <= SMALL_FILE_MAX && search->planning->planner.split_size == 0;
+    /* A warning is not worth a look into each of many large files. */
+    if (!is_small && search->has_seen_large)
+        return false;
+    search->has_seen_large |= !is_small;
+    if (!seems_to_have_header(&file->stored, &search->plan->layouts.items[file->layout].layout))
+        return false;
+    if (!is_small || !search->has_joined)
+        note(search->planning, file->stored.path, is_small);
+    search->has_joined |= is_small;
+    return is_small;
+}
+
 void mr_headers_keep_with_rows(struct mr_planning *planning, struct mr_plain_plan *plan)
 {
+    struct search search = {planning, plan};
     struct mr_task_spec *tasks = plan->maps.tasks.items;
-    size_t count = plan->maps.tasks.count, kept = 0;
-    bool has_joined = false, has_seen_large = false;
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && tasks[end].first_file == tasks[first].first_file;)
-            end++;
-        const struct mr_stage_file *file = &plan->maps.files.items[tasks[first].first_file];
-        bool is_cut = end - first > 1;
-        bool is_small = file->stored.size <= SMALL_FILE_MAX && planning->planner.split_size == 0;
-        /* A warning is not worth a look into each of many large files. */
-        bool has_header =
-            is_cut && (is_small || !has_seen_large) &&
-            seems_to_have_header(&file->stored, &plan->layouts.items[file->layout].layout);
-        bool joins = has_header && is_small;
-        if (has_header && !(joins && has_joined))
-            note(planning, file->stored.path, joins);
-        has_joined |= joins;
-        has_seen_large |= is_cut && !is_small;
-        if (joins)
-            tasks[first].range.end = file->stored.size;
-        for (size_t at = first; at < (joins ? first + 1 : end); at++)
-            tasks[kept++] = tasks[at];
+    size_t kept = 0;
+    bool joins = false;
+    MR_EACH(task, plan->maps.tasks) {
+        const struct mr_stage_file *file = &plan->maps.files.items[task->first_file];
+        bool starts_file = task->range.begin == 0;
+        if (starts_file)
+            joins = task->range.end < file->stored.size && must_be_joined(&search, file);
+        if (joins && !starts_file)
+            tasks[kept - 1].range.end = task->range.end;
+        else
+            tasks[kept++] = *task;
         mr_execution_progress(planning->execution);
     }
     plan->maps.tasks.count = kept;
