@@ -71,13 +71,12 @@ int mr_stream_combiner_add(struct mr_stream_combiner *combiner, struct mr_pair p
     struct mr_buffer *bytes = combiner->bytes;
     struct entry entry = {0, (uint32_t)bytes->size, (uint32_t)pair.key.size,
                           (uint32_t)pair.value.size};
-    if (mr_record_check_key(combiner->form, pair.key, task->error) != 0)
-        return -1;
     mr_append_padded(bytes, pair.key);
     mr_append_padded(bytes, pair.value);
     size_t end = bytes->size;
-    if (combiner->form.is_compiled)
-        mr_key_fields_compile(&combiner->form.dialect->comparator, pair.key, bytes);
+    if (combiner->form.is_compiled &&
+        mr_record_compile_key(combiner->form, pair.key, bytes, task->error) != 0)
+        return -1;
     entry.compiled_size = (uint32_t)(bytes->size - end);
     entry.first_bytes = mr_padded_word(sort_key_of(bytes, &entry), 0);
     mr_buffer_append(combiner->entries, (struct mr_slice){(const char *)&entry, sizeof entry});

@@ -185,16 +185,18 @@ static int64_t take_exponent(struct mr_slice *text)
 }
 
 /* A number of any length: its rank, the place of its first significant digit, those digits, and
- * whether other text follows it. Text with no digits counts as 0. */
-static void put_number(struct mr_slice text, bool reads_floats, struct mr_buffer *into)
+ * whether other text follows it. Text with no digits counts as 0.
+ * True if the text is a number and no more. */
+static bool put_number(struct mr_slice text, bool is_strict, struct mr_buffer *into)
 {
-    text = reads_floats ? mr_slice_trim(text) : text;
-    bool has_minus = take_sign(&text, reads_floats);
-    skip_zeros(&text);
+    text = is_strict ? mr_slice_trim(text) : text;
+    bool has_minus = take_sign(&text, is_strict);
     struct mr_slice whole = take_digits(&text);
     struct mr_slice fraction = mr_slice_skip(&text, ".") ? take_digits(&text) : MR_EMPTY;
+    bool has_digits = whole.size + fraction.size > 0;
+    skip_zeros(&whole);
     int64_t place = whole.size > 0 ? (int64_t)whole.size : -(int64_t)skip_zeros(&fraction);
-    place += reads_floats ? take_exponent(&text) : 0;
+    place += is_strict ? take_exponent(&text) : 0;
     drop_last_zeros(&fraction);
     if (fraction.size == 0)
         drop_last_zeros(&whole);
@@ -207,10 +209,11 @@ static void put_number(struct mr_slice text, bool reads_floats, struct mr_buffer
     mr_buffer_append_byte(into, (char)(text.size > 0)); /* below any digit, so it also ends them */
     if (rank == NEGATIVE)
         invert_from(into, start);
+    return has_digits && text.size == 0;
 }
 
-void mr_key_fields_compile(const struct mr_key_fields *fields, struct mr_slice key,
-                           struct mr_buffer *into)
+int mr_key_fields_compile(const struct mr_key_fields *fields, struct mr_slice key,
+                          struct mr_buffer *into, struct mr_error *error)
 {
     if (fields->ranges.count == 0)
         mr_key_put_text(into, key, MR_ASCENDING);
@@ -222,7 +225,9 @@ void mr_key_fields_compile(const struct mr_key_fields *fields, struct mr_slice k
         } else if (text.size == 0) {
             mr_buffer_append_byte(into, EMPTY);
         } else if (range->is_numeric) {
-            put_number(text, range->reads_floats, into);
+            if (!put_number(text, range->is_strict, into) && range->is_strict)
+                return mr_fail(error, MR_ERROR_INPUT, "order_by needs a number in field %u, not %s",
+                               range->first.field, MR_SHOW(text));
         } else {
             mr_buffer_append_byte(into, PRESENT);
             mr_key_put_text(into, text, MR_ASCENDING);
@@ -230,4 +235,5 @@ void mr_key_fields_compile(const struct mr_key_fields *fields, struct mr_slice k
         if (range->is_reversed)
             invert_from(into, start);
     }
+    return 0;
 }

@@ -15,8 +15,9 @@ struct mr_key_position {
 struct mr_key_range {
     struct mr_key_position first, last;
     bool is_numeric, is_reversed;
-    bool
-        reads_floats; /* a number may have spaces round it, a plus and an exponent; not in Hadoop */
+    /* Unlike in Hadoop, a number may have spaces round it, a plus and an exponent, and other text
+     * is an error. */
+    bool is_strict;
 };
 
 struct mr_key_fields {
@@ -31,5 +32,5 @@ int mr_key_fields_parse(struct mr_arena *arena, const char *options, struct mr_s
 /* The partitioner's hash. */
 uint32_t mr_key_fields_hash(const struct mr_key_fields *fields, struct mr_slice key);
 /* Appends bytes that sort with memcmp as the comparator sorts the keys. */
-void mr_key_fields_compile(const struct mr_key_fields *fields, struct mr_slice key,
-                           struct mr_buffer *into);
+int mr_key_fields_compile(const struct mr_key_fields *fields, struct mr_slice key,
+                          struct mr_buffer *into, struct mr_error *error);

@@ -14,7 +14,7 @@ static bool parse_item(struct mr_arena *arena, const char *item, struct mr_key_r
     *range = (struct mr_key_range){{(uint32_t)field, 1}, {(uint32_t)field}};
     for (const char *word; (word = strsep(&rest, " ")) != NULL;) {
         if (strcasecmp(word, "numeric") == 0)
-            range->is_numeric = range->reads_floats = true;
+            range->is_numeric = range->is_strict = true;
         else if (strcasecmp(word, "desc") == 0)
             range->is_reversed = true;
         else if (word[0] != '\0' && strcasecmp(word, "asc") != 0)

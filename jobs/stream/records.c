@@ -68,11 +68,12 @@ uint64_t mr_record_partition(struct mr_record_form form, struct mr_slice partiti
                             : partition_of(form.dialect, partition_part, reducers);
 }
 
-int mr_record_check_key(struct mr_record_form form, struct mr_slice key, struct mr_error *error)
+int mr_record_compile_key(struct mr_record_form form, struct mr_slice key, struct mr_buffer *into,
+                          struct mr_error *error)
 {
     size_t ranges = form.dialect->comparator.ranges.count;
     if (key.size * ranges <= MR_RECORD_SIZE_MAX)
-        return 0;
+        return mr_key_fields_compile(&form.dialect->comparator, key, into, error);
     return mr_fail(error, MR_ERROR_INPUT,
                    "with %zu -k options, a key may not be longer than the limit of %zu KiB: %s",
                    ranges, MR_RECORD_SIZE_MAX / ranges / MR_KIB, MR_SHOW(key));
@@ -81,15 +82,14 @@ int mr_record_check_key(struct mr_record_form form, struct mr_slice key, struct 
 int mr_record_emit_compiled(struct mr_record_form form, struct mr_pair pair,
                             struct mr_slice tie_break, struct mr_task *task)
 {
-    if (mr_record_check_key(form, pair.key, task->error) != 0)
-        return -1;
     uint64_t reducers = task->facts.reducers;
     uint32_t partition = reducers > 1 ? partition_of(form.dialect, pair.key, reducers) : 0;
     struct mr_buffer *record = mr_emit_begin(task);
     mr_buffer_append_byte(record, (char)(partition >> 8));
     mr_buffer_append_byte(record, (char)partition);
     mr_emit_end_partition(task);
-    mr_key_fields_compile(&form.dialect->comparator, pair.key, record);
+    if (mr_record_compile_key(form, pair.key, record, task->error) != 0)
+        return -1;
     if (form.groups_by_whole_key)
         mr_key_put_text(record, pair.key, MR_ASCENDING);
     mr_emit_end_group(task);

@@ -23,8 +23,9 @@ uint64_t mr_record_partition(struct mr_record_form form, struct mr_slice partiti
                              uint64_t reducers);
 int mr_record_emit_compiled(struct mr_record_form form, struct mr_pair pair,
                             struct mr_slice tie_break, struct mr_task *task);
-/* Fails if compiling the key could take more memory than a record may have. */
-int mr_record_check_key(struct mr_record_form form, struct mr_slice key, struct mr_error *error);
+/* Appends the bytes that the key sorts by. Fails if they could be more than a record may have. */
+int mr_record_compile_key(struct mr_record_form form, struct mr_slice key, struct mr_buffer *into,
+                          struct mr_error *error);
 
 MR_INLINE int mr_record_emit(struct mr_record_form form, struct mr_pair pair, struct mr_task *task)
 {

@@ -95,7 +95,8 @@ static struct mr_slice compile(struct mr_arena *arena, const struct mr_key_field
                                struct mr_slice key, bool is_smaller)
 {
     struct mr_buffer *compiled = mr_buffer_new(arena);
-    mr_key_fields_compile(options, key, compiled);
+    struct mr_error error;
+    REQUIRE(mr_key_fields_compile(options, key, compiled, &error) == 0);
     mr_buffer_append_byte(compiled, (char)(is_smaller ? 0xff : 0));
     return mr_buffer_slice(compiled);
 }

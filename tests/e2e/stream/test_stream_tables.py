@@ -64,6 +64,13 @@ def test_numbers_are_ordered_by_value_however_a_script_prints_them(rng):
     assert printed.splitlines() == [f"k\t{number}" for number in sorted(numbers, key=Decimal)]
 
 
+@pytest.mark.parametrize("commands", [[], ["mapper=cat"], ["combiner=cat"]])
+@pytest.mark.parametrize("field", ["tea", "1,299.50", "-"])
+def test_a_numeric_field_that_is_no_number_stops_the_job(field, commands):
+    write_files(Path(), {"in": f"k\t1\nk\t{field}\n"})
+    stream("order_by=2 numeric", *commands).assert_refused(1, "a number in field 2", field)
+
+
 def test_a_wider_key_and_lines_that_lack_fields():
     write_files(Path(), {"in": "a\t2\tx\na\t10\ty\na\t2\tb\na\t\na\n"})
     assert stream("key_fields=2").output() == b"a\na\t\na\t10\ty\na\t2\tx\na\t2\tb\n"
