@@ -5,11 +5,11 @@
 /* Hadoop would expand these, so passing their bytes on would change the result. */
 static int check_compression(const char *path, struct mr_error *error)
 {
-    static const char *const suffixes[] = {".bz2", ".lz4", ".lzo", ".snappy"};
+    static const char *const suffixes[] = {".lz4", ".lzo", ".snappy"};
     for (size_t i = 0; i < MR_COUNT(suffixes); i++)
         if (mr_ends_with(path, suffixes[i]))
             return mr_fail(error, MR_ERROR_USAGE,
-                           "%s: minimr expands .gz, .zst and .deflate, but not %s", path,
+                           "%s: minimr expands .gz, .bz2, .zst and .deflate, but not %s", path,
                            suffixes[i]);
     return 0;
 }

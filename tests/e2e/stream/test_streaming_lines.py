@@ -1,5 +1,6 @@
 """How `mrctl streaming` cuts, joins, sorts and writes lines: as Hadoop Streaming does."""
 
+import bz2
 import gzip
 import shlex
 import statistics
@@ -184,7 +185,12 @@ def test_output_is_compressed_and_read_again(streaming, codec, suffix, expand):
 
 
 def test_input_that_hadoop_would_expand_is_not_passed_on_as_bytes(streaming):
-    streaming.run(CATS, {"in/a.bz2": b"BZh9"}).assert_refused(2, "a.bz2", "not .bz2")
+    streaming.run(CATS, {"in/a.lz4": b"x"}).assert_refused(2, "a.lz4", "not .lz4")
+
+
+def test_bzip2_input_is_expanded_as_in_hadoop(streaming):
+    streams = bz2.compress(b"b\t1\n") + bz2.compress(b"a\t2\n")
+    assert streaming.text(CATS, {"in/a.bz2": streams}) == "a\t2\nb\t1\n"
 
 
 def test_a_combiner_gets_sorted_lines_and_runs_whenever_memory_is_full(streaming, rng):
