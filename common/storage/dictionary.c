@@ -58,13 +58,19 @@ int mr_dictionary_size(const struct mr_storage *storage, const struct mr_stored_
     return 0;
 }
 
+/* A dictionary may take five eighths of what the programs leave. */
+static size_t ample_memory(size_t dictionary_size)
+{
+    return 2 * dictionary_size + 16 * MR_MIB;
+}
+
 int mr_dictionary_admit(const char *path, size_t size, uint64_t used, struct mr_error *error)
 {
     used = MR_MIN(used, size);
     if (!mr_can_hold_once(used))
         return mr_fail(error, MR_ERROR_INPUT,
                        "%s takes %zu MiB to expand, which is too much for the worker's --memory; "
-                       "raise that, or compress the file with a smaller dictionary",
-                       path, size / MR_MIB);
+                       "give it %zuM, or compress the file with a smaller window or dictionary",
+                       path, size / MR_MIB, ample_memory(size) / MR_MIB);
     return mr_held_once_grows("the dictionary", path, used, error);
 }

@@ -85,7 +85,12 @@ def test_a_files_dictionary_fits_beside_the_sort_or_is_named(dictionary, tmp_pat
 
 @pytest.mark.parametrize(
     ("window_log", "size", "memory", "fits"),
-    [(31, 8, "24M", True), (28, 16, "24M", False), (28, 200, "264M", False), (28, 200, "1G", True)],
+    [
+        (31, 8, "24M", True),
+        (28, 16, "24M", False),
+        (28, 200, "264M", False),
+        (28, 200, "528M", True),
+    ],
 )
 def test_a_long_zstd_window_is_read_if_what_is_used_of_it_fits(
     window_log, size, memory, fits, tmp_path
@@ -99,7 +104,7 @@ def test_a_long_zstd_window_is_read_if_what_is_used_of_it_fits(
     if fits:
         assert result.output() == b"last\n"
     else:
-        result.assert_refused(1, "in.zst takes 256 MiB to expand", "--memory")
+        result.assert_refused(1, "in.zst takes 256 MiB to expand", "--memory", "528M")
 
 
 def test_a_merge_is_as_narrow_as_the_descriptors_are_few(rng, tmp_path):
