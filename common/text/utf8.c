@@ -6,7 +6,7 @@
 
 #include "common/text/scanner.h"
 
-enum { LOOK_BACK = 3 };
+enum { LOOK_BACK = 3, HEAD_SIZE = 2 * LOOK_BACK };
 
 /* Judges each byte by the three before it, which must be readable. With no branch and no state,
  * the compiler makes vector code of it. */
@@ -23,6 +23,31 @@ MR_WIDEST_VECTORS static bool has_fault(const unsigned char *bytes, size_t size)
         fault |= ((lead == 0xf0) & (byte < 0x90)) | ((lead == 0xf4) & (byte > 0x8f));
     }
     return fault != 0;
+}
+
+/* Half the work, since it passes only characters of up to three bytes whose first byte allows any
+ * others. Those of Chinese, Japanese and Europe's languages do. */
+MR_WIDEST_VECTORS static bool is_plainly_valid(const unsigned char *bytes, size_t size)
+{
+    const unsigned char *back1 = bytes - 1, *back2 = bytes - 2;
+    unsigned char doubt = 0;
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = bytes[i];
+        doubt |= ((back1[i] >= 0xc0) | (back2[i] >= 0xe0)) ^ ((signed char)byte < -0x40);
+        doubt |= ((byte & 0xde) == 0xc0) | (byte == 0xed) | (byte >= 0xf0);
+    }
+    return doubt == 0;
+}
+
+/* A doubtful character may end in the next block. */
+static bool has_faulty_block(const unsigned char *bytes, size_t size)
+{
+    enum { STEP = 2048 };
+    for (size_t at = 0; at < size; at += STEP)
+        if (!is_plainly_valid(bytes + at, MR_MIN(size - at, STEP)) &&
+            has_fault(bytes + at, MR_MIN(size - at, STEP + LOOK_BACK)))
+            return true;
+    return false;
 }
 
 /* Whole blocks, up to the first that has another byte. */
@@ -44,13 +69,13 @@ bool mr_utf8_is_valid(struct mr_slice text)
 {
     text = mr_slice_from(text, ascii_size(text));
     /* The two ends are judged in copies with zeros round them. */
-    unsigned char head[2 * LOOK_BACK] = {0}, tail[LOOK_BACK + 1] = {0};
+    unsigned char head[LOOK_BACK + HEAD_SIZE] = {0}, tail[LOOK_BACK + 1] = {0};
     size_t edge = MR_MIN(text.size, LOOK_BACK);
-    memcpy(head + LOOK_BACK, text.data, edge);
+    memcpy(head + LOOK_BACK, text.data, MR_MIN(text.size, HEAD_SIZE));
     memcpy(tail + LOOK_BACK - edge, text.data + text.size - edge, edge);
-    return !has_fault(head + LOOK_BACK, edge) && !has_fault(tail + LOOK_BACK, 1) &&
-           (text.size == edge ||
-            !has_fault((const unsigned char *)text.data + edge, text.size - edge));
+    return !has_fault(head + LOOK_BACK, MR_MIN(text.size, HEAD_SIZE)) &&
+           !has_fault(tail + LOOK_BACK, 1) &&
+           !has_faulty_block((const unsigned char *)text.data + edge, text.size - edge);
 }
 
 size_t mr_utf8_decode(struct mr_slice text, uint32_t *character)

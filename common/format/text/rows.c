@@ -1,7 +1,6 @@
 #include "common/format/text/rows.h"
 
 #include "common/format/text/footer.h"
-#include "common/format/text/totals.h"
 #include "common/text/utf8.h"
 
 static void suspect_edge(struct mr_row_judge *judge, char byte, unsigned char ends)
@@ -31,19 +30,28 @@ static bool looks_for_totals(const struct mr_layout *layout)
     return !layout->is_exact && !layout->keeps_totals;
 }
 
-static void suspect_totals(struct mr_arena *arena, struct mr_row_judge *judge)
+static void suspect_joined(struct mr_row_judge *judge, const char *first, const char *second,
+                           unsigned char ends)
+{
+    char text[64] = {0};
+    struct mr_slice joined = mr_slice_between(text, stpcpy(stpcpy(text, first), second));
+    suspect(judge, joined, ends);
+    if (ends == MR_SUSPECT_START && mr_starts_ideograph(text[0]))
+        judge->suspects[mr_suspect_hash(text + 3, 3)] |= MR_SUSPECT_SECOND;
+}
+
+static void suspect_totals(struct mr_row_judge *judge)
 {
     suspect(judge, mr_slice_of("："), MR_SUSPECT_END);
+    judge->suspects[mr_suspect_hash("\u3000", 3)] |= MR_SUSPECT_SECOND; /* as in 合　计 */
     for (const struct mr_total_word *word = mr_total_words; word->text != NULL; word++) {
-        suspect(judge, mr_slice_of(word->text), MR_SUSPECT_START);
+        suspect_joined(judge, "", word->text, MR_SUSPECT_START);
         for (const struct mr_emphasis *emphasis = mr_emphases; emphasis->opening != NULL;
              emphasis++)
-            suspect(judge,
-                    mr_slice_of(mr_arena_format(arena, "%s%s", emphasis->opening, word->text)),
-                    MR_SUSPECT_START);
+            suspect_joined(judge, emphasis->opening, word->text, MR_SUSPECT_START);
         if (word->at_end != MR_NO_LABEL) {
-            suspect(judge, mr_slice_of(word->text), MR_SUSPECT_END);
-            suspect(judge, mr_slice_of(mr_arena_format(arena, "%s:", word->text)), MR_SUSPECT_END);
+            suspect_joined(judge, word->text, "", MR_SUSPECT_END);
+            suspect_joined(judge, word->text, ":", MR_SUSPECT_END);
         }
     }
 }
@@ -83,7 +91,7 @@ int mr_row_judge_open(struct mr_arena *arena, const struct mr_layout *layout,
     *judge = (struct mr_row_judge){layout};
     if (looks_for_totals(layout)) {
         judge->label_column = mr_label_column(layout);
-        suspect_totals(arena, judge);
+        suspect_totals(judge);
     }
     return layout->header != NULL ? cut_header(arena, judge, error) : 0;
 }

@@ -10,6 +10,7 @@
 
 #include "common/format/text/line_buffer.h"
 #include "common/format/text/splitter.h"
+#include "common/format/text/totals.h"
 
 enum mr_row_verdict {
     MR_ROW_IS_DATA,
@@ -20,11 +21,12 @@ enum mr_row_verdict {
     MR_ROW_IS_FATAL, /* the rows after it would be misread too; the error says why */
 };
 
-enum { MR_SUSPECT_BITS = 12, MR_SUSPECT_START = 1, MR_SUSPECT_END = 2 };
+enum { MR_SUSPECT_BITS = 12, MR_SUSPECT_START = 1, MR_SUSPECT_END = 2, MR_SUSPECT_SECOND = 4 };
 
 struct mr_row_judge {
     const struct mr_layout *layout;
-    /* By a hash of three bytes: whether a header's name or a total's label starts or ends so. */
+    /* By a hash of three bytes: whether a header's name or a total's label starts or ends so,
+     * or has that ideograph as its second. */
     unsigned char suspects[1 << MR_SUSPECT_BITS];
     unsigned char edges[256]; /* the same, by the first or last byte alone */
     size_t label_column;      /* where a total's label may follow a date or number; or 0 */
@@ -49,6 +51,16 @@ MR_INLINE bool mr_has_suspect_edge(const unsigned char edges[256], struct mr_sli
             (edges[(unsigned char)cell.data[cell.size - 1]] & MR_SUSPECT_END)) != 0;
 }
 
+/* Three bytes are one ideograph, which many a name shares with a label: 小米, 小计. */
+MR_INLINE bool mr_has_suspect_start(const struct mr_row_judge *judge, struct mr_slice cell)
+{
+    if (!(judge->suspects[mr_suspect_hash(cell.data, MR_MIN(cell.size, 3))] & MR_SUSPECT_START))
+        return false;
+    return cell.size < 6 || !mr_starts_ideograph(cell.data[0]) ||
+           !mr_starts_ideograph(cell.data[3]) ||
+           (judge->suspects[mr_suspect_hash(cell.data + 3, 3)] & MR_SUSPECT_SECOND);
+}
+
 /* Takes a row's first cell or that in the column of labels, clean and padded. Few cells of data are
  * suspect. */
 MR_INLINE bool mr_row_is_suspect(const struct mr_row_judge *judge, struct mr_slice first)
@@ -56,9 +68,9 @@ MR_INLINE bool mr_row_is_suspect(const struct mr_row_judge *judge, struct mr_sli
     size_t size = MR_MIN(first.size, 3);
     if (size > 0 && !mr_has_suspect_edge(judge->edges, first))
         return false;
-    return size == 0 || ((judge->suspects[mr_suspect_hash(first.data, size)] & MR_SUSPECT_START) |
-                         (judge->suspects[mr_suspect_hash(first.data + first.size - size, size)] &
-                          MR_SUSPECT_END)) != 0;
+    return size == 0 || mr_has_suspect_start(judge, first) ||
+           (judge->suspects[mr_suspect_hash(first.data + first.size - size, size)] &
+            MR_SUSPECT_END);
 }
 
 MR_INLINE bool mr_row_has_suspect_label(const struct mr_row_judge *judge,

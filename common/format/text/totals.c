@@ -96,7 +96,7 @@ static struct mr_slice without_emphasis(struct mr_slice cell)
 /* A label of two Chinese or Korean characters is often spread to its cell's width: `合　　计`. */
 static struct mr_slice closed_up(struct mr_slice cell, char room[static 2 * IDEOGRAPH_SIZE])
 {
-    if (cell.size <= 2 * IDEOGRAPH_SIZE || (cell.data[0] & 0xf0) != 0xe0)
+    if (cell.size <= 2 * IDEOGRAPH_SIZE || !mr_starts_ideograph(cell.data[0]))
         return cell;
     struct mr_slice rest = mr_slice_from(cell, IDEOGRAPH_SIZE);
     while (mr_slice_skip(&rest, " ") || mr_slice_skip(&rest, "\u3000"))

@@ -38,6 +38,12 @@ struct mr_total_word {
 };
 extern const struct mr_total_word mr_total_words[];
 
+/* Or any other character of three bytes. */
+MR_INLINE bool mr_starts_ideograph(char byte)
+{
+    return (byte & 0xf0) == 0xe0;
+}
+
 /* What may stand round a label. The list ends with NULL. */
 struct mr_emphasis {
     const char *opening, *closing;
