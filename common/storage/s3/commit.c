@@ -1,12 +1,13 @@
 #include "common/storage/s3/commit.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "common/storage/manifest.h"
 #include "common/storage/s3/install.h"
 
 /* Above the number of any commit's attempt. */
-#define FIRST_SWEEP_CLAIM UINT64_C(1000000000000)
+#define FIRST_SWEEP_CLAIM (UINT64_C(1) << 63)
 
 /* 1 if this job's commit wrote the folder's manifest. */
 static int has_own_manifest(struct mr_arena *arena, const struct mr_destination *destination,
@@ -50,12 +51,11 @@ static struct mr_s3_new_file copy_of(const struct mr_s3_claim *claim,
         .source = file->path};
 }
 
-/* Without _SUCCESS, a backup that is there holds the last whole result. */
 static int back_up(struct mr_s3_claim *claim, struct mr_error *error)
 {
     struct mr_arena *arena = claim->arena;
     const struct mr_s3_contents *contents = &claim->contents;
-    if (!contents->has_manifest || (!contents->has_success && contents->backup != NULL))
+    if (!contents->has_manifest || contents->backup != NULL)
         return 0;
     const char *folder = mr_s3_staged(
         arena, claim->destination, mr_arena_format(arena, MR_S3_BACKUP "%" PRIu64, claim->number));
@@ -64,16 +64,21 @@ static int back_up(struct mr_s3_claim *claim, struct mr_error *error)
         *MR_PUSH(arena, files) = copy_of(claim, &part->file, contents->folder, folder);
     *MR_PUSH(arena, files) = copy_of(claim, &contents->manifest.file, contents->folder, folder);
     *MR_PUSH(arena, files) = success_in(claim, folder);
-    return mr_s3_remove_hidden(contents, contents->backup_files, MR_S3_ANYONES, error) == 0
-               ? mr_s3_install(claim, files, error)
-               : -1;
+    if (mr_s3_remove_hidden(contents, contents->backup_files, MR_S3_ANYONES, error) != 0 ||
+        mr_s3_install(claim, files, error) != 0)
+        return mr_fail_within(
+            error, "cannot back up the former result (if this lasts, remove it yourself)");
+    return 0;
 }
 
 static int remove_success(struct mr_s3_claim *claim, struct mr_error *error)
 {
     struct mr_s3_contents *contents = &claim->contents;
-    return mr_s3_claim_remove(claim, (mr_s3_objects){&contents->success, contents->has_success},
-                              error);
+    if (mr_s3_claim_remove(claim, (mr_s3_objects){&contents->success, contents->has_success},
+                           error) != 0)
+        return -1;
+    return contents->has_manifest ? mr_s3_put(mr_s3_replacing_mark(contents), MR_EMPTY, NULL, error)
+                                  : 0;
 }
 
 /* Removes the parts whose paths are not among `kept`, and vouches for the rest. */
@@ -208,15 +213,22 @@ static int roll_forward(struct mr_s3_claim *claim, struct mr_error *error)
     return finish(claim, kept, error);
 }
 
+static void add_saved(const struct mr_s3_claim *claim, const char *pattern, mr_s3_new_files *files)
+{
+    const struct mr_s3_contents *contents = &claim->contents;
+    MR_EACH(file, contents->backup_files)
+        if (mr_starts_with(file->path, contents->backup) &&
+            fnmatch(pattern, mr_path_name(file->path), 0) == 0)
+            *MR_PUSH(claim->arena, *files) =
+                copy_of(claim, file, contents->backup, contents->folder);
+}
+
 static int roll_back(struct mr_s3_claim *claim, struct mr_error *error)
 {
     const struct mr_s3_contents *contents = &claim->contents;
     mr_s3_new_files files = {0};
-    MR_EACH(file, contents->backup_files)
-        if (mr_starts_with(file->path, contents->backup) &&
-            !mr_ends_with(file->path, "/" MR_SUCCESS_NAME))
-            *MR_PUSH(claim->arena, files) =
-                copy_of(claim, file, contents->backup, contents->folder);
+    add_saved(claim, "part-*", &files);
+    add_saved(claim, MR_MANIFEST_NAME, &files); /* last, as a new stamp can outdate the backup */
     if (files.count > 0 && replace_with(claim, files, error) != 0)
         return mr_fail_within(error, "the former result is in %s, and cannot be put back",
                               contents->backup);
@@ -229,7 +241,7 @@ static int settle_claimed(struct mr_s3_claim *claim, struct mr_error *error)
     int decided = is_decided(contents, error);
     if (decided != 0)
         return decided < 0 ? -1 : roll_forward(claim, error);
-    if (!contents->has_success && contents->backup != NULL)
+    if (contents->backup != NULL)
         return roll_back(claim, error);
     /* The former result is untouched. A new _SUCCESS defeats a removal that is on its way. */
     if (contents->has_manifest)

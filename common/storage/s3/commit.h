@@ -2,7 +2,7 @@
  * and then:
  *
  *   1. copies the former result to a backup;
- *   2. removes _SUCCESS;
+ *   2. removes _SUCCESS, and notes that it has;
  *   3. completes the new parts, and then the new manifest;
  *   4. removes the parts that are left over;
  *   5. writes _SUCCESS.

@@ -1,5 +1,6 @@
 #include "common/storage/s3/contents.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static struct mr_s3_object keep(struct mr_arena *arena, const struct mr_s3_object *object)
@@ -86,13 +87,34 @@ static int note_until_stranger(void *context, const struct mr_s3_object *object,
     return note(context, object, error) == 0 ? contents->stranger != NULL : -1;
 }
 
+const char *mr_s3_replacing_mark(const struct mr_s3_contents *contents)
+{
+    return mr_arena_format(contents->arena, "%s" MR_S3_REPLACING "%016" PRIx64, contents->staging,
+                           contents->manifest.file.stamp);
+}
+
+/* _SUCCESS outdates a backup, unless this job has removed that of the same manifest. Then it may
+ * have come late, from mr_s3_repair_success, and stand over parts of two results. */
+static bool is_backup_outdated(const struct mr_s3_contents *contents)
+{
+    const char *mark = mr_s3_replacing_mark(contents);
+    MR_EACH(file, contents->step_files)
+        if (strcmp(file->path, mark) == 0)
+            return false;
+    return contents->has_success;
+}
+
 static int survey(struct mr_arena *arena, const struct mr_destination *destination,
                   mr_s3_visitor *visit, struct mr_s3_contents *contents, struct mr_error *error)
 {
     *contents =
         (struct mr_s3_contents){arena, destination, mr_path_join(arena, destination->output, ""),
                                 mr_s3_staged(arena, destination, ""), .others_began = ""};
-    return mr_s3_walk(contents->folder, visit, contents, error) < 0 ? -1 : 0;
+    if (mr_s3_walk(contents->folder, visit, contents, error) < 0)
+        return -1;
+    if (contents->backup != NULL && is_backup_outdated(contents))
+        contents->backup = NULL;
+    return 0;
 }
 
 int mr_s3_survey(struct mr_arena *arena, const struct mr_destination *destination,

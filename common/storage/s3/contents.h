@@ -17,7 +17,7 @@ struct mr_s3_contents {
 
     /* Of any job. */
     mr_stored_files claims, upload_lists, backup_files;
-    const char *backup; /* the folder of a whole one, with its slash, or NULL */
+    const char *backup; /* the folder of the one to fall back on, with its slash, or NULL */
     bool has_own_claim, has_other_claim;
     uint64_t last_own_claim;
 
@@ -32,6 +32,8 @@ int mr_s3_survey(struct mr_arena *arena, const struct mr_destination *destinatio
 /* So that naming a vast folder as the output by mistake fails at once. */
 int mr_s3_survey_until_stranger(struct mr_arena *arena, const struct mr_destination *destination,
                                 struct mr_s3_contents *contents, struct mr_error *error);
+/* The path of the mark that this job is replacing the result that is there. */
+const char *mr_s3_replacing_mark(const struct mr_s3_contents *contents);
 /* Fails unless the job may replace what is there. */
 int mr_s3_check_replaceable(const struct mr_s3_contents *contents, struct mr_error *error);
 

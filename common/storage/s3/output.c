@@ -95,12 +95,11 @@ static int abort_uploads(const struct mr_s3_contents *contents, mr_s3_uploads up
                : -1;
 }
 
-/* A job that has taken over an unfinished commit relies on its backup, and removes it in the end.
- */
+/* A job that has taken over an unfinished commit relies on its backup, and removes it later. */
 static int remove_backups(const struct mr_s3_contents *contents, struct mr_error *error)
 {
     bool is_holder = contents->has_own_claim && !contents->has_other_claim;
-    if (!is_holder && !contents->has_success && contents->backup != NULL)
+    if (!is_holder && contents->backup != NULL)
         return 0;
     return mr_s3_remove_hidden(contents, contents->backup_files,
                                is_holder ? MR_S3_ANYONES : MR_S3_OWN, error);
@@ -129,8 +128,8 @@ static int sweep_in(struct mr_arena *arena, const struct mr_destination *destina
 {
     struct mr_s3_contents contents;
     int found = mr_s3_has_any(mr_s3_staged(arena, destination, ""), error);
-    if (found <= 0)
-        return found;
+    if (found <= 0) /* an error of input says that there is no such bucket */
+        return found < 0 && error->kind != MR_ERROR_INPUT ? -1 : 0;
     if (mr_s3_put(mr_s3_staged(arena, destination, MR_S3_ENDED), MR_EMPTY, NULL, error) != 0 ||
         mr_s3_survey(arena, destination, &contents, error) != 0 ||
         mr_s3_settle(&contents, error) != 0)

@@ -6,6 +6,7 @@
  *   .minimr-JOB/committing-N    attempt N has claimed the output, and may have changed it
  *   .minimr-JOB/uploads-N-K     names the uploads that it is about to complete
  *   .minimr-JOB/former-N/       its backup of the former result, whole once it has _SUCCESS
+ *   .minimr-JOB/replacing-STAMP the _SUCCESS of the manifest with that stamp has been removed
  *   .minimr-JOB/ended           the sweep has begun, so no commit may
  */
 #pragma once
@@ -17,6 +18,7 @@
 #define MR_S3_CLAIM "committing"
 #define MR_S3_UPLOAD_LIST "uploads-"
 #define MR_S3_BACKUP "former-"
+#define MR_S3_REPLACING "replacing-"
 #define MR_S3_ENDED "ended"
 
 /* The path of `name` in the job's hidden folder. */

@@ -216,6 +216,59 @@ def test_a_completion_that_does_not_show_fails_the_commit(store, job):
     assert result_in(store.bucket.read("out")) == FORMER
 
 
+@pytest.mark.parametrize("times", [1, 100], ids=["for the next attempt", "for the sweep"])
+def test_a_success_that_comes_late_does_not_outdate_the_backup(store, job, times):
+    """An earlier job's committer has found it missing, and its request arrives only now."""
+    run(job(FORMER)).output()
+    failures = itertools.count()
+
+    def fail_at_manifest(request):
+        is_copy = "x-amz-copy-source" in request.headers
+        if request.key == "out/_JOB.json" and request.sends_piece and not is_copy:
+            new_manifests.add(request.query["uploadId"])
+        if not request.completes or request.query["uploadId"] not in new_manifests:
+            return None
+        if next(failures) < times:
+            store.bucket.write({"out/_SUCCESS": "late\n"})
+        return FAULT
+
+    new_manifests = set()
+    store.intercept = fail_at_manifest
+    run(job(NEW, "--overwrite")).assert_refused(1, "InternalError")
+    assert store.bucket.parts("out") == list(FORMER.values())
+
+
+def test_a_former_result_that_cannot_be_copied_stays(store, job):
+    run(job(FORMER)).output()
+    archived = refusal(403, "InvalidObjectState")
+    store.intercept = lambda request: "x-amz-copy-source" in request.headers and archived
+    run(job(NEW, "--overwrite")).assert_refused(1, "InvalidObjectState", "remove it yourself")
+    assert store.bucket.parts("out") == list(FORMER.values())
+
+
+def test_an_overtaken_attempt_of_a_later_master_leaves_the_sweep_its_claim(store, job, cluster):
+    run(job(FORMER)).output()
+    cluster.master.kill()
+    cluster.start_master()
+    cluster.start_worker("w")
+    last_claim = 0
+
+    def is_held(phase, number, request):
+        nonlocal last_claim
+        if phase == "commit" and request.method == "PUT" and "/committing-" in request.key:
+            last_claim = int(request.key.rpartition("-")[2])
+        if phase == "sweep" and "x-amz-copy-source" in request.headers:
+            # The attempt after that one wakes, finds the job ended, and withdraws its claim.
+            for key in [key for key in store.bucket.objects if key.endswith(f"-{last_claim + 1}")]:
+                del store.bucket.objects[key]
+        return fails_at_manifest(phase, number, request)
+
+    interruption = Interruption(store, is_held)
+    cluster.submit(*job(NEW, "--overwrite")).wait().assert_refused(1, "InternalError")
+    assert last_claim > 0
+    interruption.check([FORMER])
+
+
 def test_a_removal_is_not_tried_again_once_the_claim_is_gone(store, job, monkeypatch):
     run(job(FORMER)).output()
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "2")
