@@ -28,6 +28,9 @@ static int check_report(struct mr_command *command)
         return mr_fail(&command->error, MR_ERROR_USAGE,
                        "-o names the report's file, which ends in .html; not %s",
                        MR_SHOW(mr_slice_of(path)));
+    if (path != NULL && mr_path_scheme_size(path) > 0)
+        return mr_fail(&command->error, MR_ERROR_USAGE, "-o names a file on this machine; not %s",
+                       MR_SHOW(mr_slice_of(path)));
     if (path != NULL && !command->options.overwrite && mr_path_exists(path) &&
         !mr_document_is_ours(path))
         return mr_fail(&command->error, MR_ERROR_USAGE,

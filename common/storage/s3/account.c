@@ -87,6 +87,7 @@ static int fetch(struct mr_error *error)
         mr_arena_free(&arena);
         return -1;
     }
+    account.source = search.source->name;
     account.key_id = search.found.key_id;
     account.secret = search.found.secret;
     account.token = search.found.token;

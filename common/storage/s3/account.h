@@ -10,6 +10,7 @@
 
 struct mr_s3_account {
     const char *key_id, *secret; /* NULL if the request is to go unsigned */
+    const char *source;          /* that gave them, for messages */
     const char *region;
     const char *token, *endpoint, *authorities; /* each may be NULL */
     unsigned tries;                             /* of one request; also set after a failure */

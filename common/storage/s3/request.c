@@ -111,15 +111,16 @@ static struct mr_http_request compose(const struct call *call)
 }
 
 #define USE_VIRTUAL "this store needs virtual addressing: see " MR_S3_ADDRESSING
+#define CHECK_ENDPOINT "check the endpoint, which names no bucket, and " MR_S3_ADDRESSING
 
 static const struct refusal {
     const char *code, *advice;
-    bool may_be_passing;
+    bool is_of_credentials, may_be_passing;
 } refusals[] = {
-    {"SignatureDoesNotMatch", "check the secret access key"},
-    {"InvalidAccessKeyId", "check the access key id"},
-    {"ExpiredToken", "the credentials have expired"},
-    {"AccessDenied", "the credentials do not allow this"},
+    {"SignatureDoesNotMatch", "check the secret access key", true},
+    {"InvalidAccessKeyId", "check the access key id", true},
+    {"ExpiredToken", "the credentials have expired", true},
+    {"AccessDenied", "the credentials do not allow this", true},
     {"RequestTimeTooSkewed", "check this machine's clock"},
     {"AuthorizationHeaderMalformed", "set AWS_REGION to the bucket's region"},
     {"SecondLevelDomainForbidden", USE_VIRTUAL},
@@ -133,25 +134,42 @@ static const struct refusal {
     {"SlowDown", .may_be_passing = true},
 };
 
+static struct refusal refusal_of(const char *code)
+{
+    for (size_t i = 0; i < MR_COUNT(refusals); i++)
+        if (strcmp(code, refusals[i].code) == 0)
+            return refusals[i];
+    return (struct refusal){code};
+}
+
+static void advise(const struct call *call, long status, struct refusal refusal,
+                   struct mr_error *error)
+{
+    if (refusal.is_of_credentials && call->account.key_id == NULL)
+        mr_error_append(error, "; it is not public, and --anonymous sends no credentials");
+    else if (refusal.is_of_credentials)
+        mr_error_append(error, "; %s (credentials from %s)", refusal.advice, call->account.source);
+    else if (refusal.advice != NULL)
+        mr_error_append(error, "; %s", refusal.advice);
+    else if (status / 100 == 3)
+        mr_error_append(error, "; set AWS_ENDPOINT_URL to the endpoint that serves this bucket");
+    else if (status == 404 && call->request->is_of_bucket)
+        mr_error_append(error, "; " CHECK_ENDPOINT);
+}
+
 /* Shows only the code: the server's own words can quote the key's id, the token or the region. */
-static int refuse(struct mr_s3_reply *reply, struct mr_error *error)
+static int refuse(const struct call *call, struct mr_s3_reply *reply, struct mr_error *error)
 {
     const char *code = reply->code = mr_xml_text(reply->document, "Code");
     long status = reply->http.status;
+    struct refusal refusal = refusal_of(code);
+    reply->http.may_be_passing = refusal.may_be_passing || status == 408 || status == 429 ||
+                                 (status >= 500 && status != 501);
     mr_error_set(error, strcmp(code, "NoSuchBucket") == 0 ? MR_ERROR_INPUT : MR_ERROR_SYSTEM,
                  "S3 answered %ld", status);
     if (code[0] != '\0')
         mr_error_append(error, " %s", MR_SHOW(mr_slice_of(code)));
-    if (status / 100 == 3)
-        mr_error_append(error, "; set AWS_ENDPOINT_URL to the endpoint that serves this bucket");
-    reply->http.may_be_passing = status == 408 || status == 429 || (status >= 500 && status != 501);
-    for (size_t i = 0; i < MR_COUNT(refusals); i++) {
-        if (strcmp(code, refusals[i].code) != 0)
-            continue;
-        reply->http.may_be_passing |= refusals[i].may_be_passing;
-        if (refusals[i].advice != NULL)
-            mr_error_append(error, "; %s", refusals[i].advice);
-    }
+    advise(call, status, refusal, error);
     return -1;
 }
 
@@ -172,11 +190,12 @@ static int exchange(const struct call *call, struct mr_s3_reply *reply, struct m
     const char *root = reply->document != NULL ? reply->document->name : "";
     /* A slow request gets its 200 at once, and its error, if there is one, in the body. */
     if (!is_good || strcmp(root, "Error") == 0)
-        return refuse(reply, error);
+        return refuse(call, reply, error);
     if (strcmp(root, request->root) == 0)
         return 0;
     reply->http.may_be_passing = true;
-    return mr_fail(error, MR_ERROR_SYSTEM, "the reply is cut short, or is not from S3");
+    return mr_fail(error, MR_ERROR_SYSTEM,
+                   "the reply is cut short, or is not from S3; " CHECK_ENDPOINT);
 }
 
 static bool follow(struct call *call, const struct mr_s3_reply *reply)

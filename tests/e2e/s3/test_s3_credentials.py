@@ -130,6 +130,12 @@ def test_with_none_the_error_says_what_was_tried(machine, store, issuer):
     assert store.requests == []
 
 
+def test_a_refusal_names_the_source_of_the_keys(machine, store):
+    machine.profile()
+    store.keys["PROFILE"] = Key("another")
+    count_words().assert_refused(1, "SignatureDoesNotMatch", "(credentials from profile)")
+
+
 def test_a_profile_is_put_together_from_both_files(machine, store):
     store.keys["WORK"] = Key("hush=;#", "hush-token")
     config = f"""\
@@ -216,7 +222,7 @@ WAY_OUT = "credential_process = aws configure export-credentials --profile work"
         ("[profile work]\nsso_session = s", 2, ["has sso_session", WAY_OUT]),
         ("[profile work]\naws_access_key_id = HUSH", 1, ["the secret access key is missing"]),
         ("[profile work]\n\nhush", 2, [".aws/config:3: expected"]),
-        ("[profile other]", 1, ["there is no profile", "work", "AWS_PROFILE"]),
+        ("[work]", 1, ["there is no profile", "[profile work]", "AWS_PROFILE"]),
     ],
     ids=["role", "sso", "half", "malformed", "absent"],
 )
@@ -378,7 +384,7 @@ def test_anonymous_asks_no_source(machine, store, issuer, public, tmp_path):
     mrctl("streaming", "--local", "--anonymous", *hadoop).output()
     write_files(tmp_path, {"spec.yaml": "anonymous: true\nsteps: [{job: sort}, {job: wordcount}]"})
     assert mrctl("run", tmp_path / "spec.yaml", *words[:2]).output() == COUNTS
-    count_words("--anonymous").assert_refused(1, "403")
+    count_words("--anonymous").assert_refused(1, "403", "it is not public")
     assert (keys_used(store), issuer.paths) == ({None}, [])
 
 

@@ -65,6 +65,18 @@ def test_an_addressing_that_cannot_work_is_named(store):
     assert not any(request.is_virtual for request in store.requests)
 
 
+@pytest.mark.parametrize("reply", [refusal(404, "NoSuchKey"), Reply(404), Reply(200, b"<html/>")])
+def test_a_listing_that_is_no_buckets_points_to_the_endpoint(store, reply):
+    store.intercept = lambda request: reply
+    cat("s3://tests/in/", {"AWS_MAX_ATTEMPTS": "1"}).assert_refused(1, "check the endpoint")
+
+
+def test_a_bucket_that_is_not_there_has_no_files_left(store):
+    result = mrctl("sql", "SELECT 1", "-o", "s3://absent/out")
+    result.assert_refused(1, "no such bucket")
+    assert "warning" not in result.stderr
+
+
 @pytest.mark.parametrize("path", ["orders", "orders/", "orders/a", "orders/*"])
 def test_a_policy_for_a_prefix_is_enough_to_read_it(store, path):
     bucket = store.add_bucket("shop", prefix="orders/")

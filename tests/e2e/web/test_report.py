@@ -112,6 +112,7 @@ def test_a_report_that_cannot_be_made_leaves_all_as_it_was(tmp_path):
         return mrctl("report", *arguments, cwd=tmp_path)
 
     attempt("-o", "r.html").assert_refused(2, "OUTPUT...")
+    attempt("out", "-o", "s3://shop/r.html").assert_refused(2, "on this machine")
     attempt("out", "-o", "in").assert_refused(2, ".html")
     attempt(*["out"] * 101, "-o", "r.html").assert_refused(2, "limit of 100")
     attempt("out", "absent", "-o", "r.html").assert_refused(1, "absent", "_JOB.json")

@@ -47,7 +47,7 @@ int mr_credentials_find(struct mr_credential_search *search)
     }
     /* Not a usage error: another worker may have them. */
     return mr_fail(search->error, MR_ERROR_SYSTEM,
-                   "no credentials (a public bucket can be read with --anonymous); tried%s",
+                   "no credentials (only a public input, with --anonymous, needs none); tried%s",
                    mr_texts_join(search->arena, tried, ""));
 }
 

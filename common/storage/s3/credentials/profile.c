@@ -167,8 +167,10 @@ int mr_profile_load(struct mr_arena *arena, struct mr_profile *profile, struct m
         return -1;
     profile->files = mr_arena_format(arena, "%s or %s", keys.shown, config.shown);
     if (!profile->exists && strcmp(name, "default") != 0)
-        return mr_fail(error, MR_ERROR_SYSTEM, "there is no profile %s in %s; check AWS_PROFILE",
-                       MR_SHOW(mr_slice_of(name)), profile->files);
+        return mr_fail(error, MR_ERROR_SYSTEM,
+                       "there is no profile %s in %s; check AWS_PROFILE, and that the config says "
+                       "[profile %s]",
+                       MR_SHOW(mr_slice_of(name)), profile->files, name);
     const char *services = mr_profile_value(profile, "services");
     return services != NULL ? read_sections((struct reader){arena, profile, "services", services},
                                             &config, error)
