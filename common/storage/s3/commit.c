@@ -77,8 +77,11 @@ static int remove_success(struct mr_s3_claim *claim, struct mr_error *error)
     if (mr_s3_claim_remove(claim, (mr_s3_objects){&contents->success, contents->has_success},
                            error) != 0)
         return -1;
-    return contents->has_manifest ? mr_s3_put(mr_s3_replacing_mark(contents), MR_EMPTY, NULL, error)
-                                  : 0;
+    if (!contents->has_manifest)
+        return 0;
+    return mr_s3_claim_check(claim, error) == 0
+               ? mr_s3_put(mr_s3_replacing_mark(contents), MR_EMPTY, NULL, error)
+               : -1;
 }
 
 /* Removes the parts whose paths are not among `kept`, and vouches for the rest. */

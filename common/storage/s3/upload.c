@@ -72,7 +72,8 @@ static void note_pieces(const struct mr_xml *page, struct inventory *inventory)
 /* The ETags come from S3, not through the master, whose state would grow with the output's size.
  * That is safe because only one attempt writes to an upload, and a repeat sends the same bytes. */
 static int take_inventory(struct mr_arena *arena, const struct mr_s3_upload *upload, uint64_t size,
-                          struct mr_slice *document, struct mr_error *error)
+                          struct mr_slice *document, struct mr_s3_reply *reply,
+                          struct mr_error *error)
 {
     struct inventory inventory = {mr_buffer_new(arena)};
     mr_buffer_append_text(
@@ -84,12 +85,12 @@ static int take_inventory(struct mr_arena *arena, const struct mr_s3_upload *upl
                                             mr_s3_escape(arena, marker, ""), naming(arena, upload));
         struct mr_s3_request request = {"GET", upload->path, .query = query,
                                         .root = "ListPartsResult"};
-        struct mr_s3_reply reply;
-        if (mr_s3_call(arena, &request, &reply, error) != 0)
+        if (mr_s3_call(arena, &request, reply, error) != 0)
             return -1;
-        note_pieces(reply.document, &inventory);
-        more = mr_s3_turn_page(arena, reply.document,
-                               mr_xml_text(reply.document, "NextPartNumberMarker"), &marker, error);
+        note_pieces(reply->document, &inventory);
+        more =
+            mr_s3_turn_page(arena, reply->document,
+                            mr_xml_text(reply->document, "NextPartNumberMarker"), &marker, error);
         if (more < 0)
             return -1;
     }
@@ -101,18 +102,18 @@ static int take_inventory(struct mr_arena *arena, const struct mr_s3_upload *upl
     return 0;
 }
 
+/* `reply` is that to its last request. */
 static int complete_once(struct mr_arena *arena, const struct mr_s3_upload *upload, uint64_t size,
-                         struct mr_error *error)
+                         struct mr_s3_reply *reply, struct mr_error *error)
 {
     struct mr_slice document;
-    struct mr_s3_reply reply;
-    if (take_inventory(arena, upload, size, &document, error) != 0)
+    if (take_inventory(arena, upload, size, &document, reply, error) != 0)
         return -1;
     struct mr_s3_request request = {"POST", upload->path, .query = naming(arena, upload),
                                     .body = {document.data, .size = document.size},
                                     .root = "CompleteMultipartUploadResult"};
-    int result = mr_s3_call(arena, &request, &reply, error);
-    if (strcmp(reply.code, "InvalidPart") == 0 && size > EQUAL_PIECES * EQUAL_PIECE_SIZE)
+    int result = mr_s3_call(arena, &request, reply, error);
+    if (strcmp(reply->code, "InvalidPart") == 0 && size > EQUAL_PIECES * EQUAL_PIECE_SIZE)
         mr_error_append(error, "; the part may be too large for this store: use more reducers");
     return result;
 }
@@ -123,10 +124,13 @@ int mr_s3_upload_complete(const struct mr_s3_upload *upload, uint64_t size, cons
     struct mr_arena arena = {0};
     struct mr_s3_object object;
     struct mr_error second;
-    /* A completed upload is gone, so a repeat fails, and only the object can tell. */
-    bool is_done = complete_once(&arena, upload, size, error) == 0 ||
-                   (mr_s3_examine(&arena, upload->path, &object, &second) == 1 &&
-                    object.file.size == size && strcmp(object.writer, writer) == 0);
+    struct mr_s3_reply reply;
+    /* A completed upload is gone, so a repeat is refused, and only the object can tell. Without a
+     * refusal the upload may be open yet, and the object that of an earlier one. */
+    bool is_done =
+        complete_once(&arena, upload, size, &reply, error) == 0 ||
+        (!reply.http.may_be_passing && mr_s3_examine(&arena, upload->path, &object, &second) == 1 &&
+         object.file.size == size && strcmp(object.writer, writer) == 0);
     mr_arena_free(&arena);
     return is_done ? 0 : -1;
 }

@@ -238,6 +238,26 @@ def test_a_success_that_comes_late_does_not_outdate_the_backup(store, job, times
     assert store.bucket.parts("out") == list(FORMER.values())
 
 
+def test_an_unanswered_completion_is_not_taken_for_an_earlier_one(store, job):
+    """Two attempts of the sweep write _SUCCESS. An upload left open could land at any time."""
+    store.rules = MINIO
+    run(job(FORMER)).output()
+    listings, completions = itertools.count(), itertools.count()
+
+    def is_held(phase, number, request):
+        if phase != "sweep":
+            return "x-amz-copy-source" in request.headers
+        if request.completes:
+            return next(completions) == 1
+        return request.method == "GET" and "uploads" in request.query and next(listings) == 0
+
+    interruption = Interruption(store, is_held)
+    run(job(NEW, "--overwrite")).assert_refused(1, "InternalError")
+    assert any(request.completes for request in interruption.held)
+    assert "out/_SUCCESS" not in store.bucket.open_uploads()
+    assert result_in(store.bucket.read("out")) == FORMER
+
+
 def test_a_former_result_that_cannot_be_copied_stays(store, job):
     run(job(FORMER)).output()
     archived = refusal(403, "InvalidObjectState")
