@@ -17,10 +17,14 @@ foreach unit : ['mr-master.service', 'mr-worker.service']
   )
 endforeach
 
-make_page = find_program('man/make-page')
-foreach name, program : programs
+foreach name : programs.keys()
   install_data('completion.bash', rename: name, install_dir: share / 'bash-completion/completions')
-  if meson.can_run_host_binaries()
+endforeach
+
+if meson.can_run_host_binaries()
+  make_page = find_program('man/make-page')
+  # The script's page takes only its version from mrctl.
+  foreach name, program : programs + {'minimr-hadoop': programs['mrctl']}
     custom_target(
       input: 'man' / name + '.1.in',
       output: name + '.1',
@@ -29,8 +33,8 @@ foreach name, program : programs
       install: true,
       install_dir: get_option('mandir') / 'man1',
     )
-  endif
-endforeach
+  endforeach
+endif
 
 # jobs/job.h, jobs/registry.h and all that they include.
 plugin_headers = [
