@@ -10,7 +10,6 @@ x-daemon: &daemon
   environment: &environment
     MR_MASTER: ${MINIMR_MASTERS:-master:7460}
   init: true
-  restart: unless-stopped
   read_only: true
   tmpfs: [/tmp, /var/tmp]
   cap_drop: [ALL]
@@ -25,6 +24,7 @@ x-health: &health
 services:
   master: &master
     <<: *daemon
+    restart: unless-stopped
     # Not for the workers, where a job's commands could read a password in the URL.
     environment:
       <<: *environment
@@ -86,13 +86,20 @@ services:
   # No depends_on: a worker waits for the key and for the master by itself.
   worker:
     <<: *daemon
+    # A drained worker exits with 0, and stays away. A refused key does not mend itself.
+    restart: on-failure:5
+    stop_grace_period: 5m # SIGTERM drains it, within 4 minutes
+    # When the engine starts, it brings back only the workers that did not exit with 0. So one that
+    # was stopped, as at a reboot, exits with the signal's status.
     # It advertises its name, since a container's address can change while it runs.
     command:
       - sh
       - -c
-      - >-
-        exec mr-worker --name "$$HOSTNAME" --listen 0.0.0.0:7462 --advertise "$$HOSTNAME"
-        --work-dir /var/lib/minimr/worker
+      - |
+        trap 'kill $$!; wait $$!; exit 143' TERM
+        mr-worker --name "$$HOSTNAME" --listen 0.0.0.0:7462 --advertise "$$HOSTNAME" \
+          --work-dir /var/lib/minimr/worker &
+        wait $$!
     deploy:
       replicas: 3
     volumes:
