@@ -5,15 +5,19 @@ import secrets
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from product import ROOT, Result, run
 
-BASE_IMAGE = "minimr-test-base:bookworm"  # made by prepare-images
+BASE_IMAGE = "minimr-test-base:12"  # made by prepare-images
 RUN_NAME = f"minimr-test-{secrets.token_hex(4)}"  # starts the name of all that this run makes
 BUILD_PATIENCE = 1800
+# Of the two processes that run these tests, the second finds a layer in the engine's cache.
+IN_TURN = ["flock", __file__]
 # The top 2 of each order in jobs/examples/orders.csv.
 SAMPLE_RESULT = """\
 order001,u001,小米6,1999.9,3999.8
@@ -23,6 +27,7 @@ order002,u002,肥皂,10.0,400.0
 order003,u001,小米6,1999.9,3999.8
 order003,u001,经典红双喜,200.0,800.0
 """
+PARQUET_QUERY = "SELECT shop, count(*), sum(price) FROM '{}' GROUP BY shop ORDER BY shop"
 
 
 def call(*words: object, env: Mapping[str, str] | None = None, timeout: float = 300) -> str:
@@ -64,25 +69,58 @@ def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
     clone, build = sources / "clone", sources / "clone" / "build"
     job = shutil.copy(Path(__file__).with_name("line_lengths.c"), sources)
     call("git", "clone", "--quiet", ROOT.as_uri(), clone)
-    options = [f"--prefix={installed}", f"-Dextra_jobs={job}", "-Doptimization=0", "-Ddebug=false"]
-    call("meson", "setup", build, clone, *options)
+    # The default options are those of build/, so ccache has its objects.
+    call("meson", "setup", build, clone, f"--prefix={installed}", f"-Dextra_jobs={job}")
     call("meson", "install", "-C", build, timeout=BUILD_PATIENCE)
     shutil.rmtree(sources)
     return installed
 
 
+@contextmanager
+def built_stage(target: str) -> Iterator[str]:
+    """An image of a stage of the Dockerfile. While it is there, later builds share its layers."""
+    image = f"{RUN_NAME}-{target}"
+    options = ["--force-rm", f"--build-arg=BASE_IMAGE={BASE_IMAGE}", f"--target={target}"]
+    source = ["-f", ROOT / "deploy/Dockerfile", ROOT]
+    call(*IN_TURN, "docker", "build", *options, "-t", image, *source, timeout=BUILD_PATIENCE)
+    try:
+        yield image
+    finally:
+        docker("image", "rm", image)
+
+
 @pytest.fixture(scope="session")
 def package(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Path]:
-    """The .deb from the Dockerfile's build stage, whose layers Compose then finds in the cache."""
-    stage, path = f"{RUN_NAME}-build", tmp_path_factory.mktemp("package") / "minimr.deb"
-    call(ROOT / "tests/deploy/prepare-images", timeout=BUILD_PATIENCE)
-    options = ["--force-rm", f"--build-arg=BASE_IMAGE={BASE_IMAGE}", "--target=build", "-t", stage]
-    call(
-        "docker", "build", *options, "-f", ROOT / "deploy/Dockerfile", ROOT, timeout=BUILD_PATIENCE
-    )
-    try:
-        read = ["run", "--rm", stage, "sh", "-c", "cat build-deb/minimr_*.deb"]
+    path = tmp_path_factory.mktemp("package") / "minimr.deb"
+    call(*IN_TURN, ROOT / "tests/deploy/prepare-images", timeout=BUILD_PATIENCE)
+    with built_stage("build") as image:
+        read = ["run", "--rm", image, "sh", "-c", "cat build-deb/minimr_*.deb"]
         path.write_bytes(run(Path("docker"), *read).output())
         yield path
-    finally:
-        docker("image", "rm", stage)
+
+
+@pytest.fixture(scope="session")
+def host_image(package: Path) -> Iterator[str]:
+    """A bare Debian after `apt install` of the package, which must bring all that it needs."""
+    with built_stage("installed") as image:
+        yield image
+
+
+@pytest.fixture(scope="session")
+def cluster_image(host_image: str) -> Iterator[str]:
+    """Without it in the cache, Compose would build the same layers for each service at once."""
+    with built_stage("cluster") as image:
+        yield image
+
+
+@pytest.fixture(scope="session")
+def parquet(tmp_path_factory: pytest.TempPathFactory) -> tuple[Path, str]:
+    """A folder that DuckDB wrote, with a file in each codec, and its answer to PARQUET_QUERY."""
+    folder = tmp_path_factory.mktemp("parquet")
+    for number, codec in enumerate(["snappy", "zstd", "gzip", "brotli", "lz4"], 1):
+        rows = f"""SELECT 'shop' || i % 7 AS shop, (i * {number} / 4)::DECIMAL(9, 2) AS price
+            FROM range(1000) AS numbers(i)"""
+        duckdb.sql(f"COPY ({rows}) TO '{folder}/{codec}.parquet' (COMPRESSION {codec})")
+    answer = duckdb.sql(PARQUET_QUERY.format(folder / "*.parquet")).fetchall()
+    lines = (f"{shop}\t{count}\t{total.normalize():f}\n" for shop, count, total in answer)
+    return folder, "".join(lines)

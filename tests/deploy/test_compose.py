@@ -4,7 +4,10 @@ import json
 import os
 import random
 import re
+import shutil
+import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,8 +28,12 @@ from deployment import (
 from page_client import Page
 from product import ROOT, read_parts, run
 
+pytestmark = pytest.mark.xdist_group("prefix")
+
 SEED = os.environ.get("MINIMR_SEED", "1")
 NETWORK = f"{RUN_NAME}_default"
+CONDA_COMPOSE = ROOT / ".cache/compose/bin/docker-compose"  # from tests/run
+DRAIN_TIMEOUT = 4 * 60  # mr-worker's default
 REDUCERS = 4
 JOB = ["order-topn", "-p", "n=2", "-r", REDUCERS, "--split-size", "4K"]
 
@@ -42,18 +49,36 @@ def inspect(container):
     return json.loads(docker("inspect", container))[0]
 
 
+def await_exit(container):
+    """Its status. Between the engine's tries, a container is `restarting` and not `exited`."""
+    wait_for(lambda: inspect(container)["State"]["Status"] == "exited", f"{container} to exit")
+    return inspect(container)["State"]["ExitCode"]
+
+
+def find_compose(*programs, is_v1):
+    for program in programs:
+        if shutil.which(program[0]):
+            version = run(*program, "version", "--short")
+            if version.returncode == 0 and version.stdout.startswith(b"1.") == is_v1:
+                return program
+    return None
+
+
 class Compose:
-    def __init__(self, client, key_file):
-        has_plugin = run(Path("docker"), "compose", "version").returncode == 0
-        self.program = ["docker", "compose"] if has_plugin else ["docker-compose"]
+    def __init__(self, program, project, key_file, client=None):
+        """Without a `client`, the master's container has the mrctl."""
+        self.program, self.project = program, project
         self.client, self.key_file, self.port = client, key_file, free_port()
         self.http_port = free_port()
         self.masters, self.options, self.env = f"127.0.0.1:{self.port}", [], {}
 
     def __call__(self, *words):
-        project = ["-f", ROOT / "deploy/docker-compose.yml", "-p", RUN_NAME, *self.options]
+        project = ["-f", ROOT / "deploy/docker-compose.yml", "-p", self.project, *self.options]
         env = {"MINIMR_BASE_IMAGE": BASE_IMAGE, "MINIMR_PORT": str(self.port)}
         env.update(self.env, MINIMR_HTTP_PORT=str(self.http_port))
+        # With the builder that `docker build` used, whose cache has the package.
+        if run(Path("docker"), "buildx", "version").returncode != 0:
+            env["DOCKER_BUILDKIT"] = "0"
         return call(*self.program, *project, *words, env=env, timeout=BUILD_PATIENCE)
 
     def add_standby(self):
@@ -66,7 +91,7 @@ class Compose:
 
     def containers(self, service):
         """By their short ids, which are also the workers' names."""
-        labels = [f"project={RUN_NAME}", f"service={service}"]
+        labels = [f"project={self.project}", f"service={service}"]
         filters = [f"--filter=label=com.docker.compose.{label}" for label in labels]
         return docker("ps", "--all", "--quiet", *filters).split()
 
@@ -75,6 +100,8 @@ class Compose:
         return self.containers("master")[0]
 
     def mrctl(self, *arguments):
+        if self.client is None:
+            return inside(self.master, "mrctl", *arguments)
         env = {"MR_MASTER": self.masters, "MR_KEY_FILE": str(self.key_file)}
         return run(self.client, *arguments, env=env)
 
@@ -107,22 +134,29 @@ def expected(orders):
     return order_topn(orders, 2, REDUCERS)
 
 
-@pytest.fixture(scope="module")
-def started(package, prefix, orders, tmp_path_factory):
+@contextmanager
+def cluster_of(compose):
     """The workers start first, when there is neither a master nor a key."""
-    compose = Compose(prefix / "bin/mrctl", tmp_path_factory.mktemp("client") / "key")
     try:
-        compose("build", "--force-rm")
         compose("up", "-d", "worker")
         compose("up", "-d")
         master = compose.master
         wait_for(lambda: inside(master, "test", "-e", "/secret/key").returncode == 0, "the key")
         compose.key_file.write_text(compose("exec", "-T", "master", "cat", "/secret/key"))
-        write_inside(master, "/data/orders.csv", orders)
         yield compose
     finally:
         print(compose("logs", "--no-color", "--tail=40"))
         compose("down", "--volumes", "--rmi=local", "--timeout=1")
+
+
+@pytest.fixture(scope="module")
+def started(prefix, cluster_image, orders, tmp_path_factory):
+    program = find_compose([CONDA_COMPOSE], ["docker", "compose"], is_v1=False)
+    key_file = tmp_path_factory.mktemp("client") / "key"
+    compose = Compose(program or ["docker-compose"], RUN_NAME, key_file, prefix / "bin/mrctl")
+    with cluster_of(compose):
+        write_inside(compose.master, "/data/orders.csv", orders)
+        yield compose
 
 
 @pytest.fixture
@@ -135,6 +169,17 @@ def test_the_first_job_of_the_manual(compose):
     job = ["order-topn", "-i", "/usr/share/minimr/examples/orders.csv", "-p", "n=2"]
     printed = compose("exec", "-T", "master", "mrctl", "submit", *job)
     assert printed == SAMPLE_RESULT
+
+
+@pytest.mark.xdist_group("package")
+def test_compose_v1_runs_the_first_job_and_drains_a_worker(cluster_image, tmp_path):
+    program = find_compose(["docker-compose"], is_v1=True)
+    if program is None:
+        pytest.skip("there is no Compose v1 here")
+    with cluster_of(Compose(program, f"{RUN_NAME}-v1", tmp_path / "key")) as old:
+        old.await_workers()
+        test_the_first_job_of_the_manual(old)
+        test_a_drained_worker_stays_away_until_the_next_up(old)
 
 
 def test_the_page_is_on_the_loopback_of_the_host(compose):
@@ -172,11 +217,20 @@ def test_the_image_has_other_encodings_and_a_utf8_locale(compose):
     assert inside(compose.master, "locale", "charmap").output() == b"UTF-8\n"
 
 
+@pytest.mark.parametrize("python", ["python3", "python"])
+def test_a_streaming_job_has_python_and_its_library(compose, python):
+    write_inside(compose.master, "/data/quoted.csv", '茶,"a,b"\n'.encode())
+    script = "import csv, json, sys; print(json.dumps(next(csv.reader(sys.stdin))))"
+    job = ["stream", "-i", "/data/quoted.csv", "-p", f"mapper={python} -c '{script}'"]
+    assert json.loads(compose.mrctl("submit", *job).output()) == ["茶", "a,b"]
+
+
 def test_containers_are_healthy_unprivileged_and_apart(compose):
     master, workers = compose.master, compose.containers("worker")
     for name in [master, *workers]:
         wait_for(lambda name=name: inspect(name)["State"]["Health"]["Status"] == "healthy", name)
         assert inside(name, "id", "-u").output() == b"7460\n"
+        assert "AWS_EC2_METADATA_DISABLED=true" in inspect(name)["Config"]["Env"]
     assert sorted(docker("port", master).splitlines()) == [
         f"7460/tcp -> 127.0.0.1:{compose.port}",
         f"7461/tcp -> 127.0.0.1:{compose.http_port}",
@@ -198,6 +252,63 @@ def test_a_job_that_the_workers_lack_says_so(compose):
     )
     assert compose.query("status", job)["waiting"] == "a worker that has the job line-lengths"
     compose.mrctl("cancel", job).output()
+
+
+def test_a_drained_worker_stays_away_until_the_next_up(compose):
+    worker = compose.containers("worker")[0]
+    compose.mrctl("drain", worker).output()
+    assert await_exit(worker) == 0
+    compose("up", "-d")
+    compose.await_workers()
+
+
+def test_a_worker_that_crashes_comes_back(compose):
+    worker = compose.containers("worker")[0]
+    before = inspect(worker)["RestartCount"]
+    script = """for process in /proc/[0-9]*; do
+        if grep -qsx mr-worker $process/comm; then kill -KILL ${process#/proc/}; fi; done"""
+    inside(worker, "sh", "-c", script)  # which may end with the container
+    wait_for(lambda: inspect(worker)["RestartCount"] == before + 1, "the restart")
+    compose.await_workers()
+
+
+def test_a_worker_gives_up_on_a_refused_key(compose):
+    worker, key = compose.containers("worker")[0], compose.key_file.read_bytes()
+    write_inside(compose.master, "/secret/key", b"minimr-key-v1 " + b"0" * 64 + b"\n")
+    try:
+        docker("restart", worker)
+        assert await_exit(worker) == 3
+        assert "key refused" in run(Path("docker"), "logs", worker).stderr
+    finally:
+        write_inside(compose.master, "/secret/key", key)
+        docker("start", worker)
+
+
+def test_a_stop_lets_a_worker_finish_its_task(compose):
+    write_inside(compose.master, "/data/line.txt", b"line\n")
+    mapper = "mapper=hostname >/data/busy; until [ -e /data/go ]; do sleep 0.05; done; cat"
+    job = int(
+        compose.mrctl("submit", "stream", "-i", "/data/line.txt", "-p", mapper, "--detach").output()
+    )
+    worker = (
+        wait_for(lambda: inside(compose.master, "cat", "/data/busy").stdout, "the map")
+        .decode()
+        .strip()
+    )
+    assert inspect(worker)["Config"]["StopTimeout"] > DRAIN_TIMEOUT
+    with ThreadPoolExecutor() as pool:
+        stop = pool.submit(docker, "stop", worker)
+        try:
+            wait_for(lambda: worker not in compose.workers_up(), "the drain to begin")
+        finally:
+            write_inside(compose.master, "/data/go", b"")
+        stop.result()
+    try:
+        assert await_exit(worker) == 128 + signal.SIGTERM  # not 0, so a reboot brings it back
+        assert compose.mrctl("wait", job).output().split() == [b"line"]
+        assert f"map 0 succeeded on {worker}".encode() in compose.mrctl("logs", job).output()
+    finally:
+        docker("start", worker)
 
 
 @contextmanager

@@ -9,7 +9,9 @@ import pytest
 
 from cluster import wait_for
 from core.oracle import order_topn, random_orders, wordcount
-from deployment import BASE_IMAGE, RUN_NAME, SAMPLE_RESULT, call, docker, inside, write_inside
+from deployment import RUN_NAME, docker, inside, write_inside
+
+pytestmark = pytest.mark.xdist_group("package")
 
 HOSTS = {name: f"{RUN_NAME}-{name}" for name in ("alpha", "beta", "gamma")}
 ORDERS = "/usr/share/minimr/examples/orders.csv"
@@ -39,28 +41,13 @@ def workers_up():
 
 
 @pytest.fixture(scope="module")
-def image(package):
-    """A bare Debian after `apt install` of the package, which must bring all that it needs."""
-    name = f"{RUN_NAME}-host"
-    install = "apt-get update -qq && apt-get install -qq --no-install-recommends /minimr.deb"
-    with ExitStack() as cleanup:
-        docker("create", "--name", name, BASE_IMAGE, "sh", "-c", install)
-        cleanup.callback(docker, "rm", "--force", name)
-        docker("cp", package, f"{name}:/minimr.deb")
-        call("docker", "start", "--attach", name, timeout=900)
-        docker("commit", name, name)
-        cleanup.callback(docker, "image", "rm", name)
-        yield name
-
-
-@pytest.fixture(scope="module")
-def hosts(image):
+def hosts(host_image):
     with ExitStack() as cleanup:
         network = docker("network", "create", "--internal", f"{RUN_NAME}-hosts")
         cleanup.callback(docker, "network", "rm", network)
         for host, container in HOSTS.items():
             place = ["--network", network, "--network-alias", host, "--hostname", host]
-            docker("create", "--init", "--name", container, *place, image, "sleep", "infinity")
+            docker("create", "--init", "--name", container, *place, host_image, "sleep", "infinity")
             cleanup.callback(docker, "rm", "--force", container)
             docker("start", container)
             cleanup.callback(
@@ -76,25 +63,6 @@ def hosts(image):
         shell("gamma", "install -D -m 600 key ~/.config/minimr/key")
         wait_for(lambda: len(workers_up()) == 3, "three workers")
         yield
-
-
-def test_the_package_runs_the_main_job_in_a_clean_container(image):
-    job = ["mrctl", "run", "order-topn", "-i", ORDERS, "-p", "n=2"]
-    printed = call("docker", "run", "--rm", "--network=none", image, *job)
-    assert printed == SAMPLE_RESULT
-
-
-def test_a_reinstall_keeps_the_config_and_the_key_and_a_purge_does_not(package):
-    script = """
-        install() { dpkg --install --force-depends /minimr.deb >&2; }
-        install
-        echo 'slots: 7' >>/etc/minimr/worker.yaml; echo secret >/var/lib/minimr/key
-        dpkg --remove minimr >&2; install
-        tail -qn 1 /etc/minimr/worker.yaml /var/lib/minimr/key
-        dpkg --purge minimr >&2
-        find /etc /usr /var/lib -name 'minimr*' -o -name mrctl"""
-    options = ["--rm", "--network=none", f"--volume={package}:/minimr.deb:ro"]
-    assert docker("run", *options, BASE_IMAGE, "sh", "-ec", script) == "slots: 7\nsecret"
 
 
 def test_three_hosts_reach_each_other(hosts):

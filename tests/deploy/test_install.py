@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from deployment import SAMPLE_RESULT, call
+from deployment import PARQUET_QUERY, SAMPLE_RESULT, call
 from product import ROOT, run
+
+pytestmark = pytest.mark.xdist_group("prefix")
 
 PROGRAMS = ["mrctl", "mr-master", "mr-worker"]
 
@@ -16,6 +18,11 @@ def test_the_installed_programs_run_the_main_job(prefix):
     orders = prefix / "share/minimr/examples/orders.csv"
     result = run(prefix / "bin/mrctl", "run", "order-topn", "-i", orders, "-p", "n=2")
     assert result.output().decode() == SAMPLE_RESULT
+
+
+def test_the_installed_programs_query_parquet(prefix, parquet):
+    folder, answer = parquet
+    assert call(prefix / "bin/mrctl", "sql", PARQUET_QUERY.format(folder / "*.parquet")) == answer
 
 
 def test_the_installed_specs_find_their_data(prefix):
