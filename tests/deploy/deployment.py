@@ -16,7 +16,7 @@ from product import ROOT, Result, run
 BASE_IMAGE = "minimr-test-base:12"  # made by prepare-images
 RUN_NAME = f"minimr-test-{secrets.token_hex(4)}"  # starts the name of all that this run makes
 BUILD_PATIENCE = 1800
-# Of the two processes that run these tests, the second finds a layer in the engine's cache.
+# Two processes run these tests. They change images in turn, so the second builds from the cache.
 IN_TURN = ["flock", __file__]
 # The top 2 of each order in jobs/examples/orders.csv.
 SAMPLE_RESULT = """\
@@ -86,7 +86,7 @@ def built_stage(target: str) -> Iterator[str]:
     try:
         yield image
     finally:
-        docker("image", "rm", image)
+        call(*IN_TURN, "docker", "image", "rm", image)
 
 
 @pytest.fixture(scope="session")

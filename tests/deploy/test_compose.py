@@ -18,6 +18,7 @@ from core.oracle import order_topn, random_orders
 from deployment import (
     BASE_IMAGE,
     BUILD_PATIENCE,
+    IN_TURN,
     RUN_NAME,
     SAMPLE_RESULT,
     call,
@@ -89,6 +90,13 @@ class Compose:
         self.env = {"MINIMR_STANDBY_PORT": str(port), "MINIMR_STANDBY_HTTP_PORT": str(free_port())}
         self("up", "-d")
 
+    def remove_images(self):
+        """In turn. `down --rmi` removes them side by side, at which the engine sometimes fails."""
+        services = ("master", "standby", "postgres", "worker")
+        names = {self.project + mark + service for service in services for mark in "-_"}
+        for name in names & set(docker("image", "ls", "--format={{.Repository}}").split()):
+            call(*IN_TURN, "docker", "image", "rm", name)
+
     def containers(self, service):
         """By their short ids, which are also the workers' names."""
         labels = [f"project={self.project}", f"service={service}"]
@@ -146,7 +154,8 @@ def cluster_of(compose):
         yield compose
     finally:
         print(compose("logs", "--no-color", "--tail=40"))
-        compose("down", "--volumes", "--rmi=local", "--timeout=1")
+        compose("down", "--volumes", "--timeout=1")
+        compose.remove_images()
 
 
 @pytest.fixture(scope="module")
