@@ -88,6 +88,7 @@ def race(title: str, heat: Heat, arguments: argparse.Namespace, failed: list[str
         try:
             contender = ENTRIES[name](heat)
             contender.name = name
+            contender.runs_once |= arguments.once
             referee.admit(contender)
             field[name] = contender
         except Failure as failure:
@@ -155,6 +156,7 @@ def make_parser() -> argparse.ArgumentParser:
     sizes = "of each input, in powers of 1000; 1G is TPC-H's scale 1. Several are compared (1G)"
     add("--size", nargs="+", type=parse_size, default=[10**9], help=sizes)
     add("--rounds", type=whole_number, default=5, help="timed runs of each; 0 only checks (5)")
+    add("--once", action="store_true", help="time only the round that checks; for large inputs")
     add("--seed", type=whole_number, default=1, help="of the input, but for TPC-H's (1)")
     add("--keep", type=absolute, metavar="FOLDER", help="keep the inputs there, for the next run")
     add("--chart", type=Path, metavar="FILE.svg", help="draw minimr and the first rival")
@@ -165,6 +167,7 @@ def make_parser() -> argparse.ArgumentParser:
 def parse_arguments() -> argparse.Namespace:
     parser = make_parser()
     arguments = parser.parse_args()
+    arguments.rounds = 1 if arguments.once else arguments.rounds
     chosen = arguments.jobs or ["classic", "others"]
     arguments.contests = [name for word in chosen for name in GROUPS.get(word, [word])]
     if arguments.beside and not (arguments.beside / "mrctl").is_file():
