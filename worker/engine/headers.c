@@ -86,6 +86,19 @@ void mr_headers_keep_with_rows(struct mr_planning *planning, struct mr_plain_pla
     plan->maps.tasks.count = kept;
 }
 
+/* Whether a quote that starts a cell is still open at the line's end. */
+static bool ends_in_quotes(struct mr_slice line)
+{
+    bool is_open = false, may_open = true;
+    for (size_t at = 0; at < line.size; at++) {
+        char byte = line.data[at];
+        bool is_quote = byte == '"' && (is_open || may_open);
+        is_open ^= is_quote;
+        may_open = is_quote || mr_slice_holds(mr_slice_of(",;|\t"), byte);
+    }
+    return is_open;
+}
+
 /* The first line after those that the layout skips. A file may have none. */
 static int read_header(struct mr_task *task, struct mr_arena *scratch,
                        const struct mr_stored_file *file, const struct mr_layout *layout)
@@ -104,6 +117,10 @@ static int read_header(struct mr_task *task, struct mr_arena *scratch,
         while (splitter.lines <= layout->skip_lines && mr_splitter_left(&splitter) > 0)
             mr_splitter_take_line(&splitter);
     }
+    if (ends_in_quotes(splitter.row))
+        return mr_fail(task->error, MR_ERROR_INPUT,
+                       "%s: its header has a line break in quotes, so it cannot be given as a line",
+                       file->path);
     task->facts.header =
         (struct mr_slice){mr_arena_copy(task->arena, splitter.row), splitter.row.size};
     return 0;

@@ -147,8 +147,8 @@ def test_the_first_rows_of_each_group_are_those_that_the_condition_names(rng, tm
         "place BETWEEN 2 AND 3": lambda place, n: 2 <= place <= 3,
         "place <= 3 AND place > n % 3": lambda place, n: n % 3 < place <= 3,
     }
-    query = """SELECT n FROM (SELECT n, row_number() OVER (PARTITION BY g ORDER BY v DESC, n) AS place
-        FROM 't.csv') WHERE """
+    query = """SELECT n FROM (SELECT n, row_number() OVER (PARTITION BY g ORDER BY v DESC, n)
+        AS place FROM 't.csv') WHERE """
     script = ";".join(query + condition for condition in conditions)
     expected = [
         n

@@ -122,6 +122,14 @@ def test_the_header_is_the_first_line_that_is_not_skipped_and_is_decoded(split_s
     assert printed.decode() == "名称=茶\n名称=杯\n"
 
 
+def test_a_header_of_several_lines_is_refused():
+    write_files(Path(), {"in": 'item,"price ""net""\n(yuan)"\ntea,4\n'})
+    stream("header=true", "mapper=cat").assert_refused(1, "line break in quotes")
+    write_files(Path(), {"in": '"a ""b""",size 15"\ntea,4\n'})
+    printed = stream("header=true", "mapper=head -1", "reducer=NONE").output()
+    assert printed == b'"a ""b""",size 15"\n'
+
+
 @pytest.mark.parametrize(("form", "separator"), [("csv", ","), ("tsv", "\t")])
 def test_the_header_of_a_jobs_result_is_the_names_of_its_columns(form, separator):
     write_files(Path(), {"sales.csv": "shop,n\na,1\nb,2\n"})
