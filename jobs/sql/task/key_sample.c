@@ -73,7 +73,7 @@ static void add(struct mr_key_sample *sample, uint64_t hash, struct mr_slice key
 void mr_key_sample_add(struct mr_key_sample *sample, mr_key_fields fields,
                        const struct mr_chunk *chunk)
 {
-    uint64_t hashes[MR_CHUNK_ROWS];
+    uint64_t hashes[MR_CHUNK_ROWS] = {0};
     MR_EACH(field, fields)
         mr_hash_vector(&chunk->vectors[field->vector], chunk->selection, field == fields.items,
                        hashes);
