@@ -86,11 +86,11 @@ services:
   # No depends_on: a worker waits for the key and for the master by itself.
   worker:
     <<: *daemon
-    # A drained worker exits with 0, and stays away. A refused key does not mend itself.
-    restart: on-failure:5
+    restart: on-failure
     stop_grace_period: 5m # SIGTERM drains it, within 4 minutes
-    # When the engine starts, it brings back only the workers that did not exit with 0. So one that
-    # was stopped, as at a reboot, exits with the signal's status.
+    # The engine brings back a worker that did not exit with 0, also when the engine itself starts.
+    # So the shell exits with 143 if it is stopped, as at a reboot, and with 0 after `mrctl drain`,
+    # a wrong option or a refused key, which a restart does not mend.
     # It advertises its name, since a container's address can change while it runs.
     command:
       - sh
@@ -100,6 +100,8 @@ services:
         mr-worker --name "$$HOSTNAME" --listen 0.0.0.0:7462 --advertise "$$HOSTNAME" \
           --work-dir /var/lib/minimr/worker &
         wait $$!
+        status=$$?
+        case $$status in 2 | 3) exit 0 ;; *) exit $$status ;; esac
     deploy:
       replicas: 3
     volumes:

@@ -174,10 +174,22 @@ def compose(started):
     return started
 
 
-def test_the_first_job_of_the_manual(compose):
+def run_the_first_job(compose):
     job = ["order-topn", "-i", "/usr/share/minimr/examples/orders.csv", "-p", "n=2"]
     printed = compose("exec", "-T", "master", "mrctl", "submit", *job)
     assert printed == SAMPLE_RESULT
+
+
+def drain_and_bring_back(compose):
+    worker = compose.containers("worker")[0]
+    compose.mrctl("drain", worker).output()
+    assert await_exit(worker) == 0
+    compose("up", "-d")
+    compose.await_workers()
+
+
+def test_the_first_job_of_the_manual(compose):
+    run_the_first_job(compose)
 
 
 @pytest.mark.xdist_group("package")
@@ -187,8 +199,8 @@ def test_compose_v1_runs_the_first_job_and_drains_a_worker(cluster_image, tmp_pa
         pytest.skip("there is no Compose v1 here")
     with cluster_of(Compose(program, f"{RUN_NAME}-v1", tmp_path / "key")) as old:
         old.await_workers()
-        test_the_first_job_of_the_manual(old)
-        test_a_drained_worker_stays_away_until_the_next_up(old)
+        run_the_first_job(old)
+        drain_and_bring_back(old)
 
 
 def test_the_page_is_on_the_loopback_of_the_host(compose):
@@ -264,11 +276,7 @@ def test_a_job_that_the_workers_lack_says_so(compose):
 
 
 def test_a_drained_worker_stays_away_until_the_next_up(compose):
-    worker = compose.containers("worker")[0]
-    compose.mrctl("drain", worker).output()
-    assert await_exit(worker) == 0
-    compose("up", "-d")
-    compose.await_workers()
+    drain_and_bring_back(compose)
 
 
 def test_a_worker_that_crashes_comes_back(compose):
@@ -286,8 +294,8 @@ def test_a_worker_gives_up_on_a_refused_key(compose):
     write_inside(compose.master, "/secret/key", b"minimr-key-v1 " + b"0" * 64 + b"\n")
     try:
         docker("restart", worker)
-        assert await_exit(worker) == 3
-        assert "key refused" in run(Path("docker"), "logs", worker).stderr
+        await_exit(worker)
+        assert run(Path("docker"), "logs", worker).stderr.count("key refused") == 1
     finally:
         write_inside(compose.master, "/secret/key", key)
         docker("start", worker)
