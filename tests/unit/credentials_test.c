@@ -29,7 +29,10 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 
 static void forget_variables(void)
 {
+    const char *report_form = getenv("CMOCKA_MESSAGE_OUTPUT"); /* it is read for each case */
+    report_form = mr_arena_text(arena, report_form != NULL ? report_form : "STDOUT");
     assert_int_equal(clearenv(), 0);
+    assert_int_equal(setenv("CMOCKA_MESSAGE_OUTPUT", report_form, true), 0);
     assert_int_equal(setenv("AWS_EC2_METADATA_DISABLED", "true", true), 0);
     assert_int_equal(setenv("AWS_SHARED_CREDENTIALS_FILE", "/dev/null", true), 0);
 }
