@@ -10,7 +10,6 @@
 
 #define PIECE_SIZE_MIN (8 * MR_MIB)
 #define WRITER "spool"
-enum { PIECES_MAX = 10000 };
 
 bool mr_spool_is_in_s3(const char *path)
 {
@@ -132,7 +131,7 @@ int mr_file_in_pieces(const char *local, mr_piece_taker *take, void *context,
     uint64_t size = 0, offset = 0;
     int result =
         mr_file_open(&file, local, O_RDONLY, error) == 0 ? mr_file_size(&file, &size, error) : -1;
-    size_t full = MR_MIN(size, MR_MAX(PIECE_SIZE_MIN, size / PIECES_MAX + 1));
+    size_t full = MR_MIN(size, MR_MAX(PIECE_SIZE_MIN, size / MR_S3_PIECES_MAX + 1));
     char *bytes = mr_allocate(full + MR_PADDING, 1);
     for (bool is_last = false; result == 0 && !is_last; offset += full) {
         struct mr_slice piece = {bytes, MR_MIN(full, size - offset)};

@@ -8,7 +8,6 @@
 
 /* Small enough that the store copies it in seconds. */
 #define COPIED_PIECE_SIZE (64 * MR_MIB)
-enum { PIECES_MAX = 10000 };
 
 struct piece {
     size_t file;
@@ -27,7 +26,7 @@ struct installation {
 static void add_pieces(struct installation *installation, size_t file)
 {
     uint64_t size = installation->files.items[file].size;
-    uint64_t step = MR_MAX(COPIED_PIECE_SIZE, size / PIECES_MAX + 1), number = 0;
+    uint64_t step = MR_MAX(COPIED_PIECE_SIZE, size / MR_S3_PIECES_MAX + 1), number = 0;
     for (uint64_t offset = 0; offset < size || number == 0; offset += step)
         *MR_PUSH(installation->claim->arena, installation->pieces) =
             (struct piece){file, ++number, offset, MR_MIN(step, size - offset)};

@@ -8,7 +8,7 @@
 /* S3 takes 10,000 pieces, each but the last of 5 MiB to 5 GiB. R2 also wants them equal. So they
  * are equal up to 109 GiB, and only then double, to reach 9 TiB on the other stores. */
 #define EQUAL_PIECE_SIZE ((uint64_t)16 * MR_MIB)
-enum { EQUAL_PIECES = 7000, PIECES_TO_DOUBLE = 100, DOUBLINGS_MAX = 8, PIECES_MAX = 10000 };
+enum { EQUAL_PIECES = 7000, PIECES_TO_DOUBLE = 100, DOUBLINGS_MAX = 8 };
 
 /* The pieces of an upload, as the body of the request that completes it. */
 struct inventory {
@@ -21,7 +21,7 @@ uint64_t mr_s3_piece_size(uint64_t number)
     if (number <= EQUAL_PIECES)
         return EQUAL_PIECE_SIZE;
     uint64_t doublings = (number - EQUAL_PIECES - 1) / PIECES_TO_DOUBLE + 1;
-    return number <= PIECES_MAX ? EQUAL_PIECE_SIZE << MR_MIN(doublings, DOUBLINGS_MAX) : 0;
+    return number <= MR_S3_PIECES_MAX ? EQUAL_PIECE_SIZE << MR_MIN(doublings, DOUBLINGS_MAX) : 0;
 }
 
 static const char *naming(struct mr_arena *arena, const struct mr_s3_upload *upload)

@@ -3,6 +3,8 @@
 
 #include "common/storage/s3/object.h"
 
+#define MR_S3_PIECES_MAX 10000 /* of one upload */
+
 struct mr_s3_upload {
     const char *path, *id;
 };
