@@ -112,8 +112,7 @@ static void drop_condition(struct mr_arena *arena, struct mr_relation *filter,
     if (kept.count > 0)
         filter->conditions = kept;
     else
-        *filter = *mr_relation_project(arena, mr_input_of(filter), filter->columns,
-                                       mr_expressions_of_columns(arena, filter->columns));
+        *filter = *mr_relation_select(arena, mr_input_of(filter), filter->columns);
 }
 
 /* A sort below the window takes over the cutoff. If nothing else reads the number, pruning then
