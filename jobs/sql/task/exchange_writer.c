@@ -104,13 +104,16 @@ static void target_by_hash(struct exchange_writer *writer, const struct mr_chunk
     }
 }
 
-/* How many boundaries the key has reached. It has no branch that the keys decide. */
+/* How many boundaries the key has reached. */
 MR_INLINE size_t range_of(mr_slices boundaries, struct mr_slice key)
 {
-    size_t low = 0;
-    for (size_t count = boundaries.count; count > 0; count /= 2) {
-        size_t middle = low + (count - 1) / 2;
-        low += mr_slice_compare(key, boundaries.items[middle]) >= 0 ? (count + 1) / 2 : 0;
+    size_t low = 0, high = boundaries.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (mr_slice_compare(key, boundaries.items[middle]) >= 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
     return low;
 }
