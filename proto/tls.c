@@ -112,7 +112,7 @@ int mr_tls_context_open(struct mr_arena *arena, const char *key_path,
     mr_arena_defer(arena, release_context, made);
     if (mr_secret_load(key_path, &made->secret, error) != 0)
         return -1;
-    /* Taking the library apart at exit would cost a small job a twentieth of its time. */
+    /* A small job would wait for each of its processes to take the library apart at exit. */
     if (!OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL))
         return mr_fail(error, MR_ERROR_SYSTEM, "cannot set up TLS: %s", last_reason());
     SSL_CTX *ssl = made->context = SSL_CTX_new(TLS_method());
